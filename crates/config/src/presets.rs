@@ -1,0 +1,56 @@
+//! Every default value.
+
+use crate::{HintConflict, Names, Preset, Settings, UnusedImports};
+
+impl Settings {
+    /// The settings of a preset, with nothing overridden.
+    pub fn preset(preset: Preset) -> Self {
+        let size = Self {
+            preset,
+            threshold: 0.0.into(),
+            call_penalty: 0.0.into(),
+            loop_penalty: 0.0.into(),
+            alloc_cost: 0.0.into(),
+            prim_cost: 0.0.into(),
+            branch_cost: 0.0.into(),
+            indirect_cost: 0.0.into(),
+            branch_factor: 0.1.into(),
+            toplevel_threshold: 0.0.into(),
+            lifting_benefit: 0.0.into(),
+            rounds: 3,
+            converge: false,
+            max_depth: 12,
+            max_unroll: 0,
+            max_growth: None,
+            max_function_size: 20_000,
+            max_locals: 100,
+            always: Vec::new(),
+            never: Vec::new(),
+            rules: Vec::new(),
+            hint_conflict: HintConflict::KeepFirst,
+            unused_imports: UnusedImports::Keep,
+            names: Names::Keep,
+        };
+        if preset == Preset::Size {
+            return size;
+        }
+        Self {
+            threshold: 5.0.into(),
+            call_penalty: 25.0.into(),
+            loop_penalty: 25.0.into(),
+            alloc_cost: 7.0.into(),
+            prim_cost: 3.0.into(),
+            branch_cost: 5.0.into(),
+            indirect_cost: 10.0.into(),
+            lifting_benefit: 20.0.into(),
+            max_growth: (preset == Preset::Balanced).then_some(3.0),
+            ..size
+        }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::preset(Preset::default())
+    }
+}

@@ -1,0 +1,126 @@
+//! Settings with every layer applied: what the core reads.
+
+/// A value for every key. Start from [`Settings::preset`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    pub preset: Preset,
+    /// Net cost, in bytes, up to which a call is inlined.
+    pub threshold: PerRound,
+    /// Worth of one call removed; charged for each call that the copy brings along.
+    pub call_penalty: PerRound,
+    /// Charged for each live loop in the copy.
+    pub loop_penalty: PerRound,
+    /// Worth of a removed allocation.
+    pub alloc_cost: PerRound,
+    /// Worth of a removed plain operation.
+    pub prim_cost: PerRound,
+    /// Worth of a removed branch.
+    pub branch_cost: PerRound,
+    /// Worth of an indirect call made direct.
+    pub indirect_cost: PerRound,
+    /// Each enclosing branch scales a benefit by 1 / (1 + factor).
+    pub branch_factor: PerRound,
+    /// The threshold in code that runs once.
+    pub toplevel_threshold: PerRound,
+    /// Worth of a result that becomes a constant, in code that runs once.
+    pub lifting_benefit: PerRound,
+    pub rounds: u32,
+    /// Go on past `rounds` until nothing improves.
+    pub converge: bool,
+    /// Levels of copies within copies.
+    pub max_depth: u32,
+    /// Copies of a recursive function into itself.
+    pub max_unroll: u32,
+    /// Percent of code allowed above the `size` preset's result.
+    pub max_growth: Option<f64>,
+    /// No function is grown past this many bytes.
+    pub max_function_size: u32,
+    /// No function is grown past this many locals, parameters included.
+    pub max_locals: u32,
+    /// Globs on the callee.
+    pub always: Vec<String>,
+    /// Globs on the callee; they beat `always`.
+    pub never: Vec<String>,
+    /// The last match wins, and beats the globs.
+    pub rules: Vec<Rule>,
+    pub hint_conflict: HintConflict,
+    pub unused_imports: UnusedImports,
+    pub names: Names,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Preset {
+    Size,
+    #[default]
+    Balanced,
+    Speed,
+}
+
+/// One number for each round; the last one carries on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PerRound(Vec<f64>);
+
+impl PerRound {
+    /// The value in `round`, counted from 0.
+    pub fn at(&self, round: u32) -> f64 {
+        self.0[(round as usize).min(self.0.len() - 1)]
+    }
+
+    /// The values as given: at least one.
+    pub fn values(&self) -> &[f64] {
+        &self.0
+    }
+}
+
+impl From<f64> for PerRound {
+    fn from(value: f64) -> Self {
+        Self(vec![value])
+    }
+}
+
+/// Steers the calls that match every condition given.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Rule {
+    pub caller: Option<String>,
+    pub callee: Option<String>,
+    pub in_loop: Option<bool>,
+    /// Ordinal among one caller's matching calls, from 0.
+    pub site: Option<u32>,
+    pub inline: Inline,
+    /// Levels of calls that the rule reaches, at least 1.
+    pub depth: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Inline {
+    Always,
+    Never,
+    Auto,
+}
+
+/// What to do with identical code whose branch hints differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HintConflict {
+    KeepFirst,
+    Drop,
+    Separate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UnusedImports {
+    Keep,
+    Remove,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Names {
+    Keep,
+    Strip,
+}

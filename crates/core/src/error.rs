@@ -1,0 +1,32 @@
+//! Why a module could not be optimized.
+
+/// Each message names the cause and, where there is one, the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("the input is empty")]
+    Empty,
+    #[error("the input is not a WebAssembly module: it does not start with `\\0asm`")]
+    NotWasm,
+    #[error("the module is truncated: it ends after {length} bytes, in the middle of a section")]
+    Truncated { length: usize },
+    #[error("the module is invalid: {message} (at byte {offset:#x})")]
+    Invalid { message: String, offset: usize },
+    #[error("the input is a component, and only core modules can be optimized")]
+    Component,
+    #[error(
+        "the input is an object file (it has a `{section}` section): link it first, then optimize the linked module"
+    )]
+    ObjectFile { section: String },
+    #[error(
+        "wasm-bindgen has not processed this module yet, and optimizing first would break it: run wasm-bindgen, then optimize the `*_bg.wasm` that it writes"
+    )]
+    NeedsWasmBindgen,
+    /// The caller's mistake rather than the module's.
+    #[error("wrong settings: {0}")]
+    Settings(String),
+    #[error("could not start the worker threads: {0}")]
+    Threads(String),
+    #[error("internal error: {0}. This is a bug in inline-opt: please report it, with the input")]
+    Internal(String),
+}
