@@ -1,6 +1,29 @@
-//! The one settings format of inline-opt.
+//! The one settings format of inline-opt: parse, check, merge. It reads no files.
+//!
+//! ```
+//! use inline_opt_config::{Config, Names, Preset};
+//!
+//! let mut config = Config::default();
+//! config.add_file("inline.toml", "[profile.release]\npreset = 'size'")?;
+//! config.set("names=strip")?;
+//! let settings = config.settings(Some("release"));
+//! assert_eq!((settings.preset, settings.names), (Preset::Size, Names::Strip));
+//! # Ok::<(), inline_opt_config::Error>(())
+//! ```
 
+mod config;
+mod entry;
+mod error;
+mod keys;
+mod manifest;
 mod presets;
+mod profiles;
+mod rule;
 mod settings;
+mod source;
+mod suggest;
 
+pub use config::Config;
+pub use error::Error;
+pub use profiles::Profiles;
 pub use settings::{HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, UnusedImports};

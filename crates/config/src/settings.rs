@@ -60,7 +60,7 @@ pub enum Preset {
 
 /// One number for each round; the last one carries on.
 #[derive(Clone, Debug, PartialEq)]
-pub struct PerRound(Vec<f64>);
+pub struct PerRound(pub(crate) Vec<f64>);
 
 impl PerRound {
     /// The value in `round`, counted from 0.

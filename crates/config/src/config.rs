@@ -1,0 +1,176 @@
+//! Stacks the layers of settings, and merges them for one profile.
+
+use crate::entry::Entry;
+use crate::keys::{self, Edit};
+use crate::source::{self, Source};
+use crate::{Error, Profiles, Settings, manifest, suggest};
+
+/// Checked settings from any number of files and arguments.
+///
+/// Later wins: the preset; each file in the order added; the files' tables for the profile, an
+/// inherited profile before its heir; the arguments. Globs and rules accumulate.
+#[derive(Clone, Default)]
+pub struct Config {
+    /// Decides which `profile.NAME` tables apply. A workspace's manifest adds its own profiles.
+    pub profiles: Profiles,
+    common: Vec<Edit>,
+    tables: Vec<ProfileTable>,
+    arguments: Vec<Edit>,
+}
+
+#[derive(Clone)]
+struct ProfileTable {
+    name: String,
+    edits: Vec<Edit>,
+    /// Where the table stands, with no message yet.
+    place: Error,
+}
+
+impl Settings {
+    /// Reads the text of an `inline.toml`, for no profile in particular.
+    pub fn from_toml(text: &str) -> Result<Self, Error> {
+        let mut config = Config::default();
+        config.add_file("inline.toml", text)?;
+        Ok(config.settings(None))
+    }
+}
+
+impl Config {
+    /// Adds an `inline.toml`, or both tables of a Cargo.toml. `name` appears in errors.
+    pub fn add_file(&mut self, name: &str, text: &str) -> Result<(), Error> {
+        with_root(name, text, |root| {
+            if !manifest::is_manifest(root) {
+                return self.add_table(root);
+            }
+            self.add_workspace_root(root)?;
+            self.add_section(root, manifest::PACKAGE)
+        })
+    }
+
+    /// Adds only `[workspace.metadata.inline]` of a Cargo.toml, and its cargo profiles.
+    pub fn add_workspace(&mut self, name: &str, text: &str) -> Result<(), Error> {
+        with_root(name, text, |root| self.add_workspace_root(root))
+    }
+
+    /// Adds only `[package.metadata.inline]` of a Cargo.toml.
+    pub fn add_package(&mut self, name: &str, text: &str) -> Result<(), Error> {
+        with_root(name, text, |root| self.add_section(root, manifest::PACKAGE))
+    }
+
+    /// Adds `KEY=VALUE`, where VALUE is TOML or a bare word. It beats every file.
+    pub fn set(&mut self, assignment: &str) -> Result<(), Error> {
+        let origin = format!("--set {assignment}");
+        let source = Source::Argument(&origin);
+        let parts = assignment.split_once('=');
+        let Some((key, value)) = parts.filter(|(_, value)| !value.trim().is_empty()) else {
+            let message = "expected KEY=VALUE, as in `--set names=strip`";
+            return Err(source.error(0, message.to_owned()));
+        };
+        let value = source::parse_argument(source, value.trim())?;
+        let edit = keys::read(Entry::new(source, key.trim(), &value))?;
+        self.arguments.push(edit);
+        Ok(())
+    }
+
+    /// Merges the layers.
+    pub fn settings(&self, profile: Option<&str>) -> Settings {
+        let tables = profile.map_or_else(Vec::new, |name| self.tables_for(name));
+        let apply_to = |mut settings: Settings| {
+            let for_profile = tables.iter().flat_map(|table| &table.edits);
+            for edit in self.common.iter().chain(for_profile).chain(&self.arguments) {
+                edit(&mut settings);
+            }
+            settings
+        };
+        // The preset is the bottom layer, yet any layer may choose it.
+        let preset = apply_to(Settings::default()).preset;
+        apply_to(Settings::preset(preset))
+    }
+
+    /// Refuses a profile that selects no table while there are some. For names that nothing else
+    /// checks: cargo checks its own.
+    pub fn check_profile(&self, profile: &str) -> Result<(), Error> {
+        if self.tables.is_empty() || !self.tables_for(profile).is_empty() {
+            return Ok(());
+        }
+        let mut names: Vec<_> = self.tables.iter().map(|table| &*table.name).collect();
+        names.sort_unstable();
+        names.dedup();
+        let remedy = suggest::one_of(profile, &names);
+        let message = format!("the settings have no table `profile.{profile}`; {remedy}");
+        Err(Source::Argument(&format!("--profile {profile}")).error(0, message))
+    }
+
+    /// A complaint for each table whose name is not among [`Self::profiles`], so that no cargo
+    /// build can select it.
+    pub fn unreachable_tables(&self) -> Vec<Error> {
+        let known = self.profiles.names();
+        let complain = |table: &ProfileTable| Error {
+            message: format!(
+                "cargo has no profile `{}`, so this table is never used; {}",
+                table.name,
+                suggest::one_of(&table.name, &known)
+            ),
+            ..table.place.clone()
+        };
+        let unknown = |table: &&ProfileTable| !known.contains(&&*table.name);
+        self.tables.iter().filter(unknown).map(complain).collect()
+    }
+
+    fn tables_for(&self, profile: &str) -> Vec<&ProfileTable> {
+        let lineage = self.profiles.lineage(profile).into_iter();
+        lineage
+            .flat_map(|name| self.tables.iter().filter(move |table| table.name == name))
+            .collect()
+    }
+
+    fn add_workspace_root(&mut self, root: Entry<'_>) -> Result<(), Error> {
+        for (name, parent) in manifest::custom_profiles(root) {
+            self.profiles.declare(name, parent);
+        }
+        self.add_section(root, manifest::WORKSPACE)
+    }
+
+    fn add_section(&mut self, root: Entry<'_>, section: &str) -> Result<(), Error> {
+        manifest::settings(root, section)?.map_or(Ok(()), |table| self.add_table(table))
+    }
+
+    fn add_table(&mut self, table: Entry<'_>) -> Result<(), Error> {
+        for entry in table.table(r#"{ preset = "size" }"#)? {
+            if entry.key == keys::PROFILE {
+                self.add_profile_tables(entry)?;
+            } else {
+                self.common.push(keys::read(entry)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_profile_tables(&mut self, tables: Entry<'_>) -> Result<(), Error> {
+        for table in tables.table(r#"{ release = { preset = "size" } }"#)? {
+            let entries = table.table("").map_err(|_| {
+                let key = table.key;
+                table.key_error(format!(
+                    "`profile.{key}` is not a table; put keys under a profile's name, as in `profile.release`"
+                ))
+            })?;
+            let edits = entries.into_iter().map(keys::read);
+            self.tables.push(ProfileTable {
+                name: table.key.to_owned(),
+                edits: edits.collect::<Result<_, _>>()?,
+                place: table.key_error(String::new()),
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Parses a file, and hands its top level to `read`.
+fn with_root(
+    name: &str,
+    text: &str,
+    read: impl FnOnce(Entry<'_>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let root = source::parse_file(name, text)?;
+    read(Entry::new(Source::File { name, text }, "", &root))
+}

@@ -1,0 +1,109 @@
+//! Every key of the format, and what it does to the settings.
+
+use std::sync::Arc;
+
+use crate::entry::Entry;
+use crate::{Error, HintConflict, Names, Preset, Settings, UnusedImports, rule, suggest};
+
+/// A checked entry, ready to apply.
+pub(crate) type Edit = Arc<dyn Fn(&mut Settings) + Send + Sync>;
+
+type Reader = fn(Entry<'_>) -> Result<Edit, Error>;
+
+/// Keys that the format reserves. They are refused, so that nobody relies on one that does nothing.
+const NOT_SUPPORTED_YET: &[&str] = &["pgo", "shadow-stack", "debug"];
+
+#[rustfmt::skip]
+const KEYS: &[(&str, Reader)] = &[
+    ("preset", |e| set(e.word(PRESETS)?, |s| &mut s.preset)),
+    ("threshold", |e| set(e.per_round(Entry::number)?, |s| &mut s.threshold)),
+    ("toplevel-threshold", |e| set(e.per_round(Entry::number)?, |s| &mut s.toplevel_threshold)),
+    ("call-penalty", |e| set(e.per_round(Entry::non_negative)?, |s| &mut s.call_penalty)),
+    ("loop-penalty", |e| set(e.per_round(Entry::non_negative)?, |s| &mut s.loop_penalty)),
+    ("alloc-cost", |e| set(e.per_round(Entry::non_negative)?, |s| &mut s.alloc_cost)),
+    ("prim-cost", |e| set(e.per_round(Entry::non_negative)?, |s| &mut s.prim_cost)),
+    ("branch-cost", |e| set(e.per_round(Entry::non_negative)?, |s| &mut s.branch_cost)),
+    ("indirect-cost", |e| set(e.per_round(Entry::non_negative)?, |s| &mut s.indirect_cost)),
+    ("branch-factor", |e| set(e.per_round(Entry::non_negative)?, |s| &mut s.branch_factor)),
+    ("lifting-benefit", |e| set(e.per_round(Entry::non_negative)?, |s| &mut s.lifting_benefit)),
+    ("rounds", |e| set(e.count(0)?, |s| &mut s.rounds)),
+    ("converge", |e| set(e.flag()?, |s| &mut s.converge)),
+    ("max-depth", |e| set(e.count(0)?, |s| &mut s.max_depth)),
+    ("max-unroll", |e| set(e.count(0)?, |s| &mut s.max_unroll)),
+    ("max-growth", |e| set(growth_cap(e)?, |s| &mut s.max_growth)),
+    ("max-function-size", |e| set(e.count(0)?, |s| &mut s.max_function_size)),
+    ("max-locals", |e| set(e.count(0)?, |s| &mut s.max_locals)),
+    ("always", |e| append(e.globs()?, |s| &mut s.always)),
+    ("never", |e| append(e.globs()?, |s| &mut s.never)),
+    ("rule", |e| append(rule::read_all(e)?, |s| &mut s.rules)),
+    ("hint-conflict", |e| set(e.word(HINT_CONFLICTS)?, |s| &mut s.hint_conflict)),
+    ("unused-imports", |e| set(e.word(UNUSED_IMPORTS)?, |s| &mut s.unused_imports)),
+    ("names", |e| set(e.word(NAMES)?, |s| &mut s.names)),
+];
+
+/// Holds the tables for cargo profiles, so it stands only at the top level of a file.
+pub(crate) const PROFILE: &str = "profile";
+
+const PRESETS: &[(&str, Preset)] = &[
+    ("size", Preset::Size),
+    ("balanced", Preset::Balanced),
+    ("speed", Preset::Speed),
+];
+const HINT_CONFLICTS: &[(&str, HintConflict)] = &[
+    ("keep-first", HintConflict::KeepFirst),
+    ("drop", HintConflict::Drop),
+    ("separate", HintConflict::Separate),
+];
+const UNUSED_IMPORTS: &[(&str, UnusedImports)] = &[
+    ("keep", UnusedImports::Keep),
+    ("remove", UnusedImports::Remove),
+];
+const NAMES: &[(&str, Names)] = &[("keep", Names::Keep), ("strip", Names::Strip)];
+
+pub(crate) fn read(entry: Entry<'_>) -> Result<Edit, Error> {
+    let key = entry.key;
+    if NOT_SUPPORTED_YET.contains(&key) {
+        return Err(entry.key_error(format!("`{key}` is not supported yet; remove it")));
+    }
+    if let Some((_, reader)) = KEYS.iter().find(|known| known.0 == key) {
+        return reader(entry);
+    }
+    let message = if key.split('.').next() == Some(PROFILE) {
+        format!("`{PROFILE}` tables stand only at the top level of the settings in a file")
+    } else if rule::KEYS.contains(&key) {
+        format!("unknown key `{key}`; it belongs in a `rule` table")
+    } else {
+        let known: Vec<_> = names().chain([PROFILE]).collect();
+        format!("unknown key `{key}`; {}", suggest::nearest_key(key, &known))
+    };
+    Err(entry.key_error(message))
+}
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    let supported = KEYS.iter().map(|key| key.0);
+    supported.chain(NOT_SUPPORTED_YET.iter().copied())
+}
+
+/// A percentage, or `"none"` to lift the cap that an earlier layer set.
+fn growth_cap(entry: Entry<'_>) -> Result<Option<f64>, Error> {
+    match entry.as_str() {
+        Some("none") => Ok(None),
+        _ => entry.non_negative().map(Some),
+    }
+}
+
+fn set<T>(value: T, field: fn(&mut Settings) -> &mut T) -> Result<Edit, Error>
+where
+    T: Clone + Send + Sync + 'static,
+{
+    Ok(Arc::new(move |settings| *field(settings) = value.clone()))
+}
+
+fn append<T>(items: Vec<T>, field: fn(&mut Settings) -> &mut Vec<T>) -> Result<Edit, Error>
+where
+    T: Clone + Send + Sync + 'static,
+{
+    Ok(Arc::new(move |settings| {
+        field(settings).extend_from_slice(&items);
+    }))
+}

@@ -1,0 +1,58 @@
+//! Reads `[[rule]]` tables.
+
+use crate::entry::Entry;
+use crate::{Error, Inline, Rule, keys, suggest};
+
+pub(crate) const KEYS: &[&str] = &["caller", "callee", "in-loop", "site", "inline", "depth"];
+
+const VERDICTS: &[(&str, Inline)] = &[
+    ("always", Inline::Always),
+    ("never", Inline::Never),
+    ("auto", Inline::Auto),
+];
+
+const EXAMPLE: &str = r#"[{ callee = "my_crate::*", inline = "always" }]"#;
+
+pub(crate) fn read_all(entry: Entry<'_>) -> Result<Vec<Rule>, Error> {
+    let rules = entry.list("a list of tables, each headed `[[rule]]`", EXAMPLE)?;
+    rules.into_iter().map(read).collect()
+}
+
+fn read(table: Entry<'_>) -> Result<Rule, Error> {
+    let mut rule = Rule {
+        caller: None,
+        callee: None,
+        in_loop: None,
+        site: None,
+        inline: Inline::Auto,
+        depth: 1,
+    };
+    for entry in table.table(EXAMPLE)? {
+        match entry.key {
+            "caller" => rule.caller = Some(entry.glob()?),
+            "callee" => rule.callee = Some(entry.glob()?),
+            "in-loop" => rule.in_loop = Some(entry.flag()?),
+            "site" => rule.site = Some(entry.count(0)?),
+            "inline" => rule.inline = entry.word(VERDICTS)?,
+            "depth" => rule.depth = entry.count(1)?,
+            _ => return Err(unknown_key(entry)),
+        }
+    }
+    if table.get("inline").is_none() {
+        return Err(table.key_error(
+            r#"this rule has no `inline`; add `inline = "always"`, `"never"` or `"auto"`"#.into(),
+        ));
+    }
+    Ok(rule)
+}
+
+fn unknown_key(entry: Entry<'_>) -> Error {
+    let key = entry.key;
+    // TOML puts a key that is added at the end of a file into the last table.
+    let remedy = if keys::names().any(|name| name == key) {
+        "move it above the first `[[rule]]`".to_owned()
+    } else {
+        suggest::nearest_key(key, KEYS)
+    };
+    entry.key_error(format!("unknown key `{key}` in a rule; {remedy}"))
+}
