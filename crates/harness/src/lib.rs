@@ -1,1 +1,14 @@
+//! Runs modules before and after inline-opt, and compares them. See `docs/testing.md`.
 
+pub mod fixture;
+pub mod fuzz;
+pub mod oracle;
+pub mod spec;
+
+mod failure;
+mod node;
+mod optimizer;
+mod runtime;
+
+pub use failure::{Failure, FailureKind};
+pub use optimizer::{Configuration, optimize};

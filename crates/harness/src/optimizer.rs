@@ -1,0 +1,96 @@
+//! Calls the optimizer under test, and turns its panics into failures.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, Once};
+
+use anyhow::{anyhow, bail};
+use inline_opt_config::Settings;
+use inline_opt_core::{Error, Optimized, Options};
+
+use crate::{Failure, FailureKind};
+
+pub(crate) const PRESETS: [&str; 3] = ["size", "balanced", "speed"];
+
+/// Settings, with their one-line form: `PRESET [forced] [; KEY = VALUE]...`.
+#[derive(Clone, Debug)]
+pub struct Configuration {
+    line: String,
+    pub settings: Settings,
+}
+
+impl Configuration {
+    pub fn parse(line: &str) -> anyhow::Result<Self> {
+        let line = line.trim();
+        let (head, keys) = line.split_once(';').unwrap_or((line, ""));
+        let mut toml = match head.split_whitespace().collect::<Vec<_>>()[..] {
+            [preset] => format!("preset = \"{preset}\"\n"),
+            [preset, "forced"] => format!("preset = \"{preset}\"\nalways = [\"*\"]\n"),
+            _ => bail!("`{line}` does not start with `PRESET` or `PRESET forced`"),
+        };
+        toml += &keys.replace(';', "\n");
+        let settings = Settings::from_toml(&toml).map_err(|error| anyhow!("`{line}`: {error}"))?;
+        Ok(Self {
+            line: line.to_owned(),
+            settings,
+        })
+    }
+}
+
+impl fmt::Display for Configuration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.line)
+    }
+}
+
+/// Optimizes `wasm` on that many threads.
+pub fn optimize(wasm: &[u8], settings: &Settings, threads: usize) -> Result<Optimized, Failure> {
+    let mut options = Options::default();
+    options.threads = NonZeroUsize::new(threads);
+
+    INSTALL_HOOK.call_once(record_panic_locations);
+    RUNNING.fetch_add(1, Ordering::SeqCst);
+    let result = panic::catch_unwind(AssertUnwindSafe(|| {
+        inline_opt_core::optimize_with(wasm, settings, &options)
+    }));
+    RUNNING.fetch_sub(1, Ordering::SeqCst);
+
+    match result {
+        Ok(Ok(optimized)) => Ok(optimized),
+        Ok(Err(Error::Internal(message))) => Err(FailureKind::InternalError.because(message)),
+        Ok(Err(error @ (Error::Settings(_) | Error::Threads(_)))) => {
+            Err(FailureKind::Harness.because(error))
+        }
+        Ok(Err(error)) => Err(FailureKind::Refused.because(error)),
+        Err(payload) => {
+            let owned = payload.downcast_ref::<String>().map(String::as_str);
+            let message = owned.or(payload.downcast_ref().copied()).unwrap_or("");
+            let location = LOCATIONS.lock().unwrap().get(message).cloned();
+            let location = location.unwrap_or_else(|| "an unknown place".to_owned());
+            Err(FailureKind::Panic { location }.because(message))
+        }
+    }
+}
+
+static INSTALL_HOOK: Once = Once::new();
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+/// Keyed by message, since the panic may come from one of the optimizer's own threads.
+static LOCATIONS: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
+
+/// The optimizer's panics are printed only if a backtrace is wanted: shrinking causes hundreds.
+fn record_panic_locations() {
+    let print = panic::take_hook();
+    let wants_backtrace = std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
+    panic::set_hook(Box::new(move |info| {
+        let location = info.location().map_or(String::new(), |at| at.to_string());
+        let is_ours = RUNNING.load(Ordering::SeqCst) == 0 || location.contains("harness");
+        let message = info.payload_as_str().unwrap_or("").to_owned();
+        LOCATIONS.lock().unwrap().insert(message, location);
+        if is_ours || wants_backtrace {
+            print(info);
+        }
+    }));
+}

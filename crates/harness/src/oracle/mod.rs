@@ -1,0 +1,100 @@
+//! Decides whether an optimized module behaves as its input does.
+//!
+//! Each module is run with the same stub imports and the same calls, and all that a host could
+//! see is written to a [`Trace`]. The two traces must be equal.
+
+mod features;
+mod interface;
+mod on_node;
+mod on_wasmtime;
+mod stubs;
+mod trace;
+mod values;
+mod watch;
+
+use inline_opt_config::UnusedImports;
+
+pub use crate::runtime::Budget;
+pub(crate) use features::is_valid;
+pub(crate) use interface::Interface;
+pub use trace::{Call, Outcome, Step, Trace};
+
+use crate::node::Node;
+use crate::{Failure, FailureKind};
+
+/// Keeps one Node process for all the modules that need it.
+#[derive(Default)]
+pub struct Oracle {
+    node: Option<Node>,
+}
+
+/// An input that has been run, to hold outputs against.
+pub struct Baseline<'a> {
+    wasm: &'a [u8],
+    calls: &'a [Call],
+    on_node: bool,
+    pub trace: Trace,
+}
+
+impl Oracle {
+    /// Runs the input: on Node if it has legacy exceptions, else on Wasmtime.
+    pub fn baseline<'a>(
+        &mut self,
+        wasm: &'a [u8],
+        calls: &'a [Call],
+        budget: Budget,
+    ) -> anyhow::Result<Baseline<'a>> {
+        let on_node = features::needs_legacy_exceptions(wasm);
+        let trace = self.trace(wasm, calls, budget, on_node, usize::MAX)?;
+        Ok(Baseline {
+            wasm,
+            calls,
+            on_node,
+            trace,
+        })
+    }
+
+    /// Checks `output` against the input, and returns its trace.
+    pub fn compare(
+        &mut self,
+        input: &Baseline<'_>,
+        output: &[u8],
+        imports: UnusedImports,
+    ) -> Result<Trace, Failure> {
+        check_contract(input.wasm, output, imports)?;
+        let steps = input.trace.steps.len();
+        let trace = self
+            .trace(output, input.calls, Budget::Ample, input.on_node, steps)
+            .map_err(|error| FailureKind::InvalidOutput.because(error))?;
+        match input.trace.first_difference(&trace) {
+            Some(difference) => Err(FailureKind::Behaviour.because(difference)),
+            None => Ok(trace),
+        }
+    }
+
+    fn trace(
+        &mut self,
+        wasm: &[u8],
+        calls: &[Call],
+        budget: Budget,
+        on_node: bool,
+        max_steps: usize,
+    ) -> anyhow::Result<Trace> {
+        let calls = &calls[..calls.len().min(max_steps - 1)];
+        if !on_node {
+            return on_wasmtime::trace(wasm, calls, budget, max_steps);
+        }
+        let node = match &mut self.node {
+            Some(node) => node,
+            unstarted => unstarted.insert(Node::start("trace.mts")?),
+        };
+        on_node::trace(node, wasm, calls, budget)
+    }
+}
+
+/// What can be checked without running: the output is valid, has the input's imports and exports,
+/// and needs no further feature.
+pub fn check_contract(input: &[u8], output: &[u8], imports: UnusedImports) -> Result<(), Failure> {
+    interface::check_unchanged(input, output, imports)?;
+    features::check_none_added(input, output)
+}

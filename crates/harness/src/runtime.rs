@@ -1,0 +1,87 @@
+//! The Wasmtime engines that every check shares.
+
+use std::sync::LazyLock;
+use std::thread;
+
+use wasmtime::{Collector, Config, Engine, OptLevel};
+
+/// How much fuel and stack a run gets.
+///
+/// Optimizing changes the use of both. So an input runs on a tight budget and its output on an
+/// ample one: an output that still runs out has gone wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Budget {
+    Tight,
+    Ample,
+}
+
+const TIGHT_STACK: usize = 256 << 10;
+const AMPLE_STACK: usize = 8 << 20;
+const THREAD_STACK: usize = 4 * AMPLE_STACK;
+
+impl Budget {
+    pub(crate) fn engine(self) -> &'static Engine {
+        static TIGHT: LazyLock<Engine> = LazyLock::new(|| new_engine(TIGHT_STACK));
+        static AMPLE: LazyLock<Engine> = LazyLock::new(|| new_engine(AMPLE_STACK));
+        match self {
+            Self::Tight => &TIGHT,
+            Self::Ample => &AMPLE,
+        }
+    }
+
+    /// For each call; about one unit an instruction.
+    pub(crate) fn fuel(self) -> u64 {
+        match self {
+            Self::Tight => 2_000_000,
+            Self::Ample => 100_000_000,
+        }
+    }
+
+    /// For each call on Node, which has no fuel.
+    pub(crate) fn milliseconds(self) -> u32 {
+        match self {
+            Self::Tight => 1_000,
+            Self::Ample => 20_000,
+        }
+    }
+}
+
+fn new_engine(stack: usize) -> Engine {
+    let mut config = Config::new();
+    config
+        .wasm_gc(true)
+        .wasm_function_references(true)
+        .wasm_exceptions(true)
+        .wasm_threads(true)
+        .wasm_wide_arithmetic(true)
+        .shared_memory(true)
+        .consume_fuel(true)
+        .async_stack_size(THREAD_STACK)
+        .max_wasm_stack(stack)
+        // These two fix what the spec leaves open, so that runs can be compared.
+        .cranelift_nan_canonicalization(true)
+        .relaxed_simd_deterministic(true)
+        // Each module runs once and briefly: compiling is the cost.
+        .cranelift_opt_level(OptLevel::None)
+        .collector(Collector::Null)
+        .memory_init_cow(false)
+        .native_unwind_info(false)
+        .generate_address_map(false)
+        .wasm_backtrace_max_frames(None);
+    Engine::new(&config).expect("Wasmtime supports this configuration")
+}
+
+/// Runs `job` on a stack that holds the largest budget: wasm runs on its caller's stack.
+pub(crate) fn on_large_stack<T: Send>(job: impl FnOnce() -> T + Send) -> T {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().stack_size(THREAD_STACK);
+        let handle = builder.spawn_scoped(scope, job).expect("a thread starts");
+        handle
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+pub(crate) fn core_count() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
