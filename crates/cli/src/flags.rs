@@ -1,0 +1,90 @@
+//! The flags that every command takes.
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use inline_opt_config::{Config, Settings};
+
+use crate::{Failure, terminal};
+
+/// The flags that decide the output's bytes.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Settings")]
+#[non_exhaustive]
+pub struct SettingsFlags {
+    /// What to aim for: size, balanced (the default) or speed
+    #[arg(long, value_name = "NAME", overrides_with = "preset")]
+    pub preset: Option<String>,
+    /// Read settings from an inline.toml or a Cargo.toml (repeatable; later wins)
+    #[arg(long, value_name = "FILE")]
+    pub config: Vec<PathBuf>,
+    /// Use this cargo profile's table of settings
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Set one key; VALUE is TOML or a bare word (repeatable; beats every file)
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Stands for the key `pgo`, and is refused for as long as that is.
+    #[arg(long, value_name = "FILE", hide = true)]
+    pub pgo: Option<String>,
+}
+
+/// The flags that leave the output's bytes alone.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[non_exhaustive]
+pub struct RunFlags {
+    /// Optimize on N threads [default: all cores]
+    #[arg(long, value_name = "N", value_parser = thread_count)]
+    pub threads: Option<NonZeroUsize>,
+    /// Print only warnings and errors
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+impl SettingsFlags {
+    /// The settings that these flags give by themselves.
+    pub fn settings(&self) -> Result<Settings, Failure> {
+        let mut config = Config::default();
+        self.add_to(&mut config)?;
+        if let Some(profile) = &self.profile {
+            config.check_profile(profile)?;
+            if self.config.is_empty() {
+                terminal::warning(&format!(
+                    "`--profile {profile}` has no effect without `--config FILE`"
+                ));
+            }
+        }
+        Ok(config.settings(self.profile.as_deref()))
+    }
+
+    /// Lays these flags over the settings that an adapter found.
+    pub fn add_to(&self, config: &mut Config) -> Result<(), Failure> {
+        for path in &self.config {
+            config.add_file(&path.display().to_string(), &read_settings_file(path)?)?;
+        }
+        for (key, value) in [("preset", &self.preset), ("pgo", &self.pgo)] {
+            let Some(value) = value else { continue };
+            config.set(&format!("{key}={value}")).map_err(|mut error| {
+                error.origin = format!("--{key} {value}");
+                error
+            })?;
+        }
+        for assignment in &self.set {
+            config.set(assignment)?;
+        }
+        Ok(())
+    }
+}
+
+/// Reads a file of settings; one that can't be read makes the call wrong.
+pub fn read_settings_file(path: &Path) -> Result<String, Failure> {
+    fs::read_to_string(path).map_err(|error| {
+        let path = path.display();
+        Failure::WrongCall(format!("cannot read settings from {path}: {error}"))
+    })
+}
+
+fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "give a whole number, 1 or more")
+}

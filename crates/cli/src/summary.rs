@@ -1,0 +1,103 @@
+//! The lines that say what a run achieved.
+
+use std::io::Write;
+use std::time::Duration;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use indicatif::HumanCount;
+use inline_opt_core::Optimized;
+
+use crate::{Output, terminal};
+
+#[derive(Clone, Debug)]
+pub struct Summary {
+    name: String,
+    before: usize,
+    after: usize,
+    gzipped: usize,
+    name_bytes: usize,
+    calls_inlined: usize,
+    time: Duration,
+}
+
+impl Summary {
+    /// Compresses the module to measure it, so make one only to print it.
+    pub fn new(output: &Output, size_before: usize, optimized: &Optimized, time: Duration) -> Self {
+        Self {
+            name: output.name().to_owned(),
+            before: size_before,
+            after: optimized.wasm.len(),
+            gzipped: gzip_size(&optimized.wasm),
+            name_bytes: optimized.report.name_bytes,
+            calls_inlined: optimized.report.calls_inlined,
+            time,
+        }
+    }
+
+    pub fn print(&self) {
+        for line in self.lines() {
+            terminal::line(&line);
+        }
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let count = |number: usize| HumanCount(number as u64);
+        let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
+        let mut lines = vec![format!(
+            "{}: {} -> {} bytes ({:+.1}%), {} with gzip; {} {} inlined in {:.2} s",
+            self.name,
+            count(self.before),
+            count(self.after),
+            percent(self.after, self.before) - 100.0,
+            count(self.gzipped),
+            count(self.calls_inlined),
+            if self.calls_inlined == 1 {
+                "call"
+            } else {
+                "calls"
+            },
+            self.time.as_secs_f64(),
+        )];
+        if self.name_bytes > 0 {
+            lines.push(format!(
+                "  names take {} bytes ({:.1}%); `--set names=strip` removes them",
+                count(self.name_bytes),
+                percent(self.name_bytes, self.after),
+            ));
+        }
+        lines
+    }
+}
+
+/// At gzip's default level.
+fn gzip_size(bytes: &[u8]) -> usize {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let compressed = encoder.write_all(bytes).and_then(|()| encoder.finish());
+    compressed.expect("a Vec accepts every write").len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shows_each_figure() {
+        let summary = Summary {
+            name: "app.wasm".to_owned(),
+            before: 20_000,
+            after: 15_000,
+            gzipped: 6_100,
+            name_bytes: 1_500,
+            calls_inlined: 1_234,
+            time: Duration::from_millis(420),
+        };
+        assert_eq!(
+            summary.lines(),
+            [
+                "app.wasm: 20,000 -> 15,000 bytes (-25.0%), 6,100 with gzip; 1,234 calls inlined in 0.42 s",
+                "  names take 1,500 bytes (10.0%); `--set names=strip` removes them",
+            ]
+        );
+    }
+}

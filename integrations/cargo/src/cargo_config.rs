@@ -1,0 +1,152 @@
+//! Reads the few keys of cargo's own configuration that concern us. Stable cargo can't be asked.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::Package;
+use inline_opt::{Failure, read_settings_file};
+use inline_opt_config::Profiles;
+use serde::Deserialize;
+
+use crate::workspace;
+
+pub(crate) struct CargoConfig {
+    /// The strongest first: configuration files from the current folder outwards, then the manifest.
+    files: Vec<File>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct File {
+    build: Build,
+    profile: BTreeMap<String, Profile>,
+}
+
+#[derive(Default, Deserialize)]
+struct Build {
+    target: Option<Targets>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Targets {
+    One(String),
+    Many(Vec<String>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Profile {
+    inherits: Option<String>,
+    strip: Option<Strip>,
+    package: BTreeMap<String, Profile>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Strip {
+    Switch(bool),
+    Level(String),
+}
+
+impl Strip {
+    fn removes_names(&self) -> bool {
+        match self {
+            Self::Switch(on) => *on,
+            Self::Level(level) => level == "symbols" || level == "true",
+        }
+    }
+}
+
+impl CargoConfig {
+    pub fn read(root_manifest: &Path) -> Result<Self, Failure> {
+        let mut paths = config_files();
+        paths.push(root_manifest.to_owned());
+        let files = paths.iter().map(|path| {
+            toml::from_str(&read_settings_file(path)?)
+                .map_err(|error| Failure::WrongCall(format!("{}: {error}", path.display())))
+        });
+        let files = files.collect::<Result<_, _>>()?;
+        Ok(Self { files })
+    }
+
+    /// The value of `build.target`.
+    pub fn targets(&self) -> Vec<String> {
+        if let Ok(target) = env::var("CARGO_BUILD_TARGET") {
+            return vec![target];
+        }
+        match self
+            .files
+            .iter()
+            .find_map(|file| file.build.target.as_ref())
+        {
+            Some(Targets::One(target)) => vec![target.clone()],
+            Some(Targets::Many(targets)) => targets.clone(),
+            None => Vec::new(),
+        }
+    }
+
+    /// Every profile that a file declares, and `in_use`, which the environment alone may declare.
+    pub fn profiles(&self, in_use: &str) -> Profiles {
+        let mut profiles = Profiles::default();
+        let declared = self.files.iter().flat_map(|file| file.profile.keys());
+        for name in declared.map(String::as_str).chain([in_use]) {
+            let in_files = || self.tables(name).find_map(|table| table.inherits.clone());
+            if let Some(parent) = from_environment(name, "INHERITS").or_else(in_files) {
+                profiles.declare(name, &parent);
+            }
+        }
+        profiles
+    }
+
+    /// If the profile strips the names of `package`: the key under `profile.NAME.package` whose
+    /// `strip` has the last word on that.
+    pub fn strips_names(&self, lineage: &[&str], package: &Package) -> Option<String> {
+        let nearest_first = || lineage.iter().rev();
+        let overrides = || {
+            nearest_first()
+                .flat_map(|name| self.tables(name))
+                .flat_map(|table| &table.package)
+                // `*` stands for the packages outside the workspace.
+                .filter(|(spec, _)| *spec != "*" && workspace::matches(spec, package))
+        };
+        let for_package = overrides().find_map(|(_, table)| table.strip.as_ref());
+        let strips = for_package.map(Strip::removes_names).or_else(|| {
+            nearest_first().find_map(|name| match from_environment(name, "STRIP") {
+                Some(level) => Some(Strip::Level(level).removes_names()),
+                None => self
+                    .tables(name)
+                    .find_map(|table| table.strip.as_ref().map(Strip::removes_names)),
+            })
+        })?;
+        // Cargo refuses two spellings of one package, so use the one that is there.
+        let spec = overrides().next().map_or(&*package.name, |(spec, _)| spec);
+        strips.then(|| spec.to_owned())
+    }
+
+    fn tables<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Profile> {
+        self.files.iter().filter_map(|file| file.profile.get(name))
+    }
+}
+
+fn from_environment(profile: &str, key: &str) -> Option<String> {
+    let profile = profile.to_uppercase().replace('-', "_");
+    env::var(format!("CARGO_PROFILE_{profile}_{key}")).ok()
+}
+
+/// Cargo starts from the current folder, wherever the manifest is.
+fn config_files() -> Vec<PathBuf> {
+    let here = env::current_dir().unwrap_or_default();
+    let cargo_home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cargo")));
+    here.ancestors()
+        .map(|folder| folder.join(".cargo"))
+        .chain(cargo_home)
+        .filter_map(|folder| {
+            let candidates = ["config", "config.toml"].map(|name| folder.join(name));
+            candidates.into_iter().find(|path| path.is_file())
+        })
+        .collect()
+}
