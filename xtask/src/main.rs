@@ -1,1 +1,52 @@
-fn main() {}
+//! The project's chores: `cargo xtask --help` lists them.
+
+mod bench;
+mod cargo;
+mod checksum;
+mod corpus;
+mod demo;
+mod optimizer;
+mod projects;
+mod sizes;
+mod table;
+mod test;
+mod tools;
+
+use anyhow::Result;
+use clap::Parser;
+use inline_opt_harness::{fuzz, spec};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Task {
+    /// Optimize a test project, and run it before and after
+    Demo,
+    /// Run the tests, then check real programs under each preset
+    Test(test::Args),
+    /// Run generated modules before and after, and compare them
+    Fuzz(fuzz::Args),
+    /// Run the WebAssembly spec suite on optimized modules
+    Spec(spec::Args),
+    /// Measure size, CPU time and memory beside wasm-opt
+    Bench(bench::Args),
+    #[command(hide = true)]
+    Measure(bench::usage::Args),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Demo => demo::run(),
+        Task::Test(args) => test::run(&args),
+        Task::Fuzz(args) => {
+            tools::provide_node()?;
+            fuzz::run(&args)
+        }
+        Task::Spec(args) => {
+            tools::provide_node()?;
+            tools::provide_wabt()?;
+            spec::run(&args)
+        }
+        Task::Bench(args) => bench::run(&args),
+        Task::Measure(args) => bench::usage::run(&args),
+    }
+}

@@ -1,0 +1,103 @@
+//! `cargo xtask bench`: inline-opt beside wasm-opt. The method is in `docs/benchmarks.md`.
+//!
+//! Markdown goes to stdout, and progress to stderr.
+
+mod breakdown;
+mod comparison;
+mod explain;
+mod features;
+mod report;
+mod scaling;
+mod subject;
+mod targets;
+pub mod usage;
+mod wasm_opt;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use self::comparison::Comparison;
+use self::scaling::Scaling;
+use self::subject::{Selection, Subject};
+use self::wasm_opt::{NativeBinaryen, NewestBinaryen};
+use crate::optimizer::{Optimizer, PRESETS};
+use crate::{cargo, tools};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// Leave out CPU time, memory and scaling
+    #[arg(long)]
+    sizes_only: bool,
+    /// Measure only how time and memory grow with the module
+    #[arg(long, conflicts_with_all = ["sizes_only", "groups", "modules", "corpus"])]
+    scaling_only: bool,
+    /// Show where the bytes of one module are, by instruction and by function
+    #[arg(long, value_name = "MODULE", conflicts_with_all = ["scaling_only", "groups", "modules"])]
+    explain: Option<String>,
+    /// The preset to measure
+    #[arg(long, default_value = "size", value_parser = PRESETS)]
+    preset: String,
+    /// A setting to pass on
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Measure this inline-opt, in place of a fresh release build
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    tools::provide_wasm_target()?;
+    tools::provide_node()?;
+    if let Some(name) = &args.explain {
+        let subject = args.selection.named(name)?;
+        return explain::print(subject, &optimizer(args)?, &NewestBinaryen::install()?);
+    }
+
+    let subjects = if args.scaling_only {
+        Vec::new()
+    } else {
+        args.selection.subjects()?
+    };
+    let native = (!args.sizes_only)
+        .then(NativeBinaryen::install)
+        .transpose()?;
+    let ours = optimizer(args)?.set("names=strip");
+    let comparisons = compare(&subjects, &ours, native.as_ref())?;
+    let scaling = native
+        .filter(|_| args.selection.is_everything())
+        .map(|native| Scaling::measure(&ours, &native))
+        .transpose()?;
+
+    report::print(&args.preset, &comparisons, scaling.as_ref())?;
+    // The targets speak of the plain `size` preset and of whole groups.
+    if args.preset == "size" && args.set.is_empty() && args.selection.has_whole_groups() {
+        targets::print(&comparisons, scaling.as_ref());
+    }
+    Ok(())
+}
+
+fn optimizer(args: &Args) -> Result<Optimizer> {
+    let binary = match &args.binary {
+        Some(binary) => binary.clone(),
+        None => cargo::release_binary("inline-opt")?,
+    };
+    let optimizer = Optimizer::new(&binary, &args.preset);
+    Ok(args.set.iter().fold(optimizer, |o, setting| o.set(setting)))
+}
+
+fn compare(
+    subjects: &[Subject],
+    ours: &Optimizer,
+    native: Option<&NativeBinaryen>,
+) -> Result<Vec<Comparison>> {
+    let newest = NewestBinaryen::install()?;
+    let mut comparisons = Vec::new();
+    for (index, subject) in subjects.iter().enumerate() {
+        eprintln!("[{}/{}] {}", index + 1, subjects.len(), subject.name);
+        comparisons.push(Comparison::measure(subject, ours, &newest, native)?);
+    }
+    Ok(comparisons)
+}

@@ -1,0 +1,44 @@
+//! Calls the `inline-opt` binary, as a user does.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+pub const PRESETS: [&str; 3] = ["size", "balanced", "speed"];
+
+#[derive(Clone)]
+pub struct Optimizer {
+    binary: PathBuf,
+    flags: Vec<String>,
+}
+
+impl Optimizer {
+    pub fn new(binary: &Path, preset: &str) -> Self {
+        Self {
+            binary: binary.to_owned(),
+            flags: ["--quiet", "--preset", preset].map(String::from).into(),
+        }
+    }
+
+    /// Adds a `KEY=VALUE` setting.
+    pub fn set(mut self, setting: &str) -> Self {
+        self.flags.extend(["--set", setting].map(String::from));
+        self
+    }
+
+    pub fn command(&self, input: &Path, output: &Path) -> Command {
+        let mut command = Command::new(&self.binary);
+        command.arg(input).arg("-o").arg(output).args(&self.flags);
+        command
+    }
+
+    pub fn run(&self, input: &Path, output: &Path) -> Result<()> {
+        let mut command = self.command(input, output);
+        let status = command
+            .status()
+            .with_context(|| format!("could not start {command:?}"))?;
+        ensure!(status.success(), "{command:?} ended with {status}");
+        Ok(())
+    }
+}

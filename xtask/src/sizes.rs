@@ -1,0 +1,75 @@
+//! How large a module is.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use wasm_encoder::RawSection;
+use wasmparser::{Parser, Payload};
+
+/// In bytes. Custom sections count in none of them.
+#[derive(Clone, Copy)]
+pub struct Sizes {
+    /// The code section's contents.
+    pub code: usize,
+    pub whole: usize,
+    pub gzip: usize,
+}
+
+impl Sizes {
+    pub fn of_file(path: &Path) -> Result<Self> {
+        let measure = || Self::of(&std::fs::read(path)?);
+        measure().with_context(|| format!("could not measure {}", path.display()))
+    }
+
+    fn of(wasm: &[u8]) -> Result<Self> {
+        let bare = keep_custom_sections(wasm, &[])?;
+        let mut code = 0;
+        for payload in Parser::new(0).parse_all(&bare) {
+            if let Payload::CodeSectionStart { range, .. } = payload? {
+                code = range.len();
+            }
+        }
+        let mut gzip = GzEncoder::new(Vec::new(), Compression::best());
+        gzip.write_all(&bare)?;
+        Ok(Self {
+            code,
+            whole: bare.len(),
+            gzip: gzip.finish()?.len(),
+        })
+    }
+}
+
+/// The module with no custom sections but the named ones.
+pub fn keep_custom_sections(wasm: &[u8], names: &[&str]) -> Result<Vec<u8>> {
+    let mut module = wasm_encoder::Module::new();
+    for payload in Parser::new(0).parse_all(wasm) {
+        let payload = payload?;
+        if matches!(&payload, Payload::CustomSection(section) if !names.contains(&section.name())) {
+            continue;
+        }
+        if let Some((id, range)) = payload.as_section() {
+            let data = wasm.get(range).context("the module is truncated")?;
+            module.section(&RawSection { id, data });
+        }
+    }
+    Ok(module.finish())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn custom_sections_do_not_count() {
+        let bare = wat::parse_str("(module (func nop))").unwrap();
+        let named = wat::parse_str(r#"(module (func $f nop) (@custom "x" "y"))"#).unwrap();
+        let sizes = Sizes::of(&named).unwrap();
+        // The count of bodies, the body's length, its count of locals, `nop` and `end`.
+        assert_eq!(sizes.code, 5);
+        assert_eq!(sizes.whole, bare.len());
+        assert_eq!(sizes.gzip, Sizes::of(&bare).unwrap().gzip);
+    }
+}

@@ -1,0 +1,142 @@
+//! `cargo xtask test`: the crates' tests, then real programs under each preset.
+
+use std::collections::HashSet;
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use inline_opt_harness::spec;
+use rayon::prelude::*;
+use xshell::cmd;
+
+use crate::cargo::{self, WASM_TARGET};
+use crate::checksum::checksums;
+use crate::corpus::Corpus;
+use crate::optimizer::{Optimizer, PRESETS};
+use crate::projects::{self, Build};
+use crate::tools;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also run the spec suite: a checkout of WebAssembly/testsuite
+    #[arg(long, value_name = "DIR")]
+    spec: Option<PathBuf>,
+    /// Also check a corpus of published modules, laid out as docs/benchmarks.md says
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    tools::provide_wasm_target()?;
+    tools::provide_node()?;
+    if let Some(dir) = &args.spec {
+        ensure!(dir.is_dir(), "{} is not a folder", dir.display());
+        tools::provide_wabt()?;
+    }
+    let corpus = args.corpus.as_deref().map(Corpus::install).transpose()?;
+
+    let sh = cargo::workspace_shell()?;
+    cmd!(sh, "cargo test --workspace").run()?;
+    cmd!(sh, "cargo build -p inline-opt-core --target {WASM_TARGET}").run()?;
+    check_real_programs(corpus.as_ref())?;
+    if let Some(dir) = &args.spec {
+        run_spec_suite(dir)?;
+    }
+    Ok(())
+}
+
+fn check_real_programs(corpus: Option<&Corpus>) -> Result<()> {
+    let checker = Checker {
+        // The dev profile verifies the IR as it goes.
+        binary: cargo::dev_binary("inline-opt")?,
+        out_dir: cargo::target_path("real-programs")?,
+    };
+    let sh = cargo::workspace_shell()?;
+    sh.remove_path(&checker.out_dir)?;
+    sh.create_dir(&checker.out_dir)?;
+
+    let mut modules = Vec::new();
+    for build in Build::ALL {
+        modules.extend(build.all_projects()?);
+    }
+    let mut passes: Vec<_> = modules
+        .par_iter()
+        .map(|module| report(&module.name, checker.check_project(module)))
+        .collect();
+    // One at a time: these are large, and the optimizer and V8 use every core.
+    if let Some(corpus) = corpus {
+        for module in &corpus.modules {
+            let digest = |wasm: &Path| corpus.digest(module, wasm);
+            let outcome = checker.check_presets(&module.name, &module.wasm, digest);
+            passes.push(report(&module.name, outcome.map(drop)));
+        }
+    }
+
+    let failed = passes.iter().filter(|&&passed| !passed).count();
+    println!(
+        "programs: {} passed, {failed} failed",
+        passes.len() - failed
+    );
+    ensure!(
+        failed == 0,
+        "real programs failed; their optimized modules are in {}",
+        checker.out_dir.display()
+    );
+    Ok(())
+}
+
+fn report(name: &str, outcome: Result<()>) -> bool {
+    match &outcome {
+        Ok(()) => println!("program {name} ... ok"),
+        Err(error) => println!("program {name} ... FAILED: {error:#}"),
+    }
+    outcome.is_ok()
+}
+
+struct Checker {
+    binary: PathBuf,
+    out_dir: PathBuf,
+}
+
+impl Checker {
+    fn check_project(&self, module: &projects::Module) -> Result<()> {
+        let checksums = self.check_presets(&module.name, &module.path, checksums)?;
+        ensure!(
+            HashSet::<_>::from_iter(&checksums).len() == checksums.len(),
+            "different seeds give the same checksum, so it proves little: {checksums:?}"
+        );
+        Ok(())
+    }
+
+    /// Returns what `observe` sees of the original, if it sees the same after each preset.
+    fn check_presets<T: PartialEq + Debug>(
+        &self,
+        name: &str,
+        original: &Path,
+        observe: impl Fn(&Path) -> Result<T>,
+    ) -> Result<T> {
+        let expected = observe(original).context("running the original")?;
+        for preset in PRESETS {
+            let optimized = self.out_dir.join(format!("{name}.{preset}.wasm"));
+            Optimizer::new(&self.binary, preset).run(original, &optimized)?;
+            let found = observe(&optimized).with_context(|| format!("running after `{preset}`"))?;
+            ensure!(
+                found == expected,
+                "{found:?} after `{preset}`, but {expected:?} before"
+            );
+        }
+        Ok(expected)
+    }
+}
+
+/// Goes through the parser so that every other flag has the default of `cargo xtask spec`.
+fn run_spec_suite(dir: &Path) -> Result<()> {
+    #[derive(Parser)]
+    struct Call {
+        #[command(flatten)]
+        args: spec::Args,
+    }
+
+    spec::run(&Call::try_parse_from([Path::new("spec"), dir])?.args)
+}

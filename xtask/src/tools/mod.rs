@@ -1,0 +1,107 @@
+//! Makes sure that the outside programs a task needs are on `PATH`.
+//!
+//! What is missing or too old is installed under `target/tools`. These functions change this
+//! process's `PATH`, so a task calls them first, before it starts any thread.
+
+pub mod conda;
+pub mod npm;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::cargo::{self, WASM_TARGET};
+
+const NODE_MAJOR: u32 = 26;
+/// The release that the spec runner is tested with.
+const WABT: [u32; 3] = [1, 0, 40];
+/// A compiler and its wasm32 library must be of one version.
+const CONDA_RUST: [&str; 2] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"];
+
+pub fn provide_wasm_target() -> Result<()> {
+    let sh = Shell::new()?;
+    let installed = || {
+        let libdir = cmd!(sh, "rustc --print target-libdir --target {WASM_TARGET}").read();
+        libdir.is_ok_and(|dir| Path::new(&dir).is_dir())
+    };
+    if installed() {
+        return Ok(());
+    }
+    if cmd!(sh, "rustup target add {WASM_TARGET}").run().is_err() {
+        let bin = conda::install(&CONDA_RUST).with_context(|| {
+            format!("Rust's {WASM_TARGET} target is missing, and rustup could not add it")
+        })?;
+        put_first_on_path(&bin)?;
+    }
+    ensure!(installed(), "rustc still has no {WASM_TARGET} target");
+    Ok(())
+}
+
+pub fn provide_node() -> Result<()> {
+    provide("node", &[NODE_MAJOR], || {
+        conda::install(&[&format!("nodejs={NODE_MAJOR}")])
+            .or_else(|conda_error| {
+                npm::install(&format!("node@{NODE_MAJOR}")).context(format!("{conda_error:#}"))
+            })
+            .with_context(|| format!("Node.js {NODE_MAJOR} or later is needed: put it on PATH"))
+    })
+}
+
+/// npm's `wabt` is no fallback: it leaves `wast2json` out.
+pub fn provide_wabt() -> Result<()> {
+    let version = WABT.map(|part| part.to_string()).join(".");
+    provide("wast2json", &WABT, || {
+        conda::install(&[&format!("wabt={version}")]).with_context(|| {
+            format!("wast2json, from wabt {version} or later, is needed: put it on PATH")
+        })
+    })
+}
+
+pub fn put_first_on_path(dir: &Path) -> Result<()> {
+    let old = env::var_os("PATH").unwrap_or_default();
+    let new = env::join_paths([dir.to_owned()].into_iter().chain(env::split_paths(&old)))?;
+    // SAFETY: there is one thread so far; see the top of this file. The harness runs in this
+    // process and searches its `PATH`, so setting it for each child would not do.
+    #[expect(unsafe_code)]
+    unsafe {
+        env::set_var("PATH", new);
+    }
+    Ok(())
+}
+
+/// `install` returns the folder that holds the program.
+fn provide(program: &str, oldest: &[u32], install: impl FnOnce() -> Result<PathBuf>) -> Result<()> {
+    let will_do = || version(program).is_some_and(|found| found.as_slice() >= oldest);
+    if !will_do() {
+        let bin = install()?;
+        put_first_on_path(&bin)?;
+        ensure!(will_do(), "{} does not run", bin.join(program).display());
+    }
+    Ok(())
+}
+
+/// The numbers that `--version` prints; `None` if the program does not run.
+fn version(program: &str) -> Option<Vec<u32>> {
+    let sh = Shell::new().ok()?;
+    let text = cmd!(sh, "{program} --version")
+        .ignore_stderr()
+        .read()
+        .ok()?;
+    let parts = text.split(|c: char| !c.is_ascii_digit());
+    Some(parts.filter_map(|part| part.parse().ok()).collect())
+}
+
+/// Fills `target/tools/NAME` once. An interrupted installation is started over.
+fn install_once(name: &str, install: impl FnOnce(&Shell, &Path) -> Result<()>) -> Result<PathBuf> {
+    let sh = Shell::new()?;
+    let dir = cargo::target_path("tools")?.join(name.replace(['=', '@'], "-"));
+    let complete = dir.join(".complete");
+    if !complete.exists() {
+        sh.remove_path(&dir)?;
+        install(&sh, &dir)?;
+        sh.write_file(complete, "")?;
+    }
+    Ok(dir)
+}
