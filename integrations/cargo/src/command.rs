@@ -119,14 +119,13 @@ fn add_remedy(failure: Failure, module: &Module<'_>) -> Failure {
     else {
         return failure;
     };
-    let package = &module.member.package;
     let stem = module.path.file_stem().unwrap_or_default().display();
     Failure::Job(format!(
         "`{}` uses wasm-bindgen, which must run before the optimizer. Run it, then optimize what it writes:\n    \
          wasm-bindgen {} --out-dir pkg\n    \
-         inline-opt pkg/{stem}_bg.wasm -o pkg/{stem}_bg.wasm --config {}",
-        package.name,
+         inline-opt pkg/{stem}_bg.wasm -o pkg/{stem}_bg.wasm\n\
+         Add `--config Cargo.toml` and `--profile NAME` to use the package's settings.",
+        module.member.package.name,
         shown(&module.path),
-        shown(package.manifest_path.as_std_path()),
     ))
 }

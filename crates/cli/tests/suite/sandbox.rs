@@ -1,0 +1,88 @@
+//! A temporary folder that holds `in.wasm`, and a way to run commands in it.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::process::Command;
+
+/// `run(x)` is `(x + 1) * 2`.
+pub const PROGRAM: &str = r#"(module
+  (func $increment (param i32) (result i32) (i32.add (local.get 0) (i32.const 1)))
+  (func $double (param i32) (result i32) (i32.mul (local.get 0) (i32.const 2)))
+  (func (export "run") (param i32) (result i32) (call $double (call $increment (local.get 0)))))"#;
+
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let sandbox = Self(tempfile::tempdir().unwrap());
+        sandbox.write("in.wasm", wat::parse_str(PROGRAM).unwrap());
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn open(&self, name: &str) -> File {
+        File::open(self.path(name)).unwrap()
+    }
+
+    pub fn file_names(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
+        names.sort();
+        names
+    }
+
+    /// `args` is split at spaces.
+    pub fn command(&self, args: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_inline-opt"));
+        command.current_dir(&self.0).args(args.split_whitespace());
+        command
+    }
+
+    /// Checks the exit status, and returns stderr.
+    #[track_caller]
+    pub fn run(&self, args: &str, status: i32) -> String {
+        let output = self.command(args).output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{stderr}");
+        assert_eq!(output.stdout, b"");
+        stderr
+    }
+
+    /// What `in.wasm` becomes with these flags.
+    #[track_caller]
+    pub fn optimized(&self, flags: &str) -> Vec<u8> {
+        let mut command = self.command(&format!("in.wasm -o - {flags}"));
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        output.stdout
+    }
+
+    /// Calls the module's `run(20)` on Node.
+    pub fn execute(&self, name: &str) -> String {
+        let script = "const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
+            process.stdout.write(String(new WebAssembly.Instance(module).exports.run(20)))";
+        let mut node = Command::new("node");
+        node.args(["-e", script]).arg(self.path(name));
+        let output = node.output().expect("these tests need `node` on the PATH");
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+}
+
+#[track_caller]
+pub fn assert_says(text: &str, words: &str) {
+    assert!(text.contains(words), "expected {words:?} in:\n{text}");
+}

@@ -1,0 +1,91 @@
+//! Each failure says what to do next.
+
+use crate::project::{LIBRARY, OPTIMIZED, Project, assert_says};
+
+/// Rust ships no standard library for it, so it is missing on every machine.
+const MISSING_TARGET: &str = "wasm64-unknown-unknown";
+
+#[test]
+fn a_missing_target_says_how_to_add_it() {
+    let project = Project::app("");
+    let remedy = format!("add it with `rustup target add {MISSING_TARGET}`");
+    assert_says(
+        &project.run(&format!("--target {MISSING_TARGET}"), 1),
+        &remedy,
+    );
+    project.write(
+        ".cargo/config.toml",
+        &format!("build.target = '{MISSING_TARGET}'"),
+    );
+    assert_says(&project.run("", 1), &remedy);
+}
+
+#[test]
+fn a_native_target_is_refused_as_a_flag_and_passed_over_in_cargos_configuration() {
+    let project = Project::app("");
+    let stderr = project.run("--target x86_64-unknown-linux-gnu", 2);
+    assert_says(&stderr, "not a WebAssembly target");
+    project.write(
+        ".cargo/config.toml",
+        "build.target = 'x86_64-unknown-linux-gnu'",
+    );
+    project.run("--release", 0);
+    assert_eq!(project.execute(OPTIMIZED), "42");
+}
+
+#[test]
+fn a_plain_library_is_told_to_be_a_cdylib() {
+    let project = Project::empty();
+    project.add_package("", "plain", "[workspace]");
+    assert_says(
+        &project.run("", 1),
+        r#"`plain`; add `crate-type = ["cdylib"]`"#,
+    );
+}
+
+#[test]
+fn a_failed_build_leaves_the_earlier_output() {
+    let project = Project::app("");
+    project.run("--release", 0);
+    let earlier = project.read(OPTIMIZED);
+    project.write("src/lib.rs", "compile_error!(\"on purpose\");");
+    let stderr = project.run("--release", 1);
+    assert_says(&stderr, "on purpose");
+    assert_says(&stderr, "`cargo build` failed");
+    assert_eq!(project.read(OPTIMIZED), earlier);
+}
+
+#[test]
+fn a_wasm_bindgen_module_gets_the_commands_to_run_and_holds_up_no_other() {
+    let project = Project::app("");
+    let marker =
+        r#"#[unsafe(link_section = "__wasm_bindgen_unstable")] pub static M: [u8; 1] = [0];"#;
+    project.write("src/lib.rs", &format!("{LIBRARY}{marker}"));
+    project.write("src/bin/tool.rs", "fn main() {}");
+    let stderr = project.run("--release --out-dir out", 1);
+    assert_says(&stderr, "`app` uses wasm-bindgen");
+    assert_says(&stderr, "inline-opt pkg/app_bg.wasm");
+    assert_eq!(project.files_in("out"), ["tool.wasm"]);
+}
+
+#[test]
+fn two_modules_of_one_name_are_refused() {
+    let project = Project::app("");
+    project.write("src/main.rs", "fn main() {}");
+    assert_says(&project.run("--release", 1), "two modules would be written");
+}
+
+#[test]
+fn wrong_calls_exit_with_2() {
+    assert_says(&Project::empty().run("", 2), "could not find `Cargo.toml`");
+    let project = Project::app("");
+    assert_says(&project.run("--profile small", 2), "`[profile.small]`");
+    assert_says(
+        &project.run("--release --profile dev", 2),
+        "cannot be used with",
+    );
+    assert_says(
+        &project.run("--pgo typical.profile", 2),
+        "not supported yet",
+    );
+}

@@ -1,0 +1,7 @@
+//! Runs the real binary on tiny crates, with the real cargo.
+
+mod artifacts;
+mod failures;
+mod project;
+mod settings;
+mod strip;
