@@ -1,6 +1,6 @@
 //! Calls the optimizer under test, and turns its panics into failures.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
@@ -80,16 +80,16 @@ static RUNNING: AtomicUsize = AtomicUsize::new(0);
 /// Keyed by message, since the panic may come from one of the optimizer's own threads.
 static LOCATIONS: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 
-/// The optimizer's panics are printed only if a backtrace is wanted: shrinking causes hundreds.
+/// The optimizer's panics are printed once for each place: shrinking repeats them many times.
 fn record_panic_locations() {
     let print = panic::take_hook();
-    let wants_backtrace = std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
+    let printed = Mutex::new(BTreeSet::new());
     panic::set_hook(Box::new(move |info| {
         let location = info.location().map_or(String::new(), |at| at.to_string());
         let is_ours = RUNNING.load(Ordering::SeqCst) == 0 || location.contains("harness");
         let message = info.payload_as_str().unwrap_or("").to_owned();
-        LOCATIONS.lock().unwrap().insert(message, location);
-        if is_ours || wants_backtrace {
+        LOCATIONS.lock().unwrap().insert(message, location.clone());
+        if is_ours || printed.lock().unwrap().insert(location) {
             print(info);
         }
     }));

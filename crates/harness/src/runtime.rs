@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::thread;
 
-use wasmtime::{Collector, Config, Engine, OptLevel};
+use wasmtime::{Collector, Config, Engine, OperatorCost, OptLevel, VariableOperatorCost};
 
 /// How much fuel and stack a run gets.
 ///
@@ -56,6 +56,7 @@ fn new_engine(stack: usize) -> Engine {
         .wasm_wide_arithmetic(true)
         .shared_memory(true)
         .consume_fuel(true)
+        .operator_cost(flat_costs())
         .async_stack_size(THREAD_STACK)
         .max_wasm_stack(stack)
         // These two fix what the spec leaves open, so that runs can be compared.
@@ -69,6 +70,31 @@ fn new_engine(stack: usize) -> Engine {
         .generate_address_map(false)
         .wasm_backtrace_max_frames(None);
     Engine::new(&config).expect("Wasmtime supports this configuration")
+}
+
+/// By default a bulk operation pays for its length first, and a huge one runs out of fuel where
+/// it should trap.
+fn flat_costs() -> OperatorCost {
+    let mut costs = OperatorCost::new();
+    costs.variable = VariableOperatorCost {
+        memory_copy_per_byte: 0,
+        memory_fill_per_byte: 0,
+        memory_init_per_byte: 0,
+        memory_grow_per_page: 0,
+        table_copy_per_element: 0,
+        table_fill_per_element: 0,
+        table_init_per_element: 0,
+        table_grow_per_element: 0,
+        array_copy_per_element: 0,
+        array_fill_per_element: 0,
+        array_new_data_per_element: 0,
+        array_init_data_per_element: 0,
+        array_new_elem_per_element: 0,
+        array_init_elem_per_element: 0,
+        array_new_default_per_element: 0,
+        array_new_per_element: 0,
+    };
+    costs
 }
 
 /// Runs `job` on a stack that holds the largest budget: wasm runs on its caller's stack.

@@ -9,6 +9,8 @@ use super::Generator;
 use super::smith::REFUEL;
 use crate::oracle::{Outcome, Step};
 
+const EARLY: u64 = 100;
+
 #[derive(Clone, Debug, Default)]
 pub struct Statistics(BTreeMap<Generator, Counts>);
 
@@ -20,6 +22,8 @@ pub struct Counts {
     pub started: u64,
     pub calls: u64,
     pub trapped: u64,
+    /// Of those, the calls that trapped within a hundred steps. Unknown on Node.
+    pub trapped_early: u64,
     pub threw: u64,
     /// Calls that ran out of budget before optimization, and so prove nothing.
     pub exhausted: u64,
@@ -68,7 +72,11 @@ impl Counts {
             counts.events += step.events.len() as u64;
             match step.outcome {
                 Outcome::Returned(_) => {}
-                Outcome::Trapped(_) => counts.trapped += 1,
+                Outcome::Trapped(_) => {
+                    counts.trapped += 1;
+                    counts.trapped_early +=
+                        u64::from(step.fuel_used.is_some_and(|fuel| fuel < EARLY));
+                }
                 Outcome::Threw(_) => counts.threw += 1,
                 Outcome::Exhausted(_) => {
                     counts.exhausted += 1;
@@ -86,6 +94,7 @@ impl Counts {
         self.started += other.started;
         self.calls += other.calls;
         self.trapped += other.trapped;
+        self.trapped_early += other.trapped_early;
         self.threw += other.threw;
         self.exhausted += other.exhausted;
         self.fuel += other.fuel;
@@ -97,18 +106,21 @@ impl Counts {
 impl fmt::Display for Statistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(
-            "generator    cases  failed  started     calls  trapped   threw  cut off  \
+            "generator    cases  failed  started     calls  trapped   early   threw  cut off  \
              steps/call  events/call  calls inlined",
         )?;
         for (generator, counts) in &self.0 {
             let per_call = |count: u64| count as f64 / counts.calls.max(1) as f64;
-            let steps = match counts.fuel {
-                0 => "-".to_owned(),
-                fuel => format!("{:.0}", per_call(fuel)),
+            let (early, steps) = match counts.fuel {
+                0 => ("-".to_owned(), "-".to_owned()),
+                fuel => (
+                    format!("{:.1}%", 100.0 * per_call(counts.trapped_early)),
+                    format!("{:.0}", per_call(fuel)),
+                ),
             };
             write!(
                 f,
-                "\n{generator:<9} {:>8} {:>7} {:>8} {:>9} {:>7.1}% {:>6.1}% {:>7.1}% \
+                "\n{generator:<9} {:>8} {:>7} {:>8} {:>9} {:>7.1}% {early:>7} {:>6.1}% {:>7.1}% \
                  {steps:>11} {:>12.1} {:>14}",
                 counts.cases,
                 counts.failures,

@@ -1,0 +1,38 @@
+//! Every test that runs a module. They are one binary, because linking Wasmtime is slow.
+
+mod custom_sections;
+mod fixtures;
+mod fuzzing;
+mod large_modules;
+mod oracle;
+mod spec_runner;
+
+use inline_opt_core::Optimized;
+use inline_opt_harness::fixture::Fixture;
+use inline_opt_harness::oracle::Oracle;
+use inline_opt_harness::{Configuration, Failure};
+
+/// Checks a fixture given as text.
+#[track_caller]
+fn check(fixture: &str) {
+    let failures = Fixture::parse(fixture)
+        .unwrap()
+        .check(&mut Oracle::default());
+    assert!(failures.is_empty(), "{}", describe(&failures));
+}
+
+/// The first failure in full; the others, which mostly repeat it, by their first line.
+fn describe(failures: &[Failure]) -> String {
+    let texts = failures.iter().map(Failure::to_string).enumerate();
+    let lines = texts.map(|(index, text)| match text.split_once('\n') {
+        Some((first_line, _)) if index > 0 => first_line.to_owned(),
+        _ => text,
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[track_caller]
+fn optimize(wasm: &[u8], configuration: &str) -> Optimized {
+    let settings = Configuration::parse(configuration).unwrap().settings;
+    inline_opt_harness::optimize(wasm, &settings, 1).unwrap()
+}
