@@ -169,6 +169,9 @@ impl<'a> Body<'a> {
                 _ => self.call_statement(),
             };
         }
+        if is_entry && self.program.features.exceptions == Exceptions::Legacy {
+            code += &self.try_statement();
+        }
         while self.size > 3 {
             code += &self.statement();
         }
