@@ -12,6 +12,8 @@ pub enum Error {
     Truncated { length: usize },
     #[error("the module is invalid: {message} (at byte {offset:#x})")]
     Invalid { message: String, offset: usize },
+    #[error("the module is larger than the limit of {limit} bytes")]
+    TooLarge { limit: usize },
     #[error("the input is a component, and only core modules can be optimized")]
     Component,
     #[error(

@@ -1,13 +1,24 @@
 //! A WebAssembly optimizer: bytes and settings in, bytes and a report out.
 
+mod analysis;
 mod error;
+mod inline;
+mod ir;
+mod lift;
+mod lower;
+mod module;
 mod options;
+mod parallel;
+mod pipeline;
+mod program;
 mod report;
+mod shrink;
+mod simplify;
 
 pub use error::Error;
 pub use inline_opt_config::Settings;
 pub use options::{Options, Progress};
-pub use report::Report;
+pub use report::{Counts, Decision, Reason, Report};
 
 /// An optimized module, and what was done to it.
 #[derive(Clone, Debug)]
@@ -26,12 +37,17 @@ pub fn optimize(wasm: &[u8], settings: &Settings) -> Result<Optimized, Error> {
 /// Like [`optimize`], with control over threads, progress and the report.
 pub fn optimize_with(
     wasm: &[u8],
-    _settings: &Settings,
-    _options: &Options<'_>,
+    settings: &Settings,
+    options: &Options<'_>,
 ) -> Result<Optimized, Error> {
-    // Scaffold: hands the input back until the pipeline lands.
-    Ok(Optimized {
-        wasm: wasm.to_vec(),
-        report: Report::default(),
+    let run =
+        || parallel::with_threads(options.threads, || pipeline::run(wasm, settings, options))?;
+    // A bug of ours must not take down the build tool that links us.
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Internal(message.unwrap_or("a panic").to_owned()))
     })
 }

@@ -1,6 +1,7 @@
 //! How a run is carried out. Nothing here changes the output's bytes.
 
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
@@ -22,4 +23,36 @@ pub struct Progress {
     /// Functions finished in this stage.
     pub done: usize,
     pub total: usize,
+}
+
+/// Counts the work done in one stage, for [`Options::progress`].
+pub(crate) struct Stage<'a> {
+    listener: Option<&'a (dyn Fn(Progress) + Sync)>,
+    name: &'static str,
+    done: AtomicUsize,
+    total: usize,
+}
+
+impl<'a> Options<'a> {
+    pub(crate) fn stage(&self, name: &'static str, total: usize) -> Stage<'a> {
+        Stage {
+            listener: self.progress,
+            name,
+            done: AtomicUsize::new(0),
+            total,
+        }
+    }
+}
+
+impl Stage<'_> {
+    pub fn advance(&self, by: usize) {
+        if let Some(listener) = self.listener {
+            let done = self.done.fetch_add(by, Ordering::Relaxed) + by;
+            listener(Progress {
+                stage: self.name,
+                done: done.min(self.total),
+                total: self.total,
+            });
+        }
+    }
 }

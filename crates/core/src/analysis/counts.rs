@@ -1,0 +1,49 @@
+//! Operations, by the kinds that the cost model values.
+
+use crate::ir::{Body, Callee, Env, Op};
+
+/// How many operations there are of each kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Direct and indirect.
+    pub calls: u32,
+    pub allocs: u32,
+    /// Plain operations.
+    pub prims: u32,
+    pub branches: u32,
+    /// Indirect calls.
+    pub indirect: u32,
+}
+
+impl Counts {
+    pub(crate) fn of(env: &Env, body: &Body) -> Self {
+        let mut counts = Self::default();
+        body.all_insts()
+            .for_each(|(_, inst)| counts.add(env, body[inst].op));
+        counts
+    }
+
+    pub(crate) fn add(&mut self, env: &Env, op: Op) {
+        match op {
+            Op::Call(callee) | Op::TailCall(callee) => {
+                self.calls += 1;
+                self.indirect += u32::from(!matches!(callee, Callee::Direct(_)));
+            }
+            Op::Branch | Op::Switch(_) => self.branches += 1,
+            Op::Jump | Op::Return | Op::Try | Op::Unreachable => {}
+            _ if env.allocates(op) => self.allocs += 1,
+            _ => self.prims += 1,
+        }
+    }
+
+    pub(crate) fn minus(self, other: Self) -> Self {
+        Self {
+            calls: self.calls.saturating_sub(other.calls),
+            allocs: self.allocs.saturating_sub(other.allocs),
+            prims: self.prims.saturating_sub(other.prims),
+            branches: self.branches.saturating_sub(other.branches),
+            indirect: self.indirect.saturating_sub(other.indirect),
+        }
+    }
+}

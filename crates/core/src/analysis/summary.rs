@@ -1,0 +1,39 @@
+//! What a function's callers may rely on.
+
+use crate::ir::{Body, Effects, Env, Op, Summary};
+
+/// Builds on the callees' summaries as they stand, so a recursive function keeps the unknown
+/// effects that it starts with.
+pub fn summarize(env: &Env, body: &Body) -> Summary {
+    let mut effects = Effects::empty();
+    let mut results = Vec::new();
+    for (block, inst) in body.all_insts() {
+        effects |= body.effects(env, inst);
+        match body[inst].op {
+            Op::Return => results.push(match *body.args(inst) {
+                [result] => body.bits(result),
+                _ => None,
+            }),
+            Op::TailCall(callee) if env.summary(callee).returns => {
+                results.push(env.summary(callee).result);
+            }
+            Op::Jump | Op::Branch | Op::Switch(_)
+                if body[block].edges.iter().any(|edge| edge.target <= block) =>
+            {
+                // A loop may never end.
+                effects |= Effects::TRAPS;
+            }
+            _ => {}
+        }
+    }
+    results.dedup();
+    Summary {
+        effects: effects.seen_by_caller(),
+        returns: !results.is_empty(),
+        result: results
+            .first()
+            .copied()
+            .flatten()
+            .filter(|_| results.len() == 1),
+    }
+}

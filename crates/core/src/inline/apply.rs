@@ -1,0 +1,64 @@
+//! Makes the copies that were decided on.
+
+use inline_opt_config::Settings;
+
+use super::policy::Judgement;
+use crate::ir::{Body, Func, Value};
+use crate::program::{Finished, Program};
+use crate::report::Reason;
+use crate::simplify::{Plan, simplify_with};
+
+/// Inlines the accepted calls of `caller`, whose callees' bodies `body_of` gives.
+///
+/// Trials only estimate the caller's new size. If it does pass a limit, the largest copies are
+/// left out, and their judgements say so.
+pub fn apply<'a>(
+    program: &Program,
+    settings: &Settings,
+    caller: Func,
+    judgements: &mut [Judgement],
+    body_of: impl Fn(Func) -> &'a Body,
+) -> Finished {
+    let (env, old) = (&program.env, &program[caller]);
+    loop {
+        let mut accepted: Vec<&mut Judgement> = judgements
+            .iter_mut()
+            .filter(|it| it.reason.inlines())
+            .collect();
+        let mut inline: Vec<(Value, &Body)> = accepted
+            .iter()
+            .map(|it| (it.site.call, body_of(it.site.callee)))
+            .collect();
+        inline.sort_by_key(|&(call, _)| call);
+        let copied = simplify_with(
+            env,
+            &old.body,
+            &Plan {
+                inline: &inline,
+                ..Plan::default()
+            },
+        );
+        let finished = Finished::new(
+            env,
+            caller,
+            copied.expect("a copy without a limit ends").body,
+        );
+
+        let reason = if finished.code.size > settings.max_function_size.max(old.code.size) {
+            accepted.sort_by_key(|it| it.growth());
+            Reason::MaxFunctionSize
+        } else if finished.code.locals > settings.max_locals.max(old.code.locals) {
+            accepted.sort_by_key(|it| it.trial.map(|trial| trial.locals));
+            Reason::MaxLocals
+        } else {
+            return finished;
+        };
+        if accepted.is_empty() {
+            return finished;
+        }
+        let kept = accepted.len() * 3 / 4;
+        accepted[kept..]
+            .iter_mut()
+            .for_each(|it| it.reason = reason);
+    }
+}

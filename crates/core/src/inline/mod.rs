@@ -1,0 +1,14 @@
+//! The inliner: finds the call sites, tries each, lets the policy decide, and makes the copies.
+
+mod apply;
+mod budget;
+mod policy;
+mod round;
+mod site;
+mod steer;
+mod trial;
+mod unroll;
+
+pub use policy::Phase;
+pub use round::Inliner;
+pub use steer::Steering;

@@ -1,0 +1,228 @@
+//! Decides which calls to inline. It reads counts and settings, gives reasons, and edits nothing.
+//!
+//! ```text
+//! inline if growth - freed + penalties - benefit <= threshold
+//! ```
+
+use inline_opt_config::Settings;
+
+use super::site::Site;
+use super::trial::{Trial, Trials};
+use crate::ir::Steer;
+use crate::program::Program;
+use crate::report::Reason;
+
+/// A callee that needs more locals than this would swell a recursive caller's every frame.
+const MAX_LOCALS_IN_RECURSION: u32 = 12;
+/// How many plain operations and branches a trial is presumed able to remove, to set its limit.
+const PRESUMED_REMOVED: f64 = 16.0;
+/// A copy has fewer values than bytes; this many more allow for those that turn out dead.
+const SPARE_VALUES: f64 = 12.0;
+
+/// The rules of one run of rounds.
+#[derive(Clone, Copy)]
+pub struct Phase<'a> {
+    pub settings: &'a Settings,
+    /// A callee's sites share the bytes that are freed when it dies.
+    pub counts_freed: bool,
+    /// Calls in loops have had their verdict, which must not depend on other callers.
+    pub skips_loops: bool,
+    pub obeys_forcing: bool,
+}
+
+/// One site, with the numbers behind its verdict.
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub site: Site,
+    pub reason: Reason,
+    /// `None` if it was not tried, or given up.
+    pub trial: Option<Trial>,
+    /// Its share of the callee's bytes.
+    pub freed: f64,
+    pub penalty: f64,
+    pub benefit: f64,
+    pub threshold: f64,
+}
+
+impl Judgement {
+    /// By how much it misses the threshold, before any bytes are freed.
+    fn excess(&self) -> Option<f64> {
+        Some(self.trial?.growth as f64 + self.penalty - self.benefit - self.threshold)
+    }
+
+    pub fn growth(&self) -> i64 {
+        self.trial.map_or(0, |trial| trial.growth)
+    }
+}
+
+/// What the policy knows of a site's surroundings.
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub closes_cycle: bool,
+    pub caller_is_recursive: bool,
+    pub caller_runs_once: bool,
+}
+
+pub struct Policy<'a> {
+    pub phase: Phase<'a>,
+    pub round: u32,
+    pub program: &'a Program,
+}
+
+impl Policy<'_> {
+    /// Judges all the sites of one callee, as if none were forced.
+    pub fn judge(&self, trials: &mut Trials<'_>, sites: Vec<(Site, Context)>) -> Vec<Judgement> {
+        let Some(callee) = sites.first().map(|(site, _)| &self.program[site.callee]) else {
+            return Vec::new();
+        };
+        let can_die = self.phase.counts_freed
+            && !callee.is_pinned
+            && sites
+                .iter()
+                .all(|(site, context)| self.obstacle(site, *context).is_none());
+        let freed = f64::from(callee.code.footprint());
+        // What is left of the freed bytes after paying for the sites that can't pay for themselves.
+        let mut credit = can_die.then_some(freed);
+        let mut judgements = Vec::with_capacity(sites.len());
+        for (site, context) in sites {
+            let judgement = self.judge_alone(trials, site, context, credit.unwrap_or(0.0));
+            credit = match judgement.reason {
+                Reason::Worthwhile => credit,
+                Reason::TooCostly => credit
+                    .zip(judgement.excess())
+                    .map(|(left, excess)| left - excess)
+                    .filter(|&left| left >= 0.0),
+                _ => None,
+            };
+            judgements.push(judgement);
+        }
+        if let Some(left) = credit {
+            for judgement in judgements
+                .iter_mut()
+                .filter(|it| it.reason == Reason::TooCostly)
+            {
+                judgement.freed = freed * judgement.excess().unwrap_or(0.0) / (freed - left);
+                judgement.reason = Reason::LastCall;
+            }
+        }
+        judgements
+    }
+
+    /// Turns a refusal on grounds of cost into a yes, if the user asks for it.
+    pub fn force(&self, trials: &mut Trials<'_>, judgement: &mut Judgement) {
+        if self.is_forced(&judgement.site) && judgement.reason.yields_to_forcing() {
+            judgement.trial = trials.run(&judgement.site, usize::MAX);
+            judgement.reason = Reason::Forced;
+        }
+    }
+
+    pub fn is_forced(&self, site: &Site) -> bool {
+        self.phase.obeys_forcing && matches!(site.note.steer, Steer::Always { .. })
+    }
+
+    /// The limit that a copy would take a caller of `size` bytes past, if any.
+    pub fn limit(&self, trial: Trial, size: i64) -> Option<Reason> {
+        let settings = self.phase.settings;
+        if trial.growth > 0 && size + trial.growth > settings.max_function_size.into() {
+            return Some(Reason::MaxFunctionSize);
+        }
+        (trial.locals > settings.max_locals).then_some(Reason::MaxLocals)
+    }
+
+    /// Why a site can't be inlined whatever its trial says.
+    fn obstacle(&self, site: &Site, context: Context) -> Option<Reason> {
+        let depth = u32::from(site.note.depth) + self.program[site.callee].origin.depth + 1;
+        match () {
+            _ if site.note.steer == Steer::Never => Some(Reason::Forbidden),
+            _ if context.closes_cycle => Some(Reason::Recursive),
+            _ if depth > self.phase.settings.max_depth => Some(Reason::MaxDepth),
+            _ if self.phase.skips_loops && site.in_loop => Some(Reason::Settled),
+            _ => None,
+        }
+    }
+
+    /// `credit` only lets the trial run longer.
+    fn judge_alone(
+        &self,
+        trials: &mut Trials<'_>,
+        site: Site,
+        context: Context,
+        credit: f64,
+    ) -> Judgement {
+        let (settings, round) = (self.phase.settings, self.round);
+        let is_toplevel = context.caller_runs_once && !site.in_loop;
+        let threshold = if is_toplevel {
+            &settings.toplevel_threshold
+        } else {
+            &settings.threshold
+        }
+        .at(round);
+        let lifting = if is_toplevel && site.is_unconditional {
+            settings.lifting_benefit.at(round)
+        } else {
+            0.0
+        };
+        let obstacle = self.obstacle(&site, context);
+        let mut judgement = Judgement {
+            site,
+            reason: Reason::TooLarge,
+            trial: None,
+            freed: 0.0,
+            penalty: 0.0,
+            benefit: 0.0,
+            threshold,
+        };
+        if let Some(reason) = obstacle {
+            return Judgement {
+                reason,
+                ..judgement
+            };
+        }
+
+        let site = &judgement.site;
+        let [call, prim, branch] = [
+            &settings.call_penalty,
+            &settings.prim_cost,
+            &settings.branch_cost,
+        ]
+        .map(|it| it.at(round));
+        let presumed = site.frequency * (call + PRESUMED_REMOVED * prim.max(branch)) + lifting;
+        let limit = f64::from(site.bytes)
+            + threshold
+            + presumed
+            + credit
+            + SPARE_VALUES
+            + 2.0 * site.args.len() as f64;
+        let Some(trial) = trials.run(site, limit.clamp(0.0, u32::MAX.into()) as usize) else {
+            return judgement;
+        };
+        let removed = trial.removed;
+        let worth = f64::from(removed.calls) * call
+            + f64::from(removed.allocs) * settings.alloc_cost.at(round)
+            + f64::from(removed.prims) * prim
+            + f64::from(removed.branches) * branch
+            + f64::from(removed.indirect) * settings.indirect_cost.at(round);
+        judgement.benefit = worth * site.frequency
+            + if trial.has_constant_result {
+                lifting
+            } else {
+                0.0
+            };
+        judgement.penalty = f64::from(trial.calls) * call
+            + f64::from(trial.loops) * settings.loop_penalty.at(round);
+        judgement.trial = Some(trial);
+        let size = self.program[site.caller].code.size.into();
+        judgement.reason = match self.limit(trial, size) {
+            Some(limit) => limit,
+            None if context.caller_is_recursive
+                && !site.in_loop
+                && trial.locals > MAX_LOCALS_IN_RECURSION =>
+            {
+                Reason::DeepFrame
+            }
+            None if judgement.excess() <= Some(0.0) => Reason::Worthwhile,
+            None => Reason::TooCostly,
+        };
+        judgement
+    }
+}

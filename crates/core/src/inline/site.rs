@@ -1,0 +1,82 @@
+//! What is known about one call before it is tried.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::analysis::Heat;
+use crate::ir::{Env, Func, Note, Op, Value};
+use crate::program::Program;
+
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub caller: Func,
+    pub callee: Func,
+    pub call: Value,
+    /// Among the caller's calls to this callee.
+    pub ordinal: u32,
+    pub note: Note,
+    pub frequency: f64,
+    pub in_loop: bool,
+    pub is_unconditional: bool,
+    pub args: SmallVec<[Argument; 4]>,
+    pub ignores_results: bool,
+    /// Bytes of the call, its constant arguments and the dropping of its results.
+    pub bytes: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Argument {
+    Constant(Op),
+    /// Computed for this call alone, on the operand stack.
+    Temporary,
+    Local,
+}
+
+/// The calls in `caller` to functions that have a body.
+pub fn sites(program: &Program, caller: Func, branch_factor: f64) -> Vec<Site> {
+    let (env, body): (&Env, _) = (&program.env, &program[caller].body);
+    let calls: Vec<_> = body
+        .direct_calls()
+        .filter(|&(_, _, callee)| program.funcs[callee].is_some())
+        .collect();
+    if calls.is_empty() {
+        return Vec::new();
+    }
+    let heat = Heat::new(body, branch_factor);
+    let (uses, homes) = (body.use_counts(), body.defining_blocks());
+    let mut seen: FxHashMap<Func, u32> = FxHashMap::default();
+    let site = |(block, call, callee)| {
+        let ordinal = seen
+            .entry(callee)
+            .and_modify(|count| *count += 1)
+            .or_insert(0);
+        let argument = |&arg: &Value| match body[arg].op {
+            op if op.is_constant() => Argument::Constant(op),
+            op if op != Op::Param && uses[arg] == 1 && homes[arg] == block => Argument::Temporary,
+            _ => Argument::Local,
+        };
+        let constants = body
+            .args(call)
+            .iter()
+            .filter(|&&arg| body[arg].op.is_constant());
+        let results = body.results(call).len() as u32;
+        let ignores_results = results > 0 && body.results(call).all(|result| uses[result] == 0);
+        Site {
+            caller,
+            callee,
+            call,
+            ordinal: *ordinal,
+            note: body[call].note,
+            frequency: heat.frequency(block),
+            in_loop: heat.loops.depth(block) > 0,
+            is_unconditional: heat.is_unconditional(block),
+            args: body.args(call).iter().map(argument).collect(),
+            ignores_results,
+            bytes: 1
+                + env.func_index_size
+                + constants.map(|&arg| body.constant_size(arg)).sum::<u32>()
+                + if ignores_results { results } else { 0 },
+        }
+    };
+    calls.into_iter().map(site).collect()
+}

@@ -1,0 +1,78 @@
+//! Copies a recursive function into itself, up to `max-unroll` times.
+
+use super::apply::apply;
+use super::policy::{Context, Phase, Policy};
+use super::round::Inliner;
+use super::site::sites;
+use super::trial::Trials;
+use crate::analysis::CallGraph;
+use crate::ir::Func;
+use crate::lower::Code;
+use crate::program::Program;
+
+impl Inliner<'_> {
+    /// Every copy is of the function as it was before the first, and goes to its shallowest call.
+    /// Unless forced, the copies take no more than `budget` bytes; gives the bytes that they took.
+    pub(super) fn unroll(
+        &mut self,
+        program: &mut Program,
+        phase: Phase<'_>,
+        round: u32,
+        graph: &CallGraph,
+        func: Func,
+        budget: i64,
+    ) -> i64 {
+        let settings = phase.settings;
+        if settings.max_unroll == 0
+            || program[func].origin.is_unrolled
+            || !graph.callers(func).contains(&func)
+        {
+            return 0;
+        }
+        let original = program[func].clone();
+        let growth =
+            |code: &Code| i64::from(code.footprint()) - i64::from(original.code.footprint());
+        let phase = Phase {
+            counts_freed: false,
+            ..phase
+        };
+        let context = Context {
+            closes_cycle: false,
+            caller_is_recursive: true,
+            caller_runs_once: false,
+        };
+        for _ in 0..settings.max_unroll {
+            program[func].origin.depth = original.origin.depth;
+            let own_calls = sites(program, func, settings.branch_factor.at(round))
+                .into_iter()
+                .filter(|site| site.callee == func);
+            let policy = Policy {
+                phase,
+                round,
+                program,
+            };
+            let mut trials = Trials::new(&program.env, &original);
+            let mut judgements =
+                policy.judge(&mut trials, own_calls.map(|site| (site, context)).collect());
+            judgements
+                .iter_mut()
+                .for_each(|it| policy.force(&mut trials, it));
+            let accepted = judgements.into_iter().filter(|it| it.reason.inlines());
+            let Some(chosen) = accepted.min_by_key(|it| it.site.note.depth) else {
+                break;
+            };
+            let mut chosen = [chosen];
+            let finished = apply(program, settings, func, &mut chosen, |_| &original.body);
+            if growth(&finished.code) > budget && !policy.is_forced(&chosen[0].site) {
+                break;
+            }
+            program.install(func, finished, graph);
+            self.record(program, phase, &chosen[0]);
+            if !chosen[0].reason.inlines() {
+                break;
+            }
+            program[func].origin.is_unrolled = true;
+        }
+        growth(&program[func].code)
+    }
+}

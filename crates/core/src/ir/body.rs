@@ -1,0 +1,420 @@
+//! A function body: flat tables of instructions, blocks and regions.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Block, Func, Note, Op, Region, Type, Value, Width, signed_size, table};
+
+pub type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug)]
+pub struct Body {
+    /// Also holds instructions that no block lists any more.
+    pub insts: PrimaryMap<Value, Inst>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub regions: PrimaryMap<Region, RegionData>,
+    /// For each switch, the edge that each case takes; the default comes last.
+    pub cases: Vec<Arc<[u32]>>,
+    pub slots: Vec<Type>,
+    operands: Vec<Value>,
+    constants: FxHashMap<(Op, Type), Value>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub op: Op,
+    /// `None` for no result, and for several: those follow as [`Op::Result`] values.
+    pub ty: Option<Type>,
+    pub note: Note,
+    /// The offset in the input of the instruction that this one came from.
+    pub loc: u32,
+    first_operand: u32,
+    operand_count: u16,
+    several_results: u16,
+}
+
+#[derive(Clone, Debug)]
+pub struct BlockData {
+    /// In the entry block, the function's parameters; in a landing block, what was caught.
+    pub params: Values,
+    /// Ends with the terminator.
+    pub insts: Values,
+    pub edges: SmallVec<[Edge; 1]>,
+    pub region: Region,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edge {
+    pub target: Block,
+    pub args: Values,
+}
+
+/// A region is entered only by the edges of an [`Op::Try`], and left anywhere.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RegionData {
+    pub parent: Region,
+    pub kind: RegionKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RegionKind {
+    Root,
+    TryTable(Vec<Clause>),
+    LegacyTry(Vec<Clause>),
+    /// What is thrown here counts as thrown directly in the given enclosing region.
+    Delegate(Region),
+    /// The body of a legacy clause: a sibling of its try body.
+    Catch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Clause {
+    /// `None` catches everything.
+    pub tag: Option<u32>,
+    /// Whether the exception itself follows its payload.
+    pub with_ref: bool,
+}
+
+impl Edge {
+    pub fn new(target: Block, args: &[Value]) -> Self {
+        Self {
+            target,
+            args: Values::from_slice(args),
+        }
+    }
+}
+
+impl Default for Body {
+    fn default() -> Self {
+        let root = RegionData {
+            parent: Region::ROOT,
+            kind: RegionKind::Root,
+        };
+        Self {
+            insts: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            regions: vec![root].into(),
+            cases: Vec::new(),
+            slots: Vec::new(),
+            operands: Vec::new(),
+            constants: FxHashMap::default(),
+        }
+    }
+}
+
+impl Body {
+    /// An empty body with room for one about as large as `other`.
+    pub fn sized_like(other: &Self) -> Self {
+        let mut body = Self::default();
+        body.insts.reserve(other.insts.len());
+        body.blocks.reserve(other.blocks.len());
+        body.operands.reserve(other.operands.len());
+        body.constants.reserve(other.constants.len());
+        body
+    }
+
+    /// A body that takes `params` and has an entry block with nothing in it yet.
+    pub fn with_params(params: &[Type]) -> Self {
+        let mut body = Self::default();
+        let entry = body.add_block(Region::ROOT);
+        for &ty in params {
+            body.add_param(entry, ty);
+        }
+        body
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.insts.shrink_to_fit();
+        self.blocks.shrink_to_fit();
+        self.operands.shrink_to_fit();
+    }
+
+    pub fn add_block(&mut self, region: Region) -> Block {
+        self.blocks.push(BlockData {
+            params: Values::new(),
+            insts: Values::new(),
+            edges: SmallVec::new(),
+            region,
+        })
+    }
+
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
+        let param = self.make(Op::Param, &[], &[ty]);
+        self[block].params.push(param);
+        param
+    }
+
+    /// Creates an instruction that is in no block yet.
+    pub fn make(&mut self, op: Op, args: &[Value], results: &[Type]) -> Value {
+        let several = if results.len() > 1 { results } else { &[] };
+        let inst = self.insts.push(Inst {
+            op,
+            ty: results.first().copied().filter(|_| several.is_empty()),
+            note: Note::default(),
+            loc: 0,
+            first_operand: 0,
+            operand_count: 0,
+            several_results: several.len() as u16,
+        });
+        self.set_args(inst, args);
+        for &ty in several {
+            self.make(Op::Result, &[inst], &[ty]);
+        }
+        inst
+    }
+
+    /// Adds an instruction at the end of `block`.
+    pub fn append(&mut self, block: Block, op: Op, args: &[Value], results: &[Type]) -> Value {
+        let inst = self.make(op, args, results);
+        self[block].insts.push(inst);
+        inst
+    }
+
+    /// Adds an instruction just before the terminator of `block`.
+    pub fn insert_last(&mut self, block: Block, inst: Value) {
+        let insts = &mut self[block].insts;
+        insts.insert(insts.len() - 1, inst);
+    }
+
+    /// Ends `block` with a jump.
+    pub fn append_jump(&mut self, block: Block, edge: Edge) {
+        self.append(block, Op::Jump, &[], &[]);
+        self[block].edges = smallvec::smallvec![edge];
+    }
+
+    /// Turns the terminator of `block` into a jump.
+    pub fn replace_with_jump(&mut self, block: Block, edge: Edge) {
+        self[block].insts.pop();
+        self.append_jump(block, edge);
+    }
+
+    /// Equal constants are one value.
+    pub fn constant(&mut self, op: Op, ty: Type) -> Value {
+        if let Some(&value) = self.constants.get(&(op, ty)) {
+            return value;
+        }
+        let value = self.make(op, &[], &[ty]);
+        self.constants.insert((op, ty), value);
+        value
+    }
+
+    pub fn int(&mut self, width: Width, bits: u64) -> Value {
+        self.constant(Op::Const(bits & width.mask()), width.ty())
+    }
+
+    /// What a fresh local of this type holds. For a non-null reference it is never read.
+    pub fn zero(&mut self, ty: Type) -> Value {
+        match ty {
+            Type::Ref(reference) => self.constant(Op::Zero, Type::Ref(reference.nullable())),
+            Type::V128 => self.constant(Op::Zero, ty),
+            _ => self.constant(Op::Const(0), ty),
+        }
+    }
+
+    pub fn args(&self, inst: Value) -> &[Value] {
+        let inst = &self.insts[inst];
+        &self.operands[inst.first_operand as usize..][..inst.operand_count.into()]
+    }
+
+    pub fn args_mut(&mut self, inst: Value) -> &mut [Value] {
+        let inst = &self.insts[inst];
+        &mut self.operands[inst.first_operand as usize..][..inst.operand_count.into()]
+    }
+
+    pub fn set_args(&mut self, inst: Value, args: &[Value]) {
+        let inst = &mut self.insts[inst];
+        inst.first_operand = self.operands.len() as u32;
+        inst.operand_count = args.len() as u16;
+        self.operands.extend_from_slice(args);
+    }
+
+    pub fn results(
+        &self,
+        inst: Value,
+    ) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + use<> {
+        let data = &self.insts[inst];
+        let ids = match data.ty {
+            Some(_) => inst.0..inst.0 + 1,
+            None => inst.0 + 1..inst.0 + 1 + u32::from(data.several_results),
+        };
+        ids.map(Value)
+    }
+
+    pub fn result_types(&self, inst: Value) -> SmallVec<[Type; 4]> {
+        self.results(inst).map(|result| self.ty(result)).collect()
+    }
+
+    /// Makes a call give no results; none may be in use.
+    pub fn drop_results(&mut self, inst: Value) {
+        self[inst].ty = None;
+        self[inst].several_results = 0;
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self[value].ty.expect("an operand has one result")
+    }
+
+    /// The bits of a numeric constant.
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        match self[value].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// Bytes that it takes to push a constant.
+    pub fn constant_size(&self, value: Value) -> u32 {
+        match (self[value].op, self.ty(value)) {
+            (Op::Const(bits), Type::I32) => 1 + signed_size(Width::W32.signed(bits)),
+            (Op::Const(bits), Type::I64) => 1 + signed_size(bits as i64),
+            (_, Type::F32) => 5,
+            (_, Type::F64) => 9,
+            (_, Type::V128) => 4,
+            _ => 2,
+        }
+    }
+
+    pub fn terminator(&self, block: Block) -> Value {
+        *self[block].insts.last().expect("a block has a terminator")
+    }
+
+    pub fn terminator_op(&self, block: Block) -> Op {
+        self[self.terminator(block)].op
+    }
+
+    /// The instructions of `block` before its terminator.
+    pub fn straight(&self, block: Block) -> &[Value] {
+        let insts = &self[block].insts;
+        &insts[..insts.len() - 1]
+    }
+
+    pub fn params(&self) -> &[Value] {
+        &self[Block::ENTRY].params
+    }
+
+    /// Every instruction with its block, in order.
+    pub fn all_insts(&self) -> impl Iterator<Item = (Block, Value)> {
+        (self.blocks.iter())
+            .flat_map(|(block, data)| data.insts.iter().map(move |&inst| (block, inst)))
+    }
+
+    /// Every direct call with its block and callee, in order.
+    pub fn direct_calls(&self) -> impl Iterator<Item = (Block, Value, Func)> {
+        (self.all_insts())
+            .filter_map(|(block, inst)| Some((block, inst, self[inst].op.direct_callee()?)))
+    }
+
+    /// Calls `visit` for each operand and each edge argument in `block`.
+    pub fn for_each_use(&self, block: Block, mut visit: impl FnMut(Value)) {
+        for &inst in &self[block].insts {
+            self.args(inst).iter().copied().for_each(&mut visit);
+        }
+        for edge in &self[block].edges {
+            edge.args.iter().copied().for_each(&mut visit);
+        }
+    }
+
+    /// Rewrites each operand and each edge argument in `block`.
+    pub fn map_uses(&mut self, block: Block, mut map: impl FnMut(Value) -> Value) {
+        let data = &mut self.blocks[block];
+        for &inst in &data.insts {
+            let inst = &self.insts[inst];
+            let args = &mut self.operands[inst.first_operand as usize..];
+            for arg in &mut args[..inst.operand_count.into()] {
+                *arg = map(*arg);
+            }
+        }
+        for arg in data.edges.iter_mut().flat_map(|edge| &mut edge.args) {
+            *arg = map(*arg);
+        }
+    }
+
+    pub fn use_counts(&self) -> PrimaryMap<Value, u32> {
+        let mut counts = table(self.insts.len(), 0);
+        for block in self.blocks.keys() {
+            self.for_each_use(block, |value| counts[value] += 1);
+        }
+        counts
+    }
+
+    /// The block that defines each value; the entry block for constants.
+    pub fn defining_blocks(&self) -> PrimaryMap<Value, Block> {
+        let mut blocks = table(self.insts.len(), Block::ENTRY);
+        for (block, data) in self.blocks.iter() {
+            for &value in data.params.iter().chain(&data.insts) {
+                blocks[value] = block;
+                (self.results(value)).for_each(|result| blocks[result] = block);
+            }
+        }
+        blocks
+    }
+
+    /// `region` and the regions round it, from the inside out.
+    pub fn enclosing(&self, region: Region) -> impl Iterator<Item = Region> {
+        std::iter::successors(Some(region), |&inner| {
+            (inner != Region::ROOT).then(|| self.regions[inner].parent)
+        })
+    }
+
+    /// The try body whose clauses first see what is thrown in `region`, or the root.
+    pub fn catcher(&self, mut region: Region) -> Region {
+        loop {
+            match self.regions[region].kind {
+                RegionKind::Catch => region = self.regions[region].parent,
+                RegionKind::Delegate(to) => region = to,
+                _ => return region,
+            }
+        }
+    }
+}
+
+macro_rules! index_by {
+    ($id:ty, $data:ty, $field:ident) => {
+        impl Index<$id> for Body {
+            type Output = $data;
+            fn index(&self, id: $id) -> &$data {
+                &self.$field[id]
+            }
+        }
+
+        impl IndexMut<$id> for Body {
+            fn index_mut(&mut self, id: $id) -> &mut $data {
+                &mut self.$field[id]
+            }
+        }
+    };
+}
+
+index_by!(Value, Inst, insts);
+index_by!(Block, BlockData, blocks);
+
+impl std::fmt::Display for Body {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let list = |values: &[Value]| {
+            let show = |&value: &Value| match self.bits(value) {
+                Some(bits) => bits.to_string(),
+                None => value.to_string(),
+            };
+            values.iter().map(show).collect::<Vec<_>>().join(", ")
+        };
+        for (block, data) in self.blocks.iter() {
+            writeln!(f, "{block}({}) in {}:", list(&data.params), data.region)?;
+            for &inst in &data.insts {
+                writeln!(
+                    f,
+                    "  {inst} = {:?} {}",
+                    self[inst].op,
+                    list(self.args(inst))
+                )?;
+            }
+            for edge in &data.edges {
+                writeln!(f, "  -> {}({})", edge.target, list(&edge.args))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! The one authority on what may be removed, repeated or reordered.
+
+use super::{Body, Env, IntOp, Op, Value, opcode};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Effects: u16 {
+        /// Memories, tables, segments and the GC heap.
+        const READS_MEMORY = 1 << 0;
+        const WRITES_MEMORY = 1 << 1;
+        const READS_GLOBAL = 1 << 2;
+        const WRITES_GLOBAL = 1 << 3;
+        const READS_SLOT = 1 << 4;
+        const WRITES_SLOT = 1 << 5;
+        /// May trap on a memory access. Two such traps look alike, so they may pass each other.
+        const OUT_OF_BOUNDS = 1 << 6;
+        /// May trap in another way, or never end.
+        const TRAPS = 1 << 7;
+        const THROWS = 1 << 8;
+        /// Gives a new object each time.
+        const ALLOCATES = 1 << 9;
+    }
+}
+
+impl Effects {
+    /// How many flags there are.
+    pub const COUNT: usize = 10;
+    const SLOTS: Self = Self::READS_SLOT.union(Self::WRITES_SLOT);
+    /// A callee can do anything but touch its caller's slots.
+    pub const UNKNOWN_CALL: Self = Self::all().difference(Self::SLOTS);
+    /// Atomics and growth: no access passes them.
+    pub const BARRIER: Self = Self::UNKNOWN_CALL.difference(Self::THROWS);
+    const WRITES: Self = Self::WRITES_MEMORY.union(Self::WRITES_GLOBAL);
+    const LEAVES: Self = Self::OUT_OF_BOUNDS.union(Self::TRAPS).union(Self::THROWS);
+
+    /// Whether the instruction must run even if its result is unused.
+    pub fn is_observable(self) -> bool {
+        self.intersects(Self::WRITES | Self::LEAVES | Self::WRITES_SLOT)
+    }
+
+    /// Whether a second run on the same operands gives the first one's result.
+    pub fn is_repeatable(self) -> bool {
+        (self - Self::TRAPS).is_empty()
+    }
+
+    /// Whether someone else could see a global's value during the instruction.
+    pub fn exposes_globals(self) -> bool {
+        self.intersects(Self::READS_GLOBAL | Self::LEAVES)
+    }
+
+    /// Whether someone else could see memory's contents during the instruction.
+    pub fn exposes_memory(self) -> bool {
+        self.intersects(Self::READS_MEMORY | Self::LEAVES)
+    }
+
+    /// The effects that an instruction with these may not be moved past.
+    pub fn conflicts(self) -> Self {
+        let pairs = [
+            (
+                Self::WRITES_MEMORY,
+                Self::READS_MEMORY | Self::WRITES_MEMORY,
+            ),
+            (
+                Self::WRITES_GLOBAL,
+                Self::READS_GLOBAL | Self::WRITES_GLOBAL,
+            ),
+            (Self::WRITES_SLOT, Self::SLOTS | Self::THROWS),
+            (Self::LEAVES, Self::WRITES | Self::TRAPS | Self::THROWS),
+        ];
+        let mut conflicts = Self::empty();
+        for (one, other) in pairs {
+            if self.intersects(one) {
+                conflicts |= other;
+            }
+            if self.intersects(other) {
+                conflicts |= one;
+            }
+        }
+        conflicts
+    }
+
+    /// The effects of a function's instruction, as its callers see them.
+    pub fn seen_by_caller(self) -> Self {
+        self - Self::SLOTS
+    }
+}
+
+impl Body {
+    pub fn effects(&self, env: &Env, inst: Value) -> Effects {
+        let data = &self[inst];
+        let access = |kind: Effects| match (env.memory.shared, data.note.in_bounds) {
+            (true, _) => Effects::BARRIER,
+            (false, true) => kind,
+            (false, false) => kind | Effects::OUT_OF_BOUNDS,
+        };
+        match data.op {
+            Op::Int(op @ (IntOp::DivS | IntOp::DivU | IntOp::RemS | IntOp::RemU), width) => {
+                match self.bits(self.args(inst)[1]) {
+                    None | Some(0) => Effects::TRAPS,
+                    Some(divisor) if op == IntOp::DivS && divisor == width.mask() => Effects::TRAPS,
+                    Some(_) => Effects::empty(),
+                }
+            }
+            Op::Numeric(code) if opcode::traps(code) => Effects::TRAPS,
+            Op::Load(_) => access(Effects::READS_MEMORY),
+            Op::Store(_) => access(Effects::WRITES_MEMORY),
+            Op::GlobalGet(global) if env.globals[global as usize].mutable => Effects::READS_GLOBAL,
+            Op::GlobalSet(_) => Effects::WRITES_GLOBAL,
+            Op::SlotGet(_) => Effects::READS_SLOT,
+            Op::SlotSet(_) => Effects::WRITES_SLOT,
+            Op::Call(callee) | Op::TailCall(callee) => env.summary(callee).effects,
+            Op::Rare(id) => env.rare[id as usize].effects,
+            Op::Unreachable => Effects::TRAPS,
+            Op::Throw(_) | Op::Rethrow(_) => Effects::THROWS,
+            Op::ThrowRef => Effects::THROWS | Effects::TRAPS,
+            _ => Effects::empty(),
+        }
+    }
+
+    /// Whether an instruction may run where it did not before: no effect, and no call, whose time is unknown.
+    pub fn is_speculable(&self, env: &Env, inst: Value) -> bool {
+        self[inst].op.callee().is_none() && self.effects(env, inst).is_empty()
+    }
+}

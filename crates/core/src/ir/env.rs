@@ -1,0 +1,146 @@
+//! What a pass over one function may know about the rest of the module.
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+
+use super::{Body, Callee, Effects, Func, Op, Steer, Type};
+
+#[derive(Default)]
+pub struct Env {
+    /// By type index; `None` for struct and array types. New signatures are appended.
+    pub types: Vec<Option<Signature>>,
+    pub funcs: PrimaryMap<Func, FuncInfo>,
+    pub globals: Vec<GlobalInfo>,
+    /// Memory 0, the only one whose accesses are analysed.
+    pub memory: MemoryInfo,
+    /// The type index of each tag.
+    pub tags: Vec<u32>,
+    /// The function at a table's index, for the tables that nobody can change.
+    pub fixed_entries: FxHashMap<(u32, u64), Func>,
+    /// Their order depends on thread timing, so no decision may compare their indices.
+    pub rare: Vec<Rare>,
+    /// Bytes that a function's index is expected to take.
+    pub func_index_size: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub params: Vec<Type>,
+    pub results: Vec<Type>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FuncInfo {
+    /// Equal types have one index.
+    pub ty: u32,
+    pub summary: Summary,
+    /// What the globs ask of calls to it.
+    pub steer: Steer,
+}
+
+/// What callers may rely on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Summary {
+    pub effects: Effects,
+    pub returns: bool,
+    /// The constant that every return gives, for a function with one numeric result.
+    pub result: Option<u64>,
+}
+
+impl Summary {
+    pub const UNKNOWN: Self = Self {
+        effects: Effects::UNKNOWN_CALL,
+        returns: true,
+        result: None,
+    };
+
+    /// Whether simplifying `caller` again is worth its time, now that this has replaced `old`.
+    pub fn tells_more_than(self, old: Self, caller: &Body) -> bool {
+        let gone = old.effects - self.effects;
+        (self.returns, self.result) != (old.returns, old.result)
+            || gone.contains(Effects::WRITES_MEMORY)
+            || self.effects.is_observable() != old.effects.is_observable()
+            || (gone.contains(Effects::THROWS) && caller.regions.len() > 1)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct GlobalInfo {
+    pub mutable: bool,
+    /// Two imported globals may be one.
+    pub imported: bool,
+    /// Its numeric value, when that can never change.
+    pub constant: Option<u64>,
+    /// Nobody reads it, so writes to it can go.
+    pub unread: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MemoryInfo {
+    pub is_64: bool,
+    pub shared: bool,
+    /// A memory never shrinks below its initial size.
+    pub min_bytes: u64,
+}
+
+/// An operator that is carried along encoded.
+#[derive(Clone, Debug)]
+pub struct Rare {
+    /// With the input's indices.
+    pub bytes: Vec<u8>,
+    pub effects: Effects,
+    pub items: Vec<Item>,
+    /// It makes a struct or an array.
+    pub allocates: bool,
+}
+
+/// Something of the module that has an index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Item {
+    Func(Func),
+    Type(u32),
+    Global(u32),
+    Table(u32),
+    Memory(u32),
+    Tag(u32),
+    Data(u32),
+    Element(u32),
+}
+
+impl Env {
+    pub fn func_type(&self, ty: u32) -> &Signature {
+        self.types[ty as usize].as_ref().expect("a function type")
+    }
+
+    pub fn signature(&self, func: Func) -> &Signature {
+        self.func_type(self.funcs[func].ty)
+    }
+
+    pub fn callee_signature(&self, callee: Callee) -> &Signature {
+        match callee {
+            Callee::Direct(func) => self.signature(func),
+            Callee::Indirect { ty, .. } | Callee::Ref { ty } => self.func_type(ty),
+        }
+    }
+
+    pub fn summary(&self, callee: Callee) -> Summary {
+        match callee {
+            Callee::Direct(func) => self.funcs[func].summary,
+            _ => Summary::UNKNOWN,
+        }
+    }
+
+    pub fn allocates(&self, op: Op) -> bool {
+        matches!(op, Op::Rare(id) if self.rare[id as usize].allocates)
+    }
+
+    /// A type index for a function that is only ever called directly.
+    pub fn intern_signature(&mut self, signature: Signature) -> u32 {
+        let signature = Some(signature);
+        let known = self.types.iter().position(|other| *other == signature);
+        known.unwrap_or_else(|| {
+            self.types.push(signature);
+            self.types.len() - 1
+        }) as u32
+    }
+}

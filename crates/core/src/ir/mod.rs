@@ -1,0 +1,68 @@
+//! The form in which function bodies are optimized: SSA over basic blocks with block parameters.
+//!
+//! `block`, `if` and locals don't exist here; lowering derives them.
+
+mod body;
+mod effects;
+mod env;
+mod int;
+mod op;
+mod order;
+mod ssa;
+mod verify;
+
+pub use body::{Body, Clause, Edge, RegionData, RegionKind, Values};
+pub use effects::Effects;
+pub use env::{Env, FuncInfo, GlobalInfo, Item, MemoryInfo, Rare, Signature, Summary};
+pub use int::{IntOp, Width};
+pub use op::{Access, Callee, Note, Op, Steer, opcode};
+pub use ssa::Variables;
+pub use wasmparser::ValType as Type;
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+        cranelift_entity::entity_impl!($name, $prefix);
+    )*};
+}
+
+ids! {
+    /// An instruction and its result, a block parameter, or a constant.
+    Value "v";
+    /// A basic block. Ids follow a topological order: only a loop's back edge goes to a lower or equal one.
+    Block "b";
+    /// The function itself, a try body, or a legacy catch body.
+    Region "r";
+    /// A function, by its index in the input. New functions are numbered on from there.
+    Func "f";
+}
+
+impl Block {
+    pub const ENTRY: Self = Self(0);
+    /// The target of an edge whose block does not exist yet.
+    pub const PENDING: Self = Self(u32::MAX - 1);
+}
+
+impl Region {
+    pub const ROOT: Self = Self(0);
+}
+
+/// A table with a default entry for every id below `len`, allocated at once.
+pub fn table<K: cranelift_entity::EntityRef, V: Clone>(
+    len: usize,
+    default: V,
+) -> cranelift_entity::PrimaryMap<K, V> {
+    vec![default; len].into()
+}
+
+/// Bytes of `value` as an unsigned LEB128.
+pub fn unsigned_size(value: u64) -> u32 {
+    (64 - (value | 1).leading_zeros()).div_ceil(7)
+}
+
+/// Bytes of `value` as a signed LEB128.
+pub fn signed_size(value: i64) -> u32 {
+    (65 - (value ^ (value >> 63)).leading_zeros()).div_ceil(7)
+}

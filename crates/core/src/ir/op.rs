@@ -1,0 +1,251 @@
+//! The operators. Those that the optimizer reasons about have a variant; the rest are [`Op::Rare`].
+
+use super::{Func, IntOp, Region, Type, Width};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A block parameter.
+    Param,
+    /// One of the several results of its operand.
+    Result,
+
+    // Constants stand in no block: lowering repeats them where they are used.
+    /// An integer, zero-extended, or the bits of a float.
+    Const(u64),
+    /// The null reference, or the zero vector.
+    Zero,
+    RefFunc(Func),
+
+    Int(IntOp, Width),
+    /// A float operator or a conversion, by its one-byte opcode.
+    Numeric(u8),
+    Select,
+    Load(Access),
+    Store(Access),
+    GlobalGet(u32),
+    GlobalSet(u32),
+    /// Slots carry the values that change inside a try body to its handlers.
+    SlotGet(u32),
+    SlotSet(u32),
+    Call(Callee),
+    /// An index into [`Env::rare`](super::Env).
+    Rare(u32),
+
+    // Terminators.
+    Jump,
+    /// Takes edge 0 when the operand is not zero, else edge 1.
+    Branch,
+    /// An index into [`Body::cases`](super::Body).
+    Switch(u32),
+    /// Edge 0 enters the try body; the others go to the landing block of each clause.
+    Try,
+    Return,
+    /// Only in the root region, since a tail call leaves every handler first.
+    TailCall(Callee),
+    Unreachable,
+    Throw(u32),
+    ThrowRef,
+    /// Throws again what the given catch body caught.
+    Rethrow(Region),
+}
+
+impl Op {
+    pub fn is_constant(self) -> bool {
+        matches!(self, Self::Const(_) | Self::Zero | Self::RefFunc(_))
+    }
+
+    pub fn callee(self) -> Option<Callee> {
+        match self {
+            Self::Call(callee) | Self::TailCall(callee) => Some(callee),
+            _ => None,
+        }
+    }
+
+    pub fn direct_callee(self) -> Option<Func> {
+        match self.callee()? {
+            Callee::Direct(func) => Some(func),
+            _ => None,
+        }
+    }
+
+    /// The same kind of call, to `func`.
+    pub fn redirected(self, func: Func) -> Self {
+        match self {
+            Self::TailCall(_) => Self::TailCall(Callee::Direct(func)),
+            _ => Self::Call(Callee::Direct(func)),
+        }
+    }
+
+    /// The operator that gives the same result with its two operands exchanged.
+    pub fn swapped(self) -> Option<Self> {
+        match self {
+            Self::Int(op, width) => Some(Self::Int(op.swapped()?, width)),
+            _ => None,
+        }
+    }
+
+    /// The comparison that gives the opposite answer, NaNs included.
+    pub fn negated(self) -> Option<Self> {
+        use opcode::{F32_EQ, F32_NE, F64_EQ, F64_NE};
+        match self {
+            Self::Int(op, width) => Some(Self::Int(op.negated()?, width)),
+            Self::Numeric(code @ (F32_EQ | F64_EQ)) => Some(Self::Numeric(code + 1)),
+            Self::Numeric(code @ (F32_NE | F64_NE)) => Some(Self::Numeric(code - 1)),
+            _ => None,
+        }
+    }
+}
+
+/// What a call calls. An indirect call's target is its last operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Direct(Func),
+    Indirect { ty: u32, table: u32 },
+    Ref { ty: u32 },
+}
+
+/// A plain load from, or store to, memory 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub opcode: u8,
+    pub align: u8,
+    pub offset: u32,
+}
+
+/// Type, bytes and signedness of each load from opcode 0x28 on, then of each store.
+#[rustfmt::skip]
+const ACCESSES: [(Type, u8, bool); 23] = {
+    use Type::{F32, F64, I32, I64};
+    [
+        (I32, 4, false), (I64, 8, false), (F32, 4, false), (F64, 8, false),
+        (I32, 1, true), (I32, 1, false), (I32, 2, true), (I32, 2, false),
+        (I64, 1, true), (I64, 1, false), (I64, 2, true), (I64, 2, false),
+        (I64, 4, true), (I64, 4, false),
+        (I32, 4, false), (I64, 8, false), (F32, 4, false), (F64, 8, false),
+        (I32, 1, false), (I32, 2, false), (I64, 1, false), (I64, 2, false), (I64, 4, false),
+    ]
+};
+
+impl Access {
+    fn row(self) -> (Type, u8, bool) {
+        ACCESSES[usize::from(self.opcode - opcode::FIRST_LOAD)]
+    }
+
+    /// The type of the value loaded or stored.
+    pub fn ty(self) -> Type {
+        self.row().0
+    }
+
+    pub fn bytes(self) -> u32 {
+        self.row().1.into()
+    }
+
+    pub fn is_signed(self) -> bool {
+        self.row().2
+    }
+
+    /// One past the last byte touched, counted from the address operand.
+    pub fn end(self) -> u64 {
+        u64::from(self.offset) + u64::from(self.bytes())
+    }
+
+    /// An access to the same bytes, as a value of another type or sign.
+    pub fn retyped(self, ty: Type, signed: bool) -> Option<Self> {
+        let mut same_kind = if self.opcode < opcode::FIRST_STORE {
+            opcode::FIRST_LOAD..=opcode::FIRST_STORE - 1
+        } else {
+            opcode::FIRST_STORE..=opcode::LAST_STORE
+        };
+        let wanted = (ty, self.row().1, signed);
+        same_kind.find_map(|opcode| Some(Self { opcode, ..self }).filter(|it| it.row() == wanted))
+    }
+}
+
+/// What an instruction carries beside its meaning. Every copy keeps it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Note {
+    /// Of a branch: whether edge 0 is the likely one.
+    pub hint: Option<bool>,
+    /// Of a load or store: an earlier access proves that it can't trap.
+    pub in_bounds: bool,
+    /// Of a call: what the user asked for.
+    pub steer: Steer,
+    /// Of a call: how many inlinings brought it here.
+    pub depth: u8,
+}
+
+impl Note {
+    /// The note of the same branch with its edges exchanged.
+    pub fn flipped(self) -> Self {
+        Self {
+            hint: self.hint.map(|likely| !likely),
+            ..self
+        }
+    }
+}
+
+/// Ordered so that the greater one wins when two calls are merged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Steer {
+    #[default]
+    Auto,
+    /// Inline this call, and the calls in its copy down to `levels` in all.
+    Always {
+        levels: u8,
+    },
+    Never,
+}
+
+/// The one-byte opcodes that rules mention.
+pub mod opcode {
+    pub const FIRST_LOAD: u8 = 0x28;
+    pub const FIRST_STORE: u8 = 0x36;
+    pub const LAST_STORE: u8 = 0x3e;
+    pub const F32_EQ: u8 = 0x5b;
+    pub const F32_NE: u8 = 0x5c;
+    pub const F64_EQ: u8 = 0x61;
+    pub const F64_NE: u8 = 0x62;
+    pub const F64_GE: u8 = 0x66;
+    pub const F32_ADD: u8 = 0x92;
+    pub const F32_COPYSIGN: u8 = 0x98;
+    pub const F64_ADD: u8 = 0xa0;
+    pub const F64_COPYSIGN: u8 = 0xa6;
+    pub const WRAP: u8 = 0xa7;
+    pub const EXTEND_S: u8 = 0xac;
+    pub const EXTEND_U: u8 = 0xad;
+    pub const F32_CONVERT_I32_S: u8 = 0xb2;
+    pub const F64_CONVERT_I32_S: u8 = 0xb7;
+    pub const F64_PROMOTE: u8 = 0xbb;
+    pub const I32_REINTERPRET: u8 = 0xbc;
+    pub const I64_REINTERPRET: u8 = 0xbd;
+    pub const F32_REINTERPRET: u8 = 0xbe;
+    pub const F64_REINTERPRET: u8 = 0xbf;
+    pub const I32_EXTEND8: u8 = 0xc0;
+    pub const I32_EXTEND16: u8 = 0xc1;
+    pub const I64_EXTEND8: u8 = 0xc2;
+    pub const I64_EXTEND16: u8 = 0xc3;
+    pub const I64_EXTEND32: u8 = 0xc4;
+
+    /// Operands of an [`Op::Numeric`](super::Op).
+    pub fn arity(code: u8) -> usize {
+        match code {
+            F32_EQ..=F64_GE | F32_ADD..=F32_COPYSIGN | F64_ADD..=F64_COPYSIGN => 2,
+            _ => 1,
+        }
+    }
+
+    /// The float-to-integer truncations that trap when out of range.
+    pub fn traps(code: u8) -> bool {
+        matches!(code, 0xa8..=0xab | 0xae..=0xb1)
+    }
+
+    /// For a sign extension, how many low bits it keeps.
+    pub fn extends_from(code: u8) -> Option<u32> {
+        match code {
+            I32_EXTEND8 | I64_EXTEND8 => Some(8),
+            I32_EXTEND16 | I64_EXTEND16 => Some(16),
+            I64_EXTEND32 | EXTEND_S => Some(32),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! An encoded body, with holes where the module's indices will go.
+
+use crate::ir::{Env, Func, Item, Type, Value};
+
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    /// From the locals' declaration to the last `end`, without the holes.
+    pub bytes: Vec<u8>,
+    /// Each with its offset in `bytes`, in order.
+    pub holes: Vec<(u32, Hole)>,
+    /// The offset in `bytes` of each hinted branch, and whether it is likely.
+    pub hints: Vec<(u32, bool)>,
+    /// The call instructions, in the order of their bytes.
+    pub calls: Vec<Value>,
+    /// Parameters included.
+    pub locals: u32,
+    /// Bytes of the locals' declaration.
+    pub locals_size: u32,
+    pub uses_memory: bool,
+    /// Bytes once the holes are filled: exact but for the widths of indices.
+    pub size: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Hole {
+    /// The target of a direct call.
+    Callee(Func),
+    /// The type and the table of an indirect call.
+    Indirect {
+        ty: u32,
+        table: u32,
+    },
+    Index(Item),
+    HeapType(u32),
+    /// The type of a block with several results.
+    BlockType(Box<[Type]>),
+    /// A whole operator.
+    Rare(u32),
+}
+
+impl Hole {
+    pub fn size(&self, env: &Env) -> u32 {
+        match self {
+            Self::Callee(_) | Self::Index(Item::Func(_)) => env.func_index_size,
+            Self::Indirect { .. } => 2,
+            Self::Rare(id) => env.rare[*id as usize].bytes.len() as u32,
+            _ => 1,
+        }
+    }
+}
+
+impl Code {
+    /// The target of each direct call.
+    pub fn callees(&self) -> impl Iterator<Item = Func> {
+        self.holes.iter().filter_map(|(_, hole)| match hole {
+            Hole::Callee(func) => Some(*func),
+            _ => None,
+        })
+    }
+
+    /// Bytes that the function takes in the module, with its length and its type index.
+    pub fn footprint(&self) -> u32 {
+        self.size + crate::ir::unsigned_size(self.size.into()) + 1
+    }
+}

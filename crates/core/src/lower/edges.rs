@@ -1,0 +1,199 @@
+//! Decides how arguments cross edges: one may ride on the operand stack as a block's result, and
+//! the others go through locals. Only jumps carry arguments afterwards.
+
+use cranelift_entity::PrimaryMap;
+
+use super::token::Token;
+use super::{BlockCode, Blocks};
+use crate::analysis::Preds;
+use crate::ir::{Block, Body, Edge, Op, Value, table};
+
+/// Gives each argument-carrying branch edge a block of its own; tells which parameters ride on the stack.
+pub fn prepare(body: &mut Body) -> Vec<Value> {
+    let on_stack = choose_stack_params(body);
+    let count = body.blocks.len();
+    for block in body.blocks.keys() {
+        if body.terminator_op(block) == Op::Jump {
+            continue;
+        }
+        for index in 0..body[block].edges.len() {
+            let edge = body[block].edges[index].clone();
+            if edge.args.is_empty() {
+                continue;
+            }
+            let between = body.add_block(body[block].region);
+            body[block].edges[index] = Edge::new(between, &[]);
+            match returned_param(body, edge.target)
+                .filter(|param| on_stack.binary_search(param).is_ok())
+            {
+                Some(_) => drop(body.append(between, Op::Return, &edge.args, &[])),
+                None => body.append_jump(between, edge),
+            }
+        }
+    }
+    if body.blocks.len() > count {
+        body.restore_order();
+    }
+    on_stack
+}
+
+/// A block that only returns nothing. A branch to it becomes one to the function's own label.
+pub fn is_plain_exit(body: &Body, preds: &Preds, block: Block) -> bool {
+    matches!(body[block].insts[..], [exit] if body[exit].op == Op::Return && body.args(exit).is_empty())
+        && !preds.is_entry(body, block)
+}
+
+/// The block's one parameter, if all it does is return that.
+fn returned_param(body: &Body, block: Block) -> Option<Value> {
+    let (&[exit], &[param]) = (&body[block].insts[..], &body[block].params[..]) else {
+        return None;
+    };
+    (body[exit].op == Op::Return && body.args(exit) == [param]).then_some(param)
+}
+
+fn choose_stack_params(body: &Body) -> Vec<Value> {
+    let mut chosen = Vec::new();
+    if body
+        .blocks
+        .values()
+        .skip(1)
+        .all(|data| data.params.is_empty())
+    {
+        return chosen;
+    }
+    let preds = Preds::new(body);
+    let uses = body.use_counts();
+    let homes = body.defining_blocks();
+    // The last block that uses each value: a cheap stand-in for how long it lives.
+    let mut last_use: PrimaryMap<Value, Block> = table(body.insts.len(), Block::ENTRY);
+    for block in body.blocks.keys() {
+        body.for_each_use(block, |value| last_use[value] = block);
+    }
+    let mut rides = table(body.insts.len(), false);
+    for (block, data) in body.blocks.iter() {
+        let from_switch = || {
+            preds
+                .of(block)
+                .iter()
+                .any(|it| matches!(body.terminator_op(it.block), Op::Switch(_)))
+        };
+        if data.params.is_empty()
+            || preds.is_entry(body, block)
+            || preds.is_loop_header(block)
+            || from_switch()
+        {
+            continue;
+        }
+        // Bytes saved by carrying one parameter on the stack.
+        let saving = |index: usize, param: Value| -> i64 {
+            let mut used_here = false;
+            for &inst in &data.insts {
+                used_here |= body.args(inst).contains(&param);
+            }
+            let passed_on = data.edges.iter().any(|edge| edge.args.contains(&param));
+            let mut saving = match (uses[param], used_here) {
+                (1, true) => 2,
+                (1, false) if passed_on => 0,
+                (_, true) => 0,
+                _ => -2,
+            };
+            let mut shared_constants = Vec::new();
+            for pred in preds.of(block) {
+                let source = &body[pred.block];
+                let arg = source.edges[pred.edge as usize].args[index];
+                let is_jump = source.edges.len() == 1;
+                let is_fresh = uses[arg] == 1
+                    && homes[arg] == pred.block
+                    && (body[arg].op != Op::Param || rides[arg]);
+                let needs_copy = body[arg].op.is_constant() || last_use[arg] >= block;
+                saving += match (is_jump, is_fresh, needs_copy) {
+                    (false, _, true) if shared_constants.contains(&arg) => -3,
+                    (true, true, _) | (true, _, true) => 2,
+                    (false, _, true)
+                        if source.edges.iter().all(|it| it.target > pred.block)
+                            && source.edges.len() == 2
+                            && preds.of(block).len() == 2 =>
+                    {
+                        2
+                    }
+                    (false, _, true) => 1,
+                    (false, true, _) => -2,
+                    (true, ..) => -2,
+                    (false, ..) => -3,
+                };
+                if !is_jump && needs_copy && shared_constants.len() < 8 {
+                    shared_constants.push(arg);
+                }
+            }
+            saving
+        };
+        let savings = data
+            .params
+            .iter()
+            .enumerate()
+            .take(16)
+            .map(|(index, &param)| (saving(index, param), param));
+        if let Some((1.., param)) = savings.max() {
+            rides[param] = true;
+            chosen.push(param);
+        }
+    }
+    chosen.sort_unstable();
+    chosen
+}
+
+/// Turns the chosen parameters, and what landing blocks catch, into values that arrive on the stack.
+pub fn take_stack_params(body: &mut Body, on_stack: &[Value]) -> Blocks {
+    let preds = Preds::new(body);
+    let mut blocks: Blocks = table(body.blocks.len(), BlockCode::default());
+    for block in body.blocks.keys().skip(1) {
+        if preds.is_entry(body, block) {
+            blocks[block].incoming = std::mem::take(&mut body[block].params);
+        }
+        let Some(index) = body[block]
+            .params
+            .iter()
+            .position(|it| on_stack.binary_search(it).is_ok())
+        else {
+            continue;
+        };
+        blocks[block]
+            .incoming
+            .push(body[block].params.remove(index));
+        for pred in preds.of(block) {
+            let arg = body[pred.block].edges[0].args.remove(index);
+            body.set_args(body.terminator(pred.block), &[arg]);
+        }
+    }
+    blocks
+}
+
+/// Sends edges past the blocks that turned out to need no code; tells whether there were any.
+pub fn bypass_empty(body: &mut Body, blocks: &mut Blocks) -> bool {
+    let preds = Preds::new(body);
+    let mut onward: PrimaryMap<Block, Option<Block>> = table(body.blocks.len(), None);
+    let mut changed = false;
+    for block in body.blocks.keys().rev() {
+        for edge in &mut body[block].edges {
+            edge.target = onward[edge.target].unwrap_or(edge.target);
+        }
+        let code = &mut blocks[block];
+        if body.terminator_op(block) == Op::Branch
+            && body[block].edges[0].target == body[block].edges[1].target
+        {
+            code.tokens.push(Token::Drop);
+            body.replace_with_jump(block, body[block].edges[0].clone());
+        }
+        if code.tokens.is_empty()
+            && code.copies.is_empty()
+            && code.incoming.is_empty()
+            && body.terminator_op(block) == Op::Jump
+            && !preds.is_loop_header(block)
+            && !preds.is_entry(body, block)
+        {
+            onward[block] = body[block].edges.pop().map(|edge| edge.target);
+            changed = true;
+        }
+    }
+    changed
+}

@@ -1,0 +1,309 @@
+//! Numbers the locals and writes the tokens as bytes.
+
+use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
+use wasm_encoder::{Encode, InstructionSink};
+use wasmparser::HeapType;
+
+use super::code::{Code, Hole};
+use super::colour::Colours;
+use super::token::{Construct, Opening, Results, Token};
+use crate::ir::{Body, Callee, Clause, Env, IntOp, Item, Op, Type, Value, Width, opcode};
+
+/// Locals below this index take one byte to name.
+const SHORT_INDICES: usize = 128;
+
+pub fn encode(
+    env: &Env,
+    body: &Body,
+    tokens: &[Token],
+    colours: &Colours,
+    results: &[Type],
+) -> Code {
+    let mut encoder = Encoder {
+        body,
+        colours,
+        results,
+        indices: Vec::new(),
+        code: Code::default(),
+    };
+    encoder.code.bytes.reserve(tokens.len() * 2);
+    encoder.declare_locals(tokens);
+    encoder.code.locals_size = encoder.code.bytes.len() as u32;
+    let mut rest = tokens;
+    while let [token, after @ ..] = rest {
+        rest = after;
+        match (token, after.first()) {
+            // `x != 0` is a byte shorter as `!!x`.
+            (&Token::Op(zero), Some(&Token::Op(test)))
+                if body.bits(zero) == Some(0)
+                    && let Op::Int(op @ (IntOp::Ne | IntOp::Eq), width) = body[test].op =>
+            {
+                encoder.code.bytes.push(IntOp::Eqz.opcode(width));
+                encoder
+                    .code
+                    .bytes
+                    .extend((op == IntOp::Ne).then_some(IntOp::Eqz.opcode(Width::W32)));
+                rest = &after[1..];
+            }
+            _ => encoder.token(token),
+        }
+    }
+    encoder.sink().end();
+    let mut code = encoder.code;
+    code.size = code.bytes.len() as u32
+        + code
+            .holes
+            .iter()
+            .map(|(_, hole)| hole.size(env))
+            .sum::<u32>();
+    code.bytes.shrink_to_fit();
+    code.holes.shrink_to_fit();
+    code
+}
+
+struct Encoder<'a> {
+    body: &'a Body,
+    colours: &'a Colours,
+    results: &'a [Type],
+    /// The index of each colour's local.
+    indices: Vec<u32>,
+    code: Code,
+}
+
+impl Encoder<'_> {
+    fn sink(&mut self) -> InstructionSink<'_> {
+        InstructionSink::new(&mut self.code.bytes)
+    }
+
+    fn byte(&mut self, byte: u8) {
+        self.code.bytes.push(byte);
+    }
+
+    fn number(&mut self, number: u32) {
+        number.encode(&mut self.code.bytes);
+    }
+
+    fn hole(&mut self, hole: Hole) {
+        self.code.holes.push((self.code.bytes.len() as u32, hole));
+    }
+
+    fn with_index(&mut self, opcode: u8, item: Item) {
+        self.byte(opcode);
+        self.hole(Hole::Index(item));
+    }
+
+    fn hint(&mut self, hint: Option<bool>) {
+        self.code
+            .hints
+            .extend(hint.map(|likely| (self.code.bytes.len() as u32, likely)));
+    }
+
+    /// The busiest locals get the short indices; within each half, equal types stand together.
+    fn declare_locals(&mut self, tokens: &[Token]) {
+        let types = &self.colours.types;
+        let params = self.body.params().len();
+        let mut counts = vec![0u32; types.len()];
+        for token in tokens {
+            if let Token::Get(value) | Token::Set(value) | Token::Tee(value) = *token {
+                counts[self.colours.of(value)] += 1;
+            }
+        }
+        let mut locals: Vec<usize> = (params..types.len())
+            .filter(|&colour| counts[colour] > 0)
+            .collect();
+        let short = SHORT_INDICES.saturating_sub(params).min(locals.len());
+        locals.sort_by_key(|&colour| std::cmp::Reverse(counts[colour]));
+        let (busy, rest) = locals.split_at_mut(short);
+        busy.sort_by_key(|&colour| (types[colour], colour));
+        rest.sort_by_key(|&colour| (types[colour], colour));
+
+        self.indices = (0..types.len() as u32).collect();
+        for (index, &colour) in (params as u32..).zip(&locals) {
+            self.indices[colour] = index;
+        }
+        self.code.locals = (params + locals.len()) as u32;
+        let groups = || locals.chunk_by(|&a, &b| types[a] == types[b]);
+        self.number(groups().count() as u32);
+        for group in groups() {
+            self.number(group.len() as u32);
+            self.ty(types[group[0]]);
+        }
+    }
+
+    fn ty(&mut self, ty: Type) {
+        const NULLABLE_REF: u8 = 0x63;
+        const REF: u8 = 0x64;
+        match ty {
+            Type::Ref(reference) if reference.is_concrete_type_ref() => {
+                self.byte(if reference.is_nullable() {
+                    NULLABLE_REF
+                } else {
+                    REF
+                });
+                self.heap_type(reference.heap_type());
+            }
+            _ => RoundtripReencoder
+                .val_type(ty)
+                .expect("names no type")
+                .encode(&mut self.code.bytes),
+        }
+    }
+
+    fn heap_type(&mut self, heap: HeapType) {
+        match heap {
+            HeapType::Concrete(index) => self.hole(Hole::HeapType(
+                index.as_module_index().expect("a canonical type"),
+            )),
+            _ => RoundtripReencoder
+                .heap_type(heap)
+                .expect("names no type")
+                .encode(&mut self.code.bytes),
+        }
+    }
+
+    fn token(&mut self, token: &Token) {
+        let index = |value: Value| self.indices[self.colours.of(value)];
+        match *token {
+            Token::Get(value) | Token::Tee(value) => {
+                let index = index(value);
+                match token {
+                    Token::Get(_) => self.sink().local_get(index),
+                    _ => self.sink().local_tee(index),
+                };
+                // Validation forgets too soon that a non-null local was set, so locals are nullable.
+                if self.colours.types[self.colours.of(value)] != self.body.ty(value) {
+                    self.sink().ref_as_non_null();
+                }
+            }
+            Token::Set(value) => {
+                let index = index(value);
+                self.sink().local_set(index);
+            }
+            Token::Op(inst) | Token::Exit(inst) => self.inst(inst),
+            Token::Open(ref opening) => self.open(opening),
+            Token::Catch(Clause { tag: Some(tag), .. }, _) => self.with_index(0x07, Item::Tag(tag)),
+            Token::BrIf(depth, hint) => {
+                self.hint(hint);
+                self.sink().br_if(depth);
+            }
+            Token::BrTable(ref depths) => {
+                let (&default, cases) = depths.split_last().expect("a switch has a default");
+                self.sink().br_table(cases.iter().copied(), default);
+            }
+            Token::Catch(..) => _ = self.sink().catch_all(),
+            Token::Drop => _ = self.sink().drop(),
+            Token::Else => _ = self.sink().else_(),
+            Token::End => _ = self.sink().end(),
+            Token::Delegate(depth) => _ = self.sink().delegate(depth),
+            Token::Br(depth) => _ = self.sink().br(depth),
+            Token::Rethrow(depth) => _ = self.sink().rethrow(depth),
+            Token::Return => _ = self.sink().return_(),
+        }
+    }
+
+    fn open(&mut self, opening: &Opening) {
+        const NO_RESULT: u8 = 0x40;
+        if let Construct::If(hint) = opening.construct {
+            self.hint(hint);
+        }
+        self.byte(match opening.construct {
+            Construct::Block => 0x02,
+            Construct::Loop => 0x03,
+            Construct::If(_) => 0x04,
+            Construct::LegacyTry => 0x06,
+            Construct::TryTable(_) => 0x1f,
+        });
+        let results: smallvec::SmallVec<[Type; 2]> = match &opening.results {
+            Results::Like(values) => values.iter().map(|&value| self.body.ty(value)).collect(),
+            Results::Function => self.results.into(),
+        };
+        match results[..] {
+            [] => self.byte(NO_RESULT),
+            [ty] => self.ty(ty),
+            _ => self.hole(Hole::BlockType(results[..].into())),
+        }
+        if let Construct::TryTable(clauses) = &opening.construct {
+            self.number(clauses.len() as u32);
+            for &(Clause { tag, with_ref }, depth) in clauses {
+                self.byte(u8::from(tag.is_none()) << 1 | u8::from(with_ref));
+                if let Some(tag) = tag {
+                    self.hole(Hole::Index(Item::Tag(tag)));
+                }
+                self.number(depth);
+            }
+        }
+    }
+
+    fn inst(&mut self, inst: Value) {
+        match (self.body[inst].op, self.body[inst].ty) {
+            (Op::Const(bits), Some(ty)) => self.constant(ty, bits),
+            (Op::Zero, Some(Type::Ref(reference))) => {
+                self.byte(0xd0);
+                self.heap_type(reference.heap_type());
+            }
+            (Op::Zero, _) => _ = self.sink().i32_const(0).i8x16_splat(),
+            (Op::RefFunc(func), _) => self.with_index(0xd2, Item::Func(func)),
+            (Op::Int(op, width), _) => self.byte(op.opcode(width)),
+            (Op::Numeric(code), _) => self.byte(code),
+            (Op::Select, Some(ty @ Type::Ref(_))) => {
+                self.code.bytes.extend([0x1c, 1]);
+                self.ty(ty);
+            }
+            (Op::Select, _) => _ = self.sink().select(),
+            (Op::Load(access) | Op::Store(access), _) => {
+                self.code.uses_memory = true;
+                self.code.bytes.extend([access.opcode, access.align]);
+                self.number(access.offset);
+            }
+            (Op::GlobalGet(global), _) => self.with_index(0x23, Item::Global(global)),
+            (Op::GlobalSet(global), _) => self.with_index(0x24, Item::Global(global)),
+            (Op::Call(callee), _) => self.call(inst, callee, [0x10, 0x11, 0x14]),
+            (Op::TailCall(callee), _) => self.call(inst, callee, [0x12, 0x13, 0x15]),
+            (Op::Rare(id), _) => self.hole(Hole::Rare(id)),
+            (Op::Unreachable, _) => _ = self.sink().unreachable(),
+            (Op::Throw(tag), _) => self.with_index(0x08, Item::Tag(tag)),
+            (Op::ThrowRef, _) => _ = self.sink().throw_ref(),
+            (op, _) => unreachable!("{op:?} has a token of its own"),
+        }
+    }
+
+    fn call(&mut self, inst: Value, callee: Callee, [direct, indirect, by_ref]: [u8; 3]) {
+        self.code.calls.push(inst);
+        let (opcode, hole) = match callee {
+            Callee::Direct(func) => (direct, Hole::Callee(func)),
+            Callee::Indirect { ty, table } => (indirect, Hole::Indirect { ty, table }),
+            Callee::Ref { ty } => (by_ref, Hole::Index(Item::Type(ty))),
+        };
+        self.byte(opcode);
+        self.hole(hole);
+    }
+
+    /// A float that a shorter constant converts to exactly is written as that conversion.
+    fn constant(&mut self, ty: Type, bits: u64) {
+        let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+        match ty {
+            Type::I32 => _ = self.sink().i32_const(bits as i32),
+            Type::I64 => _ = self.sink().i64_const(bits as i64),
+            Type::F32
+                if single.abs() < 8192.0 && (single as i32 as f32).to_bits() == bits as u32 =>
+            {
+                self.sink().i32_const(single as i32);
+                self.byte(opcode::F32_CONVERT_I32_S);
+            }
+            Type::F32 => {
+                _ = self
+                    .sink()
+                    .f32_const(wasm_encoder::Ieee32::new(bits as u32))
+            }
+            _ if f64::from(double as i32).to_bits() == bits => {
+                self.sink().i32_const(double as i32);
+                self.byte(opcode::F64_CONVERT_I32_S);
+            }
+            _ if !double.is_nan() && f64::from(double as f32).to_bits() == bits => {
+                self.sink().f32_const((double as f32).into());
+                self.byte(opcode::F64_PROMOTE);
+            }
+            _ => _ = self.sink().f64_const(wasm_encoder::Ieee64::new(bits)),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! From SSA back to a function's bytes.
+
+mod code;
+mod colour;
+mod copies;
+mod edges;
+mod emit;
+mod encode;
+mod layout;
+mod liveness;
+mod nest;
+mod ranges;
+mod schedule;
+mod spelling;
+mod stack;
+mod token;
+
+use cranelift_entity::PrimaryMap;
+
+use crate::ir::{Block, Body, Env, Type, Value, Values};
+pub use code::{Code, Hole};
+use token::Token;
+
+/// What one block does, apart from its terminator.
+#[derive(Clone, Default)]
+struct BlockCode {
+    /// The values that are on the operand stack when the block starts.
+    incoming: Values,
+    /// Leaves the terminator's operands on the stack.
+    tokens: Vec<Token>,
+    /// Done all at once, just before the terminator: destination and source.
+    copies: Vec<(Value, Value)>,
+}
+
+type Blocks = PrimaryMap<Block, BlockCode>;
+
+/// `results` are the types that the body returns.
+pub fn lower(env: &Env, body: &Body, results: &[Type]) -> Code {
+    let mut body = body.clone();
+    spelling::shorten(&mut body);
+    let on_stack = edges::prepare(&mut body);
+    let uses = body.use_counts();
+    body.reorder(&layout::order(&body, &uses));
+    let mut blocks = edges::take_stack_params(&mut body, &on_stack);
+    let slots = schedule::schedule(env, &mut body, &uses, &mut blocks);
+
+    let mut live = liveness::Liveness::new(&body, &blocks, &slots);
+    let pinned = copies::place(&body, &mut blocks, &slots, &mut live);
+    let colours = colour::assign(&body, live);
+    if edges::bypass_empty(&mut body, &mut blocks) {
+        let order = layout::order(&body, &uses);
+        body.reorder(&order);
+        blocks = order
+            .iter()
+            .map(|&block| std::mem::take(&mut blocks[block]))
+            .collect();
+    }
+
+    let tokens = emit::emit(&mut body, &blocks, &colours);
+    let tokens = stack::keep_on_stack(&mut body, &tokens, &colours, &pinned, results.len());
+    encode::encode(env, &body, &tokens, &colours, results)
+}

@@ -1,0 +1,162 @@
+//! Nests each block's values on the operand stack.
+//!
+//! The walk goes backwards. When it meets the first use of a value that was made in the same
+//! block, it moves the value's instruction there, unless an effect stands in the way.
+
+use cranelift_entity::PrimaryMap;
+
+use super::Blocks;
+use super::token::Token;
+use crate::ir::{Block, Body, Effects, Env, Op, Value, table};
+
+/// Fills in each block's tokens; gives the value that stands for each slot.
+pub fn schedule(
+    env: &Env,
+    body: &mut Body,
+    uses: &PrimaryMap<Value, u32>,
+    blocks: &mut Blocks,
+) -> Vec<Value> {
+    let slots: Vec<Value> = (body.slots.clone().into_iter())
+        .map(|ty| body.make(Op::Param, &[], &[ty]))
+        .collect();
+    let mut scheduler = Scheduler {
+        waiting: table(body.insts.len(), None),
+        env,
+        body,
+        uses,
+        slots: &slots,
+        by_effect: Default::default(),
+        operands: Vec::new(),
+        reversed: Vec::new(),
+    };
+    for (block, code) in blocks.iter_mut() {
+        scheduler.block(block);
+        code.incoming
+            .iter()
+            .for_each(|&value| scheduler.save(value));
+        code.tokens = scheduler.reversed.drain(..).rev().collect();
+    }
+    slots
+}
+
+/// An instruction of the current block that has no place yet.
+#[derive(Clone, Copy)]
+struct Waiting {
+    index: u32,
+    /// Its uses in this block that have no place yet either.
+    unplaced_uses: u32,
+    effects: Effects,
+}
+
+struct Scheduler<'a> {
+    env: &'a Env,
+    body: &'a mut Body,
+    uses: &'a PrimaryMap<Value, u32>,
+    slots: &'a [Value],
+    waiting: PrimaryMap<Value, Option<Waiting>>,
+    /// The block's instructions that have each effect, in order. Placed ones are removed lazily.
+    by_effect: [Vec<Value>; Effects::COUNT],
+    operands: Vec<Value>,
+    reversed: Vec<Token>,
+}
+
+fn flags(effects: Effects) -> impl Iterator<Item = usize> {
+    let bits = std::iter::successors(Some(effects.bits()), |bits| {
+        Some(bits & bits.wrapping_sub(1))
+    });
+    bits.take_while(|&bits| bits != 0)
+        .map(|bits| bits.trailing_zeros() as usize)
+}
+
+impl Scheduler<'_> {
+    fn block(&mut self, block: Block) {
+        self.by_effect.iter_mut().for_each(Vec::clear);
+        let terminator = self.body.terminator(block);
+        for (index, &inst) in (0..).zip(&self.body[block].insts) {
+            for &arg in self.body.args(inst) {
+                if let Some(waiting) = &mut self.waiting[arg] {
+                    waiting.unplaced_uses += 1;
+                }
+            }
+            if inst != terminator {
+                let effects = self.body.effects(self.env, inst);
+                self.waiting[inst] = Some(Waiting {
+                    index,
+                    unplaced_uses: 0,
+                    effects,
+                });
+                flags(effects).for_each(|flag| self.by_effect[flag].push(inst));
+            }
+        }
+        self.operands.extend(self.body.args(terminator));
+        self.place_operands();
+        for index in (0..self.body[block].insts.len()).rev() {
+            let inst = self.body[block].insts[index];
+            if self.waiting[inst].is_some() {
+                self.body.results(inst).for_each(|result| self.save(result));
+                self.place(inst);
+                self.place_operands();
+            }
+        }
+    }
+
+    fn save(&mut self, value: Value) {
+        self.reversed.push(if self.uses[value] > 0 {
+            Token::Set(value)
+        } else {
+            Token::Drop
+        });
+    }
+
+    fn place(&mut self, inst: Value) {
+        self.waiting[inst] = None;
+        let op = self.body[inst].op;
+        // Operands nest only in the order in which their effects happen.
+        if let (Some(swapped), &[a, b]) = (op.swapped(), self.body.args(inst))
+            && let (Some(first), Some(second)) = (self.waiting[a], self.waiting[b])
+            && first.index > second.index
+            && second.unplaced_uses == 1
+        {
+            self.body[inst].op = swapped;
+            self.body.args_mut(inst).swap(0, 1);
+        }
+        self.reversed.push(match op {
+            Op::SlotGet(slot) => Token::Get(self.slots[slot as usize]),
+            Op::SlotSet(slot) => Token::Set(self.slots[slot as usize]),
+            _ => Token::Op(inst),
+        });
+        self.operands.extend(self.body.args(inst));
+    }
+
+    fn place_operands(&mut self) {
+        while let Some(value) = self.operands.pop() {
+            if let Some(waiting) = &mut self.waiting[value] {
+                waiting.unplaced_uses -= 1;
+            }
+            if self.body[value].op.is_constant() {
+                self.reversed.push(Token::Op(value));
+            } else if self.can_move_here(value) {
+                if self.uses[value] > 1 {
+                    self.reversed.push(Token::Tee(value));
+                }
+                self.place(value);
+            } else {
+                self.reversed.push(Token::Get(value));
+            }
+        }
+    }
+
+    fn can_move_here(&mut self, inst: Value) -> bool {
+        let Some(own) = self.waiting[inst].filter(|it| it.unplaced_uses == 0) else {
+            return false;
+        };
+        flags(own.effects.conflicts()).all(|flag| {
+            let insts = &mut self.by_effect[flag];
+            while insts.pop_if(|last| self.waiting[*last].is_none()).is_some() {}
+            insts
+                .last()
+                .and_then(|&last| self.waiting[last])
+                .is_none_or(|last| last.index <= own.index)
+        })
+    }
+}

@@ -1,0 +1,38 @@
+//! Of the equal ways to write an operation on a constant, picks the shortest.
+
+use crate::ir::IntOp::*;
+use crate::ir::{Body, Op, signed_size};
+
+pub fn shorten(body: &mut Body) {
+    for block in body.blocks.keys() {
+        for index in 0..body[block].insts.len() {
+            let inst = body[block].insts[index];
+            let (Op::Int(op, width), &[_, right]) = (body[inst].op, body.args(inst)) else {
+                continue;
+            };
+            let Some(bits) = body.bits(right) else {
+                continue;
+            };
+            let size = |bits: u64| signed_size(width.signed(bits));
+            // Neighbours differ in size only far from where a comparison would wrap.
+            let (other, other_bits) = match op {
+                Add => (Sub, bits.wrapping_neg()),
+                LtS => (LeS, bits.wrapping_sub(1)),
+                LtU => (LeU, bits.wrapping_sub(1)),
+                GeS => (GtS, bits.wrapping_sub(1)),
+                GeU => (GtU, bits.wrapping_sub(1)),
+                LeS => (LtS, bits.wrapping_add(1)),
+                LeU => (LtU, bits.wrapping_add(1)),
+                GtS => (GeS, bits.wrapping_add(1)),
+                GtU => (GeU, bits.wrapping_add(1)),
+                _ => continue,
+            };
+            // `x - 16` compresses better than `x + -16`, since it shares its constant with `x + 16`.
+            let breaks_tie = op == Add && width.signed(bits) < 0;
+            if size(other_bits) < size(bits) + u32::from(breaks_tie) {
+                body[inst].op = Op::Int(other, width);
+                body.args_mut(inst)[1] = body.int(width, other_bits);
+            }
+        }
+    }
+}

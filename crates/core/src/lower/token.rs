@@ -1,0 +1,54 @@
+//! Stack code whose locals are still SSA values.
+
+use std::sync::Arc;
+
+use crate::ir::{Clause, Value, Values};
+
+/// Labels are relative depths, as in the binary format.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Token {
+    Get(Value),
+    Set(Value),
+    Tee(Value),
+    Drop,
+    /// A constant or an instruction, with its operands on the stack.
+    Op(Value),
+    Open(Box<Opening>),
+    Else,
+    /// A legacy clause, and how many values it starts with.
+    Catch(Clause, u32),
+    End,
+    Delegate(u32),
+    Br(u32),
+    /// With whether the branch is likely to be taken.
+    BrIf(u32, Option<bool>),
+    BrTable(Arc<[u32]>),
+    Rethrow(u32),
+    Return,
+    /// Any other terminator that leaves the function.
+    Exit(Value),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Opening {
+    pub construct: Construct,
+    pub results: Results,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Construct {
+    Block,
+    Loop,
+    If(Option<bool>),
+    LegacyTry,
+    TryTable(Vec<(Clause, u32)>),
+}
+
+/// What a construct leaves on the stack.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Results {
+    /// Values of the same types as these.
+    Like(Values),
+    /// The function's results.
+    Function,
+}

@@ -1,0 +1,114 @@
+//! Custom sections: each is rewritten, dropped or kept as it is. None is left stale.
+
+use std::borrow::Cow;
+
+use inline_opt_config::Names;
+use wasm_encoder::CustomSection;
+use wasmparser::CustomSectionReader;
+
+use super::annotations::{self, Annotations};
+use super::indices::Indices;
+use super::names::NameSection;
+use crate::Error;
+use crate::program::Program;
+
+#[derive(Default)]
+pub struct Customs<'a> {
+    pub annotations: Annotations,
+    pub(super) names: Option<NameSection<'a>>,
+    /// The sections that must come before all others.
+    leading: Vec<CustomSection<'a>>,
+    /// `None` marks the place of the name section.
+    trailing: Vec<Option<CustomSection<'a>>>,
+    dropped_debug_info: bool,
+    warnings: Vec<String>,
+}
+
+impl<'a> Customs<'a> {
+    pub(super) fn add(&mut self, section: CustomSectionReader<'a>) -> Result<(), Error> {
+        let name = section.name();
+        let unchanged = CustomSection {
+            name: Cow::Borrowed(name),
+            data: Cow::Borrowed(section.data()),
+        };
+        let mut dropped = |why: &str| {
+            self.warnings
+                .push(format!("dropped the `{name}` section: {why}"))
+        };
+        match name {
+            _ if name == "linking" || name.starts_with("reloc.") => {
+                return Err(Error::ObjectFile {
+                    section: name.to_owned(),
+                });
+            }
+            "__wasm_bindgen_unstable" => return Err(Error::NeedsWasmBindgen),
+            "dylink" | "dylink.0" => self.leading.push(unchanged),
+            "name" if self.names.is_some() => dropped("the module has two"),
+            "name" => match NameSection::parse(&section) {
+                Ok(names) => {
+                    self.names = Some(names);
+                    self.trailing.push(None);
+                }
+                Err(error) => dropped(&format!("it is malformed: {error}")),
+            },
+            annotations::BRANCH_HINTS => {
+                if let Err(error) = self.annotations.read(&section) {
+                    dropped(&format!("it is malformed: {error}"));
+                }
+            }
+            _ if name.starts_with("metadata.code.") || name.starts_with("binaryen.") => {
+                dropped("it points into the code, which has changed");
+            }
+            _ if name.starts_with(".debug_") => self.dropped_debug_info = true,
+            "sourceMappingURL" | "external_debug_info" => {
+                dropped("it describes the code before optimizing")
+            }
+            "build_id" => dropped("it identifies the module before optimizing"),
+            _ => self.trailing.push(Some(unchanged)),
+        }
+        Ok(())
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let debug =
+            "dropped the DWARF debug info (`.debug_*`): it describes the code before optimizing";
+        self.warnings
+            .iter()
+            .cloned()
+            .chain(self.dropped_debug_info.then(|| debug.to_owned()))
+    }
+
+    pub fn apply(&mut self, names: Names) {
+        if names == Names::Strip {
+            self.trailing.retain(Option::is_some);
+        }
+    }
+
+    pub(super) fn write_leading(&self, module: &mut wasm_encoder::Module) {
+        self.leading
+            .iter()
+            .for_each(|section| _ = module.section(section));
+    }
+
+    /// Gives the bytes that names take.
+    pub(super) fn write_trailing(
+        &self,
+        module: &mut wasm_encoder::Module,
+        program: &Program,
+        indices: &Indices,
+    ) -> usize {
+        let mut name_bytes = 0;
+        for section in &self.trailing {
+            match (section, &self.names) {
+                (Some(section), _) => _ = module.section(section),
+                (None, Some(names)) => {
+                    let before = module.as_slice().len();
+                    names.write(module, program, indices);
+                    name_bytes = module.as_slice().len() - before;
+                }
+                (None, None) => {}
+            }
+        }
+        name_bytes
+    }
+}

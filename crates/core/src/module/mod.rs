@@ -1,0 +1,31 @@
+//! The module round the function bodies: reading it, and writing it again.
+//!
+//! walrus holds every section but the code and the custom ones. It gets stubs for bodies, since
+//! its own take 45 bytes or more for each byte of input.
+
+mod annotations;
+mod canonical;
+mod custom;
+mod data;
+mod indices;
+mod links;
+mod names;
+mod read;
+mod shell;
+mod write;
+
+pub use canonical::Canonical;
+pub use custom::Customs;
+pub use links::Links;
+pub use names::FuncNames;
+pub use read::{Input, read};
+pub use shell::Shell;
+pub use write::write;
+
+use wasmparser::WasmFeatures;
+
+/// Everything that is accepted, with no flag.
+const FEATURES: WasmFeatures = WasmFeatures::WASM3
+    .union(WasmFeatures::THREADS)
+    .union(WasmFeatures::LEGACY_EXCEPTIONS)
+    .union(WasmFeatures::WIDE_ARITHMETIC);

@@ -1,0 +1,209 @@
+//! The name section, and the names by which users know functions.
+
+use wasm_encoder::{IndirectNameMap, NameMap};
+use wasmparser::{BinaryReader, BinaryReaderError, CustomSectionReader, Name, NameSectionReader};
+
+use super::indices::Indices;
+use super::{Customs, Links};
+use crate::ir::{Func, Item};
+use crate::program::Program;
+
+type Map<'a> = Vec<(u32, &'a str)>;
+
+/// Labels are left out: no construct of the input survives as such.
+#[derive(Default)]
+pub struct NameSection<'a> {
+    module: Option<&'a str>,
+    items: Vec<(Item, &'a str)>,
+    locals: Vec<(u32, Map<'a>)>,
+    fields: Vec<(u32, Map<'a>)>,
+}
+
+fn read_map(map: wasmparser::NameMap<'_>) -> Result<Map<'_>, BinaryReaderError> {
+    map.into_iter()
+        .map(|naming| naming.map(|it| (it.index, it.name)))
+        .collect()
+}
+
+fn read_nested(
+    map: wasmparser::IndirectNameMap<'_>,
+) -> Result<Vec<(u32, Map<'_>)>, BinaryReaderError> {
+    map.into_iter()
+        .map(|naming| naming.and_then(|it| Ok((it.index, read_map(it.names)?))))
+        .collect()
+}
+
+fn write_map(mut names: Map<'_>) -> Option<NameMap> {
+    names.sort_by_key(|&(index, _)| index);
+    names.dedup_by_key(|&mut (index, _)| index);
+    let mut map = NameMap::new();
+    names
+        .iter()
+        .for_each(|&(index, name)| map.append(index, name));
+    (!names.is_empty()).then_some(map)
+}
+
+fn write_nested<'a>(names: impl Iterator<Item = (u32, Map<'a>)>) -> Option<IndirectNameMap> {
+    let mut names: Vec<_> = names
+        .filter_map(|(index, map)| Some((index, write_map(map)?)))
+        .collect();
+    names.sort_by_key(|&(index, _)| index);
+    names.dedup_by_key(|&mut (index, _)| index);
+    let mut map = IndirectNameMap::new();
+    names
+        .iter()
+        .for_each(|(index, names)| map.append(*index, names));
+    (!names.is_empty()).then_some(map)
+}
+
+impl<'a> NameSection<'a> {
+    pub(super) fn parse(section: &CustomSectionReader<'a>) -> Result<Self, BinaryReaderError> {
+        let mut names = Self::default();
+        for subsection in
+            NameSectionReader::new(BinaryReader::new(section.data(), section.data_offset()))
+        {
+            let mut add = |map, item: fn(u32) -> Item| {
+                read_map(map).map(|map| {
+                    names
+                        .items
+                        .extend(map.into_iter().map(|(index, name)| (item(index), name)))
+                })
+            };
+            match subsection? {
+                Name::Module { name, .. } => names.module = Some(name),
+                Name::Function(map) => add(map, |index| Item::Func(Func(index)))?,
+                Name::Type(map) => add(map, Item::Type)?,
+                Name::Table(map) => add(map, Item::Table)?,
+                Name::Memory(map) => add(map, Item::Memory)?,
+                Name::Global(map) => add(map, Item::Global)?,
+                Name::Element(map) => add(map, Item::Element)?,
+                Name::Data(map) => add(map, Item::Data)?,
+                Name::Tag(map) => add(map, Item::Tag)?,
+                Name::Local(map) => names.locals = read_nested(map)?,
+                Name::Field(map) => names.fields = read_nested(map)?,
+                Name::Label(_) | Name::Unknown { .. } => {}
+            }
+        }
+        Ok(names)
+    }
+
+    pub(super) fn write(
+        &self,
+        module: &mut wasm_encoder::Module,
+        program: &Program,
+        indices: &Indices,
+    ) {
+        let of_kind = |example: Item| {
+            let same_kind = self.items.iter().filter(|(item, _)| {
+                std::mem::discriminant(item) == std::mem::discriminant(&example)
+            });
+            write_map(
+                same_kind
+                    .filter_map(|(item, name)| Some((*indices.get(item)?, *name)))
+                    .collect(),
+            )
+        };
+        // Only parameters keep their identity.
+        let params = self.locals.iter().filter_map(|(func, names)| {
+            let (index, function) = (
+                indices.get(&Item::Func(Func(*func)))?,
+                program.funcs[Func(*func)].as_ref()?,
+            );
+            let renumber = |&(old, name): &(u32, &'a str)| {
+                Some((
+                    function.origin.params.binary_search(&old).ok()? as u32,
+                    name,
+                ))
+            };
+            Some((*index, names.iter().filter_map(renumber).collect()))
+        });
+        let fields = self
+            .fields
+            .iter()
+            .filter_map(|(ty, names)| Some((*indices.get(&Item::Type(*ty))?, names.clone())));
+
+        // Subsections must be in the order of their ids.
+        let mut section = wasm_encoder::NameSection::new();
+        self.module.inspect(|name| section.module(name));
+        of_kind(Item::Func(Func(0))).inspect(|map| section.functions(map));
+        write_nested(params).inspect(|map| section.locals(map));
+        of_kind(Item::Type(0)).inspect(|map| section.types(map));
+        of_kind(Item::Table(0)).inspect(|map| section.tables(map));
+        of_kind(Item::Memory(0)).inspect(|map| section.memories(map));
+        of_kind(Item::Global(0)).inspect(|map| section.globals(map));
+        of_kind(Item::Element(0)).inspect(|map| section.elements(map));
+        of_kind(Item::Data(0)).inspect(|map| section.data(map));
+        write_nested(fields).inspect(|map| section.fields(map));
+        of_kind(Item::Tag(0)).inspect(|map| section.tags(map));
+        if !section.as_custom().data.is_empty() {
+            module.section(&section);
+        }
+    }
+}
+
+/// The names of each function of the input.
+pub struct FuncNames<'a> {
+    raw: Vec<Option<&'a str>>,
+    exported: Vec<Vec<String>>,
+}
+
+impl<'a> FuncNames<'a> {
+    pub fn new(customs: &Customs<'a>, links: &Links, count: usize) -> Self {
+        let mut names = Self {
+            raw: vec![None; count],
+            exported: vec![Vec::new(); count],
+        };
+        for &(item, name) in customs.names.iter().flat_map(|section| &section.items) {
+            if let Item::Func(func) = item
+                && let Some(raw) = names.raw.get_mut(func.0 as usize)
+            {
+                *raw = Some(name);
+            }
+        }
+        for (name, item) in &links.exports {
+            if let Item::Func(func) = item {
+                names.exported[func.0 as usize].push(name.clone());
+            }
+        }
+        names
+    }
+
+    pub fn has_name_section(&self) -> bool {
+        self.raw.iter().any(Option::is_some)
+    }
+
+    /// Everything that a glob may match, the most readable first.
+    pub fn all(&self, func: Func) -> impl Iterator<Item = String> {
+        let raw = self.raw.get(func.0 as usize).copied().flatten();
+        let exported = self
+            .exported
+            .get(func.0 as usize)
+            .into_iter()
+            .flatten()
+            .cloned();
+        (raw.and_then(demangle)
+            .into_iter()
+            .chain(raw.map(str::to_owned)))
+        .chain(exported)
+        .chain([format!("#{}", func.0)])
+    }
+
+    pub fn display(&self, func: Func) -> String {
+        self.all(func).next().expect("a function has an index")
+    }
+}
+
+/// The readable form of a Rust or C++ name, without Rust's hash.
+fn demangle(raw: &str) -> Option<String> {
+    const HASH_DIGITS: usize = 16;
+    if let Ok(name) = rustc_demangle::try_demangle(raw) {
+        return Some(format!("{name:#}"));
+    }
+    if raw.starts_with("_Z") {
+        return cpp_demangle::Symbol::new(raw).ok()?.demangle().ok();
+    }
+    // wasm-bindgen and wasm-ld demangle, but leave the hash.
+    let (path, hash) = raw.rsplit_once("::h")?;
+    (hash.len() == HASH_DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
+        .then(|| path.to_owned())
+}

@@ -1,0 +1,271 @@
+//! Puts the output together: walrus's sections, our code, and the custom sections.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use wasm_encoder::{
+    BranchHint, BranchHints, CodeSection, DataCountSection, Encode, RawSection, SectionId,
+};
+use wasmparser::{BinaryReader, BinaryReaderError, OperatorsReader, Parser, Payload, Validator};
+
+use super::indices::Indices;
+use super::shell::REC_OF_ONE;
+use super::{Customs, FEATURES, Shell};
+use crate::ir::{Func, Item, Rare, Signature, Type};
+use crate::lower::{Code, Hole};
+use crate::program::Program;
+use crate::shrink::Usage;
+use crate::{Error, Report, parallel};
+
+/// `order` lists the defined functions as they are to be written.
+pub fn write(
+    mut program: Program,
+    mut shell: Shell,
+    customs: &Customs<'_>,
+    usage: &Usage,
+    order: &[Func],
+    report: &mut Report,
+) -> Result<Vec<u8>, Error> {
+    let mut live = usage.live.clone();
+    let block_types = intern_block_types(&mut program, &mut live);
+    shell.add_new_types(&program.env);
+    program
+        .env
+        .funcs
+        .keys()
+        .for_each(|func| shell.declare(&program.env, func));
+    shell.retain(&live);
+    shell.pack_data(&usage.named_by_code);
+    let sections = Sections {
+        elements: shell.module.elements.iter().count(),
+        isolated_types: shell.isolated_types,
+        data_count: (usage
+            .named_by_code
+            .iter()
+            .any(|item| matches!(item, Item::Data(_))))
+        .then(|| shell.module.data.iter().count() as u32),
+    };
+    let (stubbed, indices) = shell.emit(&live, order);
+
+    let filler = Filler {
+        rare: renumbered_rare(&program, &indices),
+        block_types,
+        indices: &indices,
+    };
+    let bodies = parallel::map(order.to_vec(), |func| filler.fill(&program[func].code));
+    let mut code = CodeSection::new();
+    let mut hints = BranchHints::new();
+    for (&func, (bytes, own_hints)) in order.iter().zip(bodies) {
+        code.raw(&bytes);
+        if !own_hints.is_empty() {
+            hints.function_hints(indices[&Item::Func(func)], own_hints);
+        }
+    }
+    report.code_after = if code.is_empty() {
+        0
+    } else {
+        code.byte_len() + crate::ir::unsigned_size(code.len().into()) as usize
+    };
+    let mut declared: Vec<u32> = usage
+        .undeclared
+        .iter()
+        .map(|&func| indices[&Item::Func(func)])
+        .collect();
+    declared.sort_unstable();
+
+    let mut module = wasm_encoder::Module::new();
+    customs.write_leading(&mut module);
+    sections
+        .splice(&stubbed, &declared, &hints, &code, &mut module)
+        .map_err(invalid_output)?;
+    report.name_bytes = customs.write_trailing(&mut module, &program, &indices);
+    drop(program);
+    let wasm = module.finish();
+    validate(&wasm).map_err(invalid_output)?;
+    Ok(wasm)
+}
+
+fn invalid_output(error: BinaryReaderError) -> Error {
+    Error::Internal(format!("the output would be invalid: {error}"))
+}
+
+fn validate(wasm: &[u8]) -> Result<(), BinaryReaderError> {
+    let mut validator = Validator::new_with_features(FEATURES);
+    let mut bodies = Vec::new();
+    for payload in Parser::new(0).parse_all(wasm) {
+        if let wasmparser::ValidPayload::Func(func, body) = validator.payload(&payload?)? {
+            bodies.push((func, body));
+        }
+    }
+    let results = parallel::map(bodies, |(func, body)| {
+        func.into_validator(Default::default()).validate(&body)
+    });
+    results.into_iter().collect()
+}
+
+/// Finds a type for each block that has several results.
+fn intern_block_types(
+    program: &mut Program,
+    live: &mut FxHashSet<Item>,
+) -> FxHashMap<Box<[Type]>, u32> {
+    let mut types = FxHashMap::default();
+    for function in program.funcs.values().flatten() {
+        for (_, hole) in &function.code.holes {
+            if let Hole::BlockType(results) = hole {
+                let ty = program.env.intern_signature(Signature {
+                    params: Vec::new(),
+                    results: results.to_vec(),
+                });
+                live.insert(Item::Type(ty));
+                types.insert(results.clone(), ty);
+            }
+        }
+    }
+    types
+}
+
+/// The final bytes of each rare operator. Those of dead code name removed items, and are never used.
+fn renumbered_rare(program: &Program, indices: &Indices) -> Vec<Vec<u8>> {
+    let renumber = |rare: &Rare| {
+        let operator = OperatorsReader::new(BinaryReader::new(&rare.bytes, 0)).read();
+        Rare::encode(&operator.expect("our own encoding"), |item, old| {
+            indices.get(&item).copied().unwrap_or(old)
+        })
+        .0
+    };
+    program.env.rare.iter().map(renumber).collect()
+}
+
+struct Filler<'a> {
+    indices: &'a Indices,
+    rare: Vec<Vec<u8>>,
+    block_types: FxHashMap<Box<[Type]>, u32>,
+}
+
+impl Filler<'_> {
+    fn fill(&self, code: &Code) -> (Vec<u8>, Vec<BranchHint>) {
+        let mut bytes = Vec::with_capacity(code.size as usize);
+        let mut hints = Vec::new();
+        let mut waiting = code.hints.iter().peekable();
+        let mut copied = 0;
+        let holes = code
+            .holes
+            .iter()
+            .map(|(offset, hole)| (*offset, Some(hole)));
+        for (offset, hole) in holes.chain([(code.bytes.len() as u32, None)]) {
+            while let Some(&(at, likely)) = waiting.next_if(|(at, _)| *at < offset) {
+                let branch_func_offset = bytes.len() as u32 + (at - copied);
+                hints.push(BranchHint {
+                    branch_func_offset,
+                    branch_hint_value: likely.into(),
+                });
+            }
+            bytes.extend(&code.bytes[copied as usize..offset as usize]);
+            copied = offset;
+            let index = |item: Item| self.indices[&item];
+            match hole {
+                Some(&Hole::Callee(func)) => index(Item::Func(func)).encode(&mut bytes),
+                Some(&Hole::Indirect { ty, table }) => {
+                    index(Item::Type(ty)).encode(&mut bytes);
+                    index(Item::Table(table)).encode(&mut bytes);
+                }
+                Some(&Hole::Index(item)) => index(item).encode(&mut bytes),
+                // These two are signed, to tell them from the one-byte types.
+                Some(&Hole::HeapType(ty)) => i64::from(index(Item::Type(ty))).encode(&mut bytes),
+                Some(Hole::BlockType(results)) => {
+                    i64::from(index(Item::Type(self.block_types[results]))).encode(&mut bytes)
+                }
+                Some(&Hole::Rare(id)) => bytes.extend(&self.rare[id as usize]),
+                None => {}
+            }
+        }
+        (bytes, hints)
+    }
+}
+
+/// What walrus's sections must be corrected by.
+struct Sections {
+    /// How many element segments are ours. walrus may add one, which needs bulk memory.
+    elements: usize,
+    isolated_types: bool,
+    /// Set if code names a data segment, which walrus can't see in the stubs.
+    data_count: Option<u32>,
+}
+
+impl Sections {
+    fn splice(
+        &self,
+        stubbed: &[u8],
+        declared: &[u32],
+        hints: &BranchHints,
+        code: &CodeSection,
+        module: &mut wasm_encoder::Module,
+    ) -> Result<(), BinaryReaderError> {
+        let mut segments: Vec<&[u8]> = Vec::new();
+        let mut data = None;
+        for payload in Parser::new(0).parse_all(stubbed) {
+            match payload? {
+                Payload::CustomSection(_)
+                | Payload::DataCountSection { .. }
+                | Payload::CodeSectionStart { .. } => {}
+                Payload::DataSection(section) => data = Some(&stubbed[section.range()]),
+                Payload::ElementSection(section) => {
+                    for element in section.into_iter().take(self.elements) {
+                        segments.push(&stubbed[element?.range]);
+                    }
+                }
+                Payload::TypeSection(section) if self.isolated_types => {
+                    let mut starts = Vec::new();
+                    for group in section.clone().into_iter_with_offsets() {
+                        starts.push(group?.0);
+                    }
+                    starts.push(section.range().end);
+                    let groups = starts.windows(2).map(|ends| &stubbed[ends[0]..ends[1]]);
+                    let groups: Vec<_> = groups
+                        .map(|it| it.strip_prefix(&REC_OF_ONE).unwrap_or(it))
+                        .collect();
+                    write_list(module, SectionId::Type, &groups);
+                }
+                payload => {
+                    if let Some((id, range)) = payload.as_section() {
+                        module.section(&RawSection {
+                            id,
+                            data: &stubbed[range],
+                        });
+                    }
+                }
+            }
+        }
+        const DECLARED_FUNCTIONS: [u8; 2] = [3, 0];
+        let mut declaration = DECLARED_FUNCTIONS.to_vec();
+        declared.encode(&mut declaration);
+        segments.extend((!declared.is_empty()).then_some(&declaration[..]));
+        write_list(module, SectionId::Element, &segments);
+        if let Some(count) = self.data_count {
+            module.section(&DataCountSection { count });
+        }
+        if !hints.is_empty() {
+            module.section(hints);
+        }
+        if !code.is_empty() {
+            module.section(code);
+        }
+        if let Some(data) = data {
+            module.section(&RawSection {
+                id: SectionId::Data.into(),
+                data,
+            });
+        }
+        Ok(())
+    }
+}
+
+fn write_list(module: &mut wasm_encoder::Module, id: SectionId, entries: &[&[u8]]) {
+    if !entries.is_empty() {
+        let mut data = Vec::new();
+        entries.len().encode(&mut data);
+        data.extend(entries.concat());
+        module.section(&RawSection {
+            id: id.into(),
+            data: &data,
+        });
+    }
+}

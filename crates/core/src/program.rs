@@ -1,0 +1,147 @@
+//! The functions being optimized.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::PrimaryMap;
+
+use crate::analysis::{CallGraph, summarize};
+use crate::ir::{Body, Env, Func, Summary};
+use crate::lower::{Code, lower};
+use crate::parallel;
+use crate::simplify::simplify;
+
+pub struct Program {
+    pub env: Env,
+    /// `None` for an import, and for a function that has been removed.
+    pub funcs: PrimaryMap<Func, Option<Function>>,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub body: Body,
+    /// The body's encoding, unless `is_stale`.
+    pub code: Code,
+    /// The body, or something that it relies on, has changed since it was simplified.
+    pub is_stale: bool,
+    /// It is exported, started or referred to: it must stay, with its signature.
+    pub is_pinned: bool,
+    pub origin: Origin,
+}
+
+/// How a function has come to differ from the input's.
+#[derive(Clone, Default)]
+pub struct Origin {
+    /// The index that each parameter had.
+    pub params: Vec<u32>,
+    /// Levels of inlined copies within it.
+    pub depth: u32,
+    pub is_unrolled: bool,
+}
+
+/// A body that is simplified and encoded.
+#[derive(Clone)]
+pub struct Finished {
+    pub body: Body,
+    pub code: Code,
+    pub summary: Summary,
+}
+
+impl Finished {
+    /// `body` must be simplified already.
+    pub fn new(env: &Env, func: Func, mut body: Body) -> Self {
+        body.shrink_to_fit();
+        Self {
+            code: lower(env, &body, &env.signature(func).results),
+            summary: summarize(env, &body),
+            body,
+        }
+    }
+}
+
+impl Function {
+    /// A function that has yet to be simplified and encoded.
+    pub fn new(body: Body) -> Self {
+        let origin = Origin {
+            params: (0..body.params().len() as u32).collect(),
+            ..Origin::default()
+        };
+        Self {
+            body,
+            code: Code::default(),
+            is_stale: true,
+            is_pinned: true,
+            origin,
+        }
+    }
+}
+
+impl Program {
+    pub fn defined(&self) -> impl Iterator<Item = (Func, &Function)> {
+        self.funcs
+            .iter()
+            .filter_map(|(func, function)| Some((func, function.as_ref()?)))
+    }
+
+    /// Bytes of all functions.
+    pub fn footprint(&self) -> u64 {
+        self.defined()
+            .map(|(_, function)| u64::from(function.code.footprint()))
+            .sum()
+    }
+
+    /// Replaces a function's body. Its callers go stale if they can now rely on more.
+    pub fn install(&mut self, func: Func, finished: Finished, graph: &CallGraph) {
+        let Finished {
+            body,
+            code,
+            mut summary,
+        } = finished;
+        let function = &mut self[func];
+        (function.body, function.code, function.is_stale) = (body, code, false);
+        // Callers that repeat the constant gain only if the call, or else its result, then goes.
+        if function.is_pinned && summary.effects.is_observable() {
+            summary.result = None;
+        }
+        let old = std::mem::replace(&mut self.env.funcs[func].summary, summary);
+        for &caller in graph.callers(func) {
+            if let Some(caller) = &mut self.funcs[caller] {
+                caller.is_stale |= summary.tells_more_than(old, &caller.body);
+            }
+        }
+    }
+
+    /// Simplifies and encodes the stale functions, callees first.
+    pub fn refresh(&mut self, progress: &crate::options::Stage<'_>) {
+        if !self.defined().any(|(_, function)| function.is_stale) {
+            return;
+        }
+        let graph = CallGraph::new(self);
+        for layer in graph.layers() {
+            let stale: Vec<Func> = layer
+                .iter()
+                .copied()
+                .filter(|&func| self[func].is_stale)
+                .collect();
+            let finished = parallel::map(stale.clone(), |func| {
+                Finished::new(&self.env, func, simplify(&self.env, &self[func].body))
+            });
+            for (func, finished) in stale.into_iter().zip(finished) {
+                self.install(func, finished, &graph);
+            }
+            progress.advance(layer.len());
+        }
+    }
+}
+
+impl Index<Func> for Program {
+    type Output = Function;
+    fn index(&self, func: Func) -> &Function {
+        self.funcs[func].as_ref().expect("a defined function")
+    }
+}
+
+impl IndexMut<Func> for Program {
+    fn index_mut(&mut self, func: Func) -> &mut Function {
+        self.funcs[func].as_mut().expect("a defined function")
+    }
+}

@@ -1,0 +1,39 @@
+//! The order of the functions in the output.
+
+use cranelift_entity::PrimaryMap;
+
+use super::Usage;
+use crate::ir::{Func, Item, table};
+use crate::program::Program;
+
+/// The first indices that take two and three bytes.
+const LONGER_FROM: [usize; 2] = [1 << 7, 1 << 14];
+
+/// The functions that are called most get the short indices. Otherwise the input's order stays:
+/// its neighbours are alike, which compresses better.
+pub fn function_order(program: &Program, usage: &Usage) -> Vec<Func> {
+    let mut calls: PrimaryMap<Func, u32> = table(program.funcs.len(), 0);
+    for (_, function) in program.defined() {
+        function
+            .code
+            .callees()
+            .for_each(|callee| calls[callee] += 1);
+    }
+    let is_import = |&(func, function): &(Func, &Option<_>)| {
+        function.is_none() && usage.live.contains(&Item::Func(func))
+    };
+    let imports = program.funcs.iter().filter(is_import).count();
+    let mut order: Vec<Func> = program.defined().map(|(func, _)| func).collect();
+    order.sort_by_key(|&func| std::cmp::Reverse(calls[func]));
+    let mut start = 0;
+    for end in LONGER_FROM
+        .map(|index| index.saturating_sub(imports))
+        .into_iter()
+        .chain([usize::MAX])
+    {
+        let end = end.min(order.len());
+        order[start..end].sort_unstable();
+        start = end;
+    }
+    order
+}

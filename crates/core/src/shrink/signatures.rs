@@ -1,0 +1,164 @@
+//! Removes the parameters that are unused or always one constant, and results that nobody uses.
+
+use cranelift_entity::PrimaryMap;
+
+use crate::ir::{Block, Body, Func, Op, Signature, Type, Values, table};
+use crate::parallel;
+use crate::program::Program;
+
+/// What all the calls seen so far pass for one parameter.
+#[derive(Clone, Copy, PartialEq)]
+enum Argument {
+    Unseen,
+    Constant(Op, Type),
+    Varies,
+}
+
+struct Change {
+    /// `Varies` for the parameters that stay.
+    params: Vec<Argument>,
+    drops_results: bool,
+}
+
+/// Tells whether anything changed. The functions that are edited go stale.
+pub fn prune_signatures(program: &mut Program) -> bool {
+    let changes = find_changes(program);
+    if changes.values().all(Option::is_none) {
+        return false;
+    }
+    for (func, slot) in program.funcs.iter_mut() {
+        let Some(function) = slot else {
+            continue;
+        };
+        for &call in &function.code.calls {
+            if let Some(change) = function.body[call]
+                .op
+                .direct_callee()
+                .and_then(|callee| changes[callee].as_ref())
+            {
+                let args: Values = change.kept(function.body.args(call)).collect();
+                function.body.set_args(call, &args);
+                if change.drops_results {
+                    function.body.drop_results(call);
+                }
+                function.is_stale = true;
+            }
+        }
+        let Some(change) = &changes[func] else {
+            continue;
+        };
+        edit_callee(&mut function.body, change);
+        function.origin.params = change.kept(&function.origin.params).collect();
+        function.is_stale = true;
+        let old = program.env.signature(func);
+        let results = if change.drops_results {
+            Vec::new()
+        } else {
+            old.results.clone()
+        };
+        let signature = Signature {
+            params: change.kept(&old.params).collect(),
+            results,
+        };
+        program.env.funcs[func].ty = program.env.intern_signature(signature);
+        program.env.funcs[func]
+            .summary
+            .result
+            .take_if(|_| change.drops_results);
+    }
+    true
+}
+
+impl Change {
+    fn kept<T: Copy>(&self, items: &[T]) -> impl Iterator<Item = T> {
+        items
+            .iter()
+            .zip(&self.params)
+            .filter(|(_, it)| **it == Argument::Varies)
+            .map(|(&item, _)| item)
+    }
+}
+
+fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
+    let mut changes: PrimaryMap<Func, Option<Change>> = (program.funcs.iter())
+        .map(|(func, function)| {
+            let body = &function.as_ref().filter(|it| !it.is_pinned)?.body;
+            // Without its results, a function's tail calls would have to become plain ones.
+            let has_tail_call = body
+                .blocks
+                .keys()
+                .any(|block| matches!(body.terminator_op(block), Op::TailCall(_)));
+            let drops_results = !program.env.signature(func).results.is_empty() && !has_tail_call;
+            Some(Change {
+                params: vec![Argument::Unseen; body.params().len()],
+                drops_results,
+            })
+        })
+        .collect();
+    let mut is_read: PrimaryMap<Func, Vec<bool>> = table(program.funcs.len(), Vec::new());
+    let all_uses = parallel::map(program.defined().collect(), |(_, function)| {
+        function.body.use_counts()
+    });
+    for ((caller, function), mut uses) in program.defined().zip(all_uses) {
+        let body = &function.body;
+        for &call in &function.code.calls {
+            let Some((callee, Some(change))) = body[call]
+                .op
+                .direct_callee()
+                .map(|it| (it, &mut changes[it]))
+            else {
+                continue;
+            };
+            let is_tail = matches!(body[call].op, Op::TailCall(_));
+            change.drops_results &= !is_tail && body.results(call).all(|result| uses[result] == 0);
+            for (index, (known, &arg)) in change.params.iter_mut().zip(body.args(call)).enumerate()
+            {
+                let passed = Argument::Constant(body[arg].op, body.ty(arg));
+                if callee == caller && body.params()[index] == arg {
+                    // Handing a parameter on to itself neither uses nor changes it.
+                    uses[arg] -= 1;
+                } else if body[arg].op.is_constant() && [Argument::Unseen, passed].contains(known) {
+                    *known = passed;
+                } else {
+                    *known = Argument::Varies;
+                }
+            }
+        }
+        is_read[caller] = body.params().iter().map(|&param| uses[param] > 0).collect();
+    }
+    for (func, slot) in changes.iter_mut() {
+        let Some(change) = slot else {
+            continue;
+        };
+        for (param, &is_read) in change.params.iter_mut().zip(&is_read[func]) {
+            match (*param, is_read) {
+                (_, false) => *param = Argument::Unseen,
+                (Argument::Unseen, true) => *param = Argument::Varies,
+                _ => {}
+            }
+        }
+        slot.take_if(|it| {
+            !it.drops_results && it.params.iter().all(|&param| param == Argument::Varies)
+        });
+    }
+    changes
+}
+
+fn edit_callee(body: &mut Body, change: &Change) {
+    let params = std::mem::take(&mut body[Block::ENTRY].params);
+    body[Block::ENTRY].params = change.kept(&params).collect();
+    let mut constants = rustc_hash::FxHashMap::default();
+    for (&param, &argument) in params.iter().zip(&change.params) {
+        if let Argument::Constant(op, ty) = argument {
+            constants.insert(param, body.constant(op, ty));
+        }
+    }
+    for block in body.blocks.keys() {
+        body.map_uses(block, |value| {
+            constants.get(&value).copied().unwrap_or(value)
+        });
+        if change.drops_results && body.terminator_op(block) == Op::Return {
+            body.set_args(body.terminator(block), &[]);
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Finds what the outside can reach, and removes the functions that it can't.
+
+use inline_opt_config::UnusedImports;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Block, Body, Func, Item, Op};
+use crate::lower::Hole;
+use crate::module::Links;
+use crate::program::{Finished, Function, Program};
+
+#[derive(Default)]
+pub struct Usage {
+    /// Of the types, only those that code names.
+    pub live: FxHashSet<Item>,
+    /// The items that rare operators and `ref.func` name.
+    pub named_by_code: FxHashSet<Item>,
+    /// Functions that someone could tell from an equal one.
+    pub comparable: FxHashSet<Func>,
+    /// Targets of `ref.func` that no other section declares.
+    pub undeclared: Vec<Func>,
+}
+
+/// Every function's code must be current.
+pub fn remove_unused(program: &mut Program, links: &Links, imports: UnusedImports) -> Usage {
+    let mut marker = Marker::new(program, links);
+    if imports == UnusedImports::Keep {
+        marker.work.extend(&links.imports);
+    }
+    links
+        .exports
+        .iter()
+        .for_each(|&(_, item)| marker.expose(item));
+    marker.pinned.extend(links.start);
+    marker.work.extend(links.start.map(Item::Func));
+    marker.work.extend(&links.active_segments);
+    marker.run();
+
+    let Marker {
+        mut usage,
+        pinned,
+        declared,
+        uncalled,
+        ..
+    } = marker;
+    let in_code = usage.named_by_code.iter().filter_map(|item| match *item {
+        Item::Func(func) if !declared.contains(&func) => Some(func),
+        _ => None,
+    });
+    usage.undeclared = in_code.collect();
+    // A table's entry must stay even if no call has its type, but it needs no body.
+    let never_run: FxHashSet<Func> = uncalled
+        .into_values()
+        .flatten()
+        .filter(|&it| usage.live.insert(Item::Func(it)))
+        .collect();
+    for (func, slot) in program.funcs.iter_mut() {
+        slot.take_if(|_| !usage.live.contains(&Item::Func(func)));
+        let Some(function) = slot else {
+            continue;
+        };
+        if never_run.contains(&func) {
+            let mut body = Body::with_params(&program.env.signature(func).params);
+            body.append(Block::ENTRY, Op::Unreachable, &[], &[]);
+            let Finished {
+                body,
+                code,
+                summary,
+            } = Finished::new(&program.env, func, body);
+            *function = Function {
+                code,
+                is_stale: false,
+                ..Function::new(body)
+            };
+            program.env.funcs[func].summary = summary;
+        }
+        function.is_pinned = pinned.contains(&func);
+    }
+    usage
+}
+
+struct Marker<'a> {
+    program: &'a Program,
+    links: &'a Links,
+    usage: Usage,
+    work: Vec<Item>,
+    /// Tables whose entries can only ever be called, and only by this module.
+    is_sealed: Vec<bool>,
+    called_types: FxHashSet<u32>,
+    /// Entries of sealed tables, by type, while no call has that type.
+    uncalled: FxHashMap<u32, Vec<Func>>,
+    pinned: FxHashSet<Func>,
+    declared: FxHashSet<Func>,
+}
+
+impl<'a> Marker<'a> {
+    fn new(program: &'a Program, links: &'a Links) -> Self {
+        let mut is_sealed: Vec<bool> = links
+            .tables
+            .iter()
+            .map(|it| it.is_private && !links.has_subtypes)
+            .collect();
+        for item in program.env.rare.iter().flat_map(|rare| &rare.items) {
+            if let Item::Table(table) = *item {
+                is_sealed[table as usize] = false;
+            }
+        }
+        Self {
+            program,
+            links,
+            usage: Usage::default(),
+            work: Vec::new(),
+            is_sealed,
+            called_types: FxHashSet::default(),
+            uncalled: FxHashMap::default(),
+            pinned: FxHashSet::default(),
+            declared: FxHashSet::default(),
+        }
+    }
+
+    /// Marks an item that a section other than the code names.
+    fn expose(&mut self, item: Item) {
+        if let Item::Func(func) = item {
+            self.declared.insert(func);
+        }
+        self.take_reference(item);
+    }
+
+    fn take_reference(&mut self, item: Item) {
+        if let Item::Func(func) = item {
+            self.pinned.insert(func);
+            self.usage.comparable.insert(func);
+        }
+        self.work.push(item);
+    }
+
+    fn run(&mut self) {
+        let (program, links) = (self.program, self.links);
+        while let Some(item) = self.work.pop() {
+            if !self.usage.live.insert(item) {
+                continue;
+            }
+            let table = match item {
+                Item::Func(func) => {
+                    program.funcs[func]
+                        .iter()
+                        .for_each(|function| self.scan(function));
+                    continue;
+                }
+                Item::Element(segment) => links.element_tables.get(&segment),
+                _ => None,
+            };
+            let is_sealed = table.is_some_and(|&table| self.is_sealed[table as usize]);
+            for &needed in links.needs.get(&item).into_iter().flatten() {
+                match needed {
+                    Item::Func(func) if is_sealed => self.add_entry(func),
+                    _ => self.expose(needed),
+                }
+            }
+        }
+    }
+
+    fn add_entry(&mut self, func: Func) {
+        self.pinned.insert(func);
+        self.declared.insert(func);
+        let ty = self.program.env.funcs[func].ty;
+        match self.called_types.contains(&ty) {
+            true => self.work.push(Item::Func(func)),
+            false => self.uncalled.entry(ty).or_default().push(func),
+        }
+    }
+
+    fn scan(&mut self, function: &Function) {
+        if function.code.uses_memory {
+            self.work.push(Item::Memory(0));
+        }
+        for (_, hole) in &function.code.holes {
+            match *hole {
+                Hole::Callee(func) => self.work.push(Item::Func(func)),
+                Hole::Indirect { ty, table } => {
+                    self.work.extend([Item::Type(ty), Item::Table(table)]);
+                    self.called_types.insert(ty);
+                    self.work.extend(
+                        self.uncalled
+                            .remove(&ty)
+                            .into_iter()
+                            .flatten()
+                            .map(Item::Func),
+                    );
+                }
+                Hole::Index(item @ Item::Func(_)) => {
+                    self.usage.named_by_code.insert(item);
+                    self.take_reference(item);
+                }
+                Hole::Index(item) => self.work.push(item),
+                Hole::HeapType(ty) => self.work.push(Item::Type(ty)),
+                // Writing finds these a type, which keeps what it names.
+                Hole::BlockType(_) => {}
+                Hole::Rare(id) => {
+                    let items = &self.program.env.rare[id as usize].items;
+                    self.usage.named_by_code.extend(items);
+                    self.work.extend(items);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Bypasses blocks that only pass control on, and gives each branch its simplest form.
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::substitute;
+use crate::analysis::Preds;
+use crate::ir::{Block, Body, Edge, Env, IntOp, Op, Type, Value, Values, Width};
+
+pub fn tidy(_env: &Env, body: &mut Body) -> bool {
+    let preds = Preds::new(body);
+    let uses = body.use_counts();
+    let mut bypassed = crate::ir::table(body.blocks.len(), false);
+    let mut changed = false;
+    // Backwards, so that a chain of empty blocks collapses in one walk.
+    for block in body.blocks.keys().rev() {
+        // Judged before its own edge changes, while `uses` still describes it.
+        let own_params_only = keeps_params_to_itself(body, block, &uses);
+        if body.terminator_op(block) == Op::Try {
+            continue;
+        }
+        for index in 0..body[block].edges.len() {
+            let edge = &body[block].edges[index];
+            if edge.target > block && bypassed[edge.target] {
+                let through = &body[edge.target];
+                let onward = &through.edges[0];
+                let args = onward
+                    .args
+                    .iter()
+                    .map(|&arg| substitute(arg, &through.params, &edge.args));
+                body[block].edges[index] = Edge {
+                    target: onward.target,
+                    args: args.collect(),
+                };
+                changed = true;
+            }
+        }
+        changed |= match body.terminator_op(block) {
+            Op::Jump => return_directly(body, block),
+            Op::Branch if body[block].edges[0] == body[block].edges[1] => {
+                body.replace_with_jump(block, body[block].edges[0].clone());
+                true
+            }
+            Op::Switch(id) => tidy_switch(body, block, id as usize),
+            _ => false,
+        };
+        let data = &body[block];
+        bypassed[block] = data.insts.len() == 1
+            && body.terminator_op(block) == Op::Jump
+            && own_params_only
+            && !preds.is_entry(body, block)
+            && !preds.is_loop_header(block)
+            // Other arguments may need copies, which several edges do better to share.
+            && (preds.of(block).len() == 1 || data.edges[0].args.iter().all(|arg| data.params.contains(arg)));
+    }
+    changed
+}
+
+/// Whether the block's parameters are used nowhere else.
+fn keeps_params_to_itself(body: &Body, block: Block, uses: &PrimaryMap<Value, u32>) -> bool {
+    const MAX_PARAMS: usize = 64;
+    let params = &body[block].params;
+    if body[block].insts.len() > 1 || params.len() > MAX_PARAMS {
+        return false;
+    }
+    let mut own = 0;
+    body.for_each_use(block, |value| own += u32::from(params.contains(&value)));
+    own == params.iter().map(|&param| uses[param]).sum()
+}
+
+/// A jump to a block that only returns its arguments, or only traps, does that itself.
+fn return_directly(body: &mut Body, block: Block) -> bool {
+    let edge = &body[block].edges[0];
+    let target = &body[edge.target];
+    let &[exit] = &target.insts[..] else {
+        return false;
+    };
+    if !matches!(body[exit].op, Op::Return | Op::Unreachable)
+        || !body
+            .args(exit)
+            .iter()
+            .all(|arg| target.params.contains(arg))
+    {
+        return false;
+    }
+    let args: Values = body
+        .args(exit)
+        .iter()
+        .map(|&arg| substitute(arg, &target.params, &edge.args))
+        .collect();
+    let jump = body.terminator(block);
+    (body[jump].op, body[jump].loc) = (body[exit].op, body[exit].loc);
+    body.set_args(jump, &args);
+    body[block].edges.clear();
+    true
+}
+
+/// Merges equal edges, drops the cases that the default covers, and turns a two-way switch into a branch.
+fn tidy_switch(body: &mut Body, block: Block, id: usize) -> bool {
+    let old_edges = &body[block].edges;
+    let mut numbers = FxHashMap::default();
+    let mut edges: SmallVec<[Edge; 1]> = SmallVec::new();
+    let renumbered: Vec<u32> = (old_edges.iter())
+        .map(|edge| {
+            *numbers.entry(edge).or_insert_with(|| {
+                edges.push(edge.clone());
+                edges.len() as u32 - 1
+            })
+        })
+        .collect();
+    let mut cases: Vec<u32> = body.cases[id]
+        .iter()
+        .map(|&case| renumbered[case as usize])
+        .collect();
+    while matches!(cases[..], [.., last, default] if last == default) {
+        cases.pop();
+    }
+    let changed = edges.len() < old_edges.len();
+    let switch = body.terminator(block);
+    let (&default, listed) = cases.split_last().expect("a switch has a default");
+    let Some(&other) = listed.last() else {
+        body.replace_with_jump(block, edges.swap_remove(0));
+        return true;
+    };
+    let first_other = listed.iter().position(|&case| case != default).unwrap_or(0);
+    let test = match listed[first_other..].iter().all(|&case| case == other) {
+        true if first_other + 1 == listed.len() => Some((IntOp::Eq, first_other)),
+        true if first_other == 0 => Some((IntOp::LtU, listed.len())),
+        _ => None,
+    };
+    let Some((op, bound)) = test else {
+        body[block].edges = edges;
+        body.cases[id] = cases.into();
+        return changed;
+    };
+    let args = [body.args(switch)[0], body.int(Width::W32, bound as u64)];
+    let condition = body.make(Op::Int(op, Width::W32), &args, &[Type::I32]);
+    body[condition].loc = body[switch].loc;
+    body.insert_last(block, condition);
+    body[switch].op = Op::Branch;
+    body.set_args(switch, &[condition]);
+    body[block].edges = smallvec![
+        edges[other as usize].clone(),
+        edges[default as usize].clone()
+    ];
+    true
+}

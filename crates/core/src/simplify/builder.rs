@@ -1,0 +1,216 @@
+//! Builds the new body one instruction at a time, giving back a known value where it can.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::facts::Facts;
+use super::memory::Contents;
+use crate::analysis::{Counts, Dominators, Pred};
+use crate::ir::{Block, Body, Env, IntOp, Note, Op, Region, Type, Value, Values, Width};
+
+pub struct Builder<'a> {
+    pub env: &'a Env,
+    pub body: Body,
+    pub block: Block,
+    /// The input offset given to new instructions.
+    pub loc: u32,
+    pub visited: Counts,
+    pub(super) dominators: Dominators,
+    pub(super) facts: Facts,
+    /// What memory and globals hold at this point.
+    pub(super) contents: Contents,
+    contents_on_exit: SecondaryMap<Block, Contents>,
+    /// The latest instruction for each computation.
+    numbering: FxHashMap<(Op, Type, [Value; 3]), (Value, Block)>,
+    /// The bits of each integer that can be set.
+    pub(super) possible: SecondaryMap<Value, u64>,
+    /// Uses that each value had in the source. A guide to what pays; never to what is right.
+    pub uses: SecondaryMap<Value, u32>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(env: &'a Env, source: &Body) -> Self {
+        let mut body = Body::sized_like(source);
+        let mut dominators = Dominators::default();
+        dominators.push(std::iter::empty());
+        let mut builder = Self {
+            env,
+            block: body.add_block(Region::ROOT),
+            body,
+            loc: 0,
+            visited: Counts::default(),
+            dominators,
+            facts: Facts::default(),
+            contents: Contents::default(),
+            contents_on_exit: SecondaryMap::new(),
+            numbering: FxHashMap::default(),
+            possible: SecondaryMap::with_default(u64::MAX),
+            uses: SecondaryMap::new(),
+        };
+        builder.numbering.reserve(source.insts.len() / 3);
+        builder.possible.resize(source.insts.len());
+        builder.uses.resize(source.insts.len());
+        builder
+    }
+
+    /// Goes on where `edges` meet; gives the value of each of their arguments there.
+    /// `all_params` keeps a parameter for each type, as loop headers and landing blocks need.
+    pub fn join(
+        &mut self,
+        edges: &[Pred],
+        region: Region,
+        types: &[Type],
+        all_params: bool,
+    ) -> Values {
+        let first = edges[0];
+        let first_args = self.body[first.block].edges[first.edge as usize]
+            .args
+            .clone();
+        let came_by = self.body.terminator_op(first.block);
+        if edges.len() == 1
+            && !all_params
+            && came_by == Op::Jump
+            && self.body[first.block].region == region
+        {
+            self.block = first.block;
+            self.body[first.block].insts.pop();
+            self.body[first.block].edges.clear();
+            self.contents = std::mem::take(&mut self.contents_on_exit[first.block]);
+            return first_args;
+        }
+
+        self.block = self.body.add_block(region);
+        self.dominators.push(edges.iter().map(|edge| edge.block));
+        let mut values = Values::new();
+        for (index, &ty) in types.iter().enumerate() {
+            let arg = |edge: &Pred| self.body[edge.block].edges[edge.edge as usize].args[index];
+            if all_params {
+                values.push(self.body.add_param(self.block, ty));
+            } else if edges.iter().all(|edge| arg(edge) == first_args[index]) {
+                values.push(first_args[index]);
+            } else {
+                let possible = edges
+                    .iter()
+                    .fold(0, |bits, edge| bits | self.possible_bits(arg(edge)));
+                let param = self.body.add_param(self.block, ty);
+                self.possible[param] = possible;
+                values.push(param);
+            }
+        }
+        for pred in edges {
+            let edge = &mut self.body[pred.block].edges[pred.edge as usize];
+            edge.target = self.block;
+            let mut differs = values
+                .iter()
+                .zip(&first_args)
+                .map(|(value, arg)| value != arg);
+            edge.args.retain(|_| differs.next() == Some(true));
+        }
+
+        self.contents = match all_params || came_by == Op::Try {
+            true => Contents::default(),
+            false => Contents::common(edges.iter().map(|edge| &self.contents_on_exit[edge.block])),
+        };
+        if edges.len() == 1 {
+            self.learn_from_edge(first);
+        }
+        values
+    }
+
+    pub fn terminate(&mut self, op: Op, args: &[Value], note: Note) -> Block {
+        self.append(op, args, &[], note);
+        self.contents_on_exit[self.block] = std::mem::take(&mut self.contents);
+        self.block
+    }
+
+    /// Adds an instruction, or finds that none is needed; gives its results.
+    pub fn inst(&mut self, op: Op, args: &[Value], results: &[Type], note: Note) -> Values {
+        let value = match op {
+            Op::Int(op, width) if op.is_unary() => self.unary(op, width, args[0]),
+            Op::Int(op, width) => self.binary(op, width, args[0], args[1]),
+            Op::Numeric(code) => self.numeric(code, args, results[0]),
+            Op::Select => self.select(args[0], args[1], args[2], results[0]),
+            Op::Load(access) => self.load(access, args[0], note),
+            Op::GlobalGet(global) => self.global_get(global, results[0]),
+            Op::Store(access) => {
+                self.store(access, args[0], args[1], note);
+                return Values::new();
+            }
+            Op::GlobalSet(global) => {
+                self.global_set(global, args[0]);
+                return Values::new();
+            }
+            Op::Rare(id)
+                if self.env.rare[id as usize].effects.is_repeatable()
+                    && args.len() <= 3
+                    && results.len() == 1 =>
+            {
+                self.numbered(op, args, results[0])
+            }
+            _ => {
+                let inst = self.append(op, args, results, note);
+                self.contents.forget(self.body.effects(self.env, inst));
+                return self.body.results(inst).collect();
+            }
+        };
+        Values::from_slice(&[value])
+    }
+
+    pub(super) fn append(&mut self, op: Op, args: &[Value], results: &[Type], note: Note) -> Value {
+        let inst = self.body.append(self.block, op, args, results);
+        self.body[inst].note = note;
+        self.body[inst].loc = self.loc;
+        inst
+    }
+
+    /// A repeatable computation: reused if it has been done on every way here.
+    pub(super) fn numbered(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        let mut key = (op, ty, [Value(u32::MAX); 3]);
+        key.2[..args.len()].copy_from_slice(args);
+        if let Some(swapped) = op.swapped().filter(|_| args[0] > args[1]) {
+            key.0 = swapped;
+            key.2.swap(0, 1);
+        }
+        if let Some(&(value, home)) = self.numbering.get(&key)
+            && self.dominators.dominates(home, self.block)
+        {
+            return value;
+        }
+        let possible = self.result_bits(op, args);
+        let value = self.append(op, args, &[ty], Note::default());
+        if let Some(width) = Width::of(ty).filter(|width| possible & width.mask() == 0) {
+            // The instruction stays behind in case it traps.
+            return self.body.int(width, 0);
+        }
+        self.possible[value] = possible;
+        self.numbering.insert(key, (value, self.block));
+        value
+    }
+
+    /// Whether a rewrite that stops using `value` is likely to make it dead.
+    pub(super) fn is_single_use(&self, value: Value) -> bool {
+        self.uses[value] <= 1
+    }
+
+    /// The operands of `value`, if it is this binary operator.
+    pub(super) fn operands(&self, value: Value, wanted: IntOp) -> Option<(Value, Value)> {
+        match (self.body[value].op, self.body.args(value)) {
+            (Op::Int(op, _), &[a, b]) if op == wanted => Some((a, b)),
+            _ => None,
+        }
+    }
+
+    /// The operands of `value`, if it is this binary operator with a constant on the right.
+    pub(super) fn with_constant(&self, value: Value, wanted: IntOp) -> Option<(Value, u64)> {
+        let (a, b) = self.operands(value, wanted)?;
+        Some((a, self.body.bits(b)?))
+    }
+
+    /// The operand of `value`, if it is one of these conversions.
+    pub(super) fn converted(&self, value: Value, codes: &[u8]) -> Option<Value> {
+        match self.body[value].op {
+            Op::Numeric(code) if codes.contains(&code) => Some(self.body.args(value)[0]),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,452 @@
+//! The forward walk: copies the live blocks of a body into a [`Builder`], in order.
+//!
+//! A block is reached after all its forward edges, so dead arms are never visited and a
+//! parameter that gets one value is never made. An inlined call is a walk over the callee with
+//! its parameters bound, whose returns are the edges into the rest of the caller.
+
+use cranelift_entity::PrimaryMap;
+use smallvec::SmallVec;
+
+use super::builder::Builder;
+use super::facts::Condition;
+use crate::analysis::{Counts, Pred};
+use crate::ir::{
+    Block, Body, Callee, Edge, Effects, Env, Note, Op, Region, RegionData, RegionKind, Steer, Type,
+    Value, Values, table,
+};
+
+/// What to do beside simplifying.
+#[derive(Default)]
+pub struct Plan<'a> {
+    /// Calls to replace with the callee's body, sorted.
+    pub inline: &'a [(Value, &'a Body)],
+    /// The constant that each parameter is known to be, if any.
+    pub known_params: &'a [Option<Op>],
+    /// Nobody looks at what the function returns; it then returns nothing.
+    pub drop_results: bool,
+    /// Give up once the copy has more values than this.
+    pub limit: Option<usize>,
+}
+
+pub struct Copied {
+    pub body: Body,
+    /// The source's operations that were on a live path.
+    pub visited: Counts,
+    /// How many values the first copy had: what [`Plan::limit`] is compared with.
+    pub values: usize,
+}
+
+pub fn copy(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied> {
+    let mut out = Builder::new(env, source);
+    let mut args = Values::new();
+    for (index, &param) in source.params().iter().enumerate() {
+        let ty = source.ty(param);
+        let param = out.body.add_param(Block::ENTRY, ty);
+        args.push(match plan.known_params.get(index) {
+            Some(&Some(constant)) => out.body.constant(constant, ty),
+            _ => param,
+        });
+    }
+    Walk::new(&mut out, source, plan, None).run(&args)?;
+    let values = out.body.insts.len();
+    (plan.limit.is_none_or(|limit| values <= limit)).then_some(Copied {
+        body: out.body,
+        visited: out.visited,
+        values,
+    })
+}
+
+type Edges = SmallVec<[Pred; 2]>;
+
+/// The call that a walk replaces.
+#[derive(Clone, Copy)]
+struct Site {
+    note: Note,
+    is_tail: bool,
+}
+
+struct Walk<'a, 'env> {
+    out: &'a mut Builder<'env>,
+    source: &'a Body,
+    plan: &'a Plan<'a>,
+    site: Option<Site>,
+    values: PrimaryMap<Value, Option<Value>>,
+    uses: PrimaryMap<Value, u32>,
+    /// New edges that wait for each block of the source.
+    incoming: PrimaryMap<Block, Edges>,
+    /// The new block of each loop header; `PENDING` until it is reached.
+    headers: PrimaryMap<Block, Option<Block>>,
+    regions: PrimaryMap<Region, Region>,
+    needed_regions: PrimaryMap<Region, bool>,
+    first_slot: u32,
+    returns: Edges,
+}
+
+impl<'a, 'env> Walk<'a, 'env> {
+    fn new(
+        out: &'a mut Builder<'env>,
+        source: &'a Body,
+        plan: &'a Plan<'a>,
+        site: Option<Site>,
+    ) -> Self {
+        let mut headers = table(source.blocks.len(), None);
+        for (block, data) in source.blocks.iter() {
+            for edge in data.edges.iter().filter(|edge| edge.target <= block) {
+                headers[edge.target] = Some(Block::PENDING);
+            }
+        }
+        let first_slot = out.body.slots.len() as u32;
+        out.body.slots.extend(&source.slots);
+        Self {
+            values: table(source.insts.len(), None),
+            uses: source.use_counts(),
+            incoming: table(source.blocks.len(), Edges::new()),
+            headers,
+            regions: table(source.regions.len(), out.body[out.block].region),
+            needed_regions: needed_regions(out.env, source),
+            first_slot,
+            returns: Edges::new(),
+            out,
+            source,
+            plan,
+            site,
+        }
+    }
+
+    /// Gives the edges that stand for an inlined body's returns.
+    fn run(mut self, args: &[Value]) -> Option<Edges> {
+        let source = self.source;
+        self.bind(source.params().iter().copied(), args);
+        for block in source.blocks.keys() {
+            if block != Block::ENTRY && !self.enter(block) {
+                continue;
+            }
+            let mut reaches_end = true;
+            for &inst in source.straight(block) {
+                if self
+                    .plan
+                    .limit
+                    .is_some_and(|limit| self.out.body.insts.len() > limit)
+                {
+                    return None;
+                }
+                reaches_end = self.inst(inst);
+                if !reaches_end {
+                    break;
+                }
+            }
+            if reaches_end {
+                self.terminator(block);
+            }
+        }
+        Some(self.returns)
+    }
+
+    fn enter(&mut self, block: Block) -> bool {
+        let edges = std::mem::take(&mut self.incoming[block]);
+        let Some(first) = edges.first() else {
+            return false;
+        };
+        let data = &self.source[block];
+        let types: SmallVec<[Type; 8]> = data
+            .params
+            .iter()
+            .map(|&param| self.source.ty(param))
+            .collect();
+        let is_landing = first.edge > 0 && self.out.body.terminator_op(first.block) == Op::Try;
+        let all_params = is_landing || self.headers[block].is_some();
+        let values = self
+            .out
+            .join(&edges, self.regions[data.region], &types, all_params);
+        if let Some(header) = &mut self.headers[block] {
+            *header = self.out.block;
+        }
+        self.bind(data.params.iter().copied(), &values);
+        true
+    }
+
+    fn bind(&mut self, olds: impl Iterator<Item = Value>, news: &[Value]) {
+        for (old, &new) in olds.zip(news) {
+            self.values[old] = Some(new);
+            let uses = &mut self.out.uses[new];
+            *uses = (*uses + self.uses[old]).min(u32::MAX / 2);
+        }
+    }
+
+    fn value(&mut self, old: Value) -> Value {
+        *self.values[old].get_or_insert_with(|| {
+            debug_assert!(self.source[old].op.is_constant());
+            self.out
+                .body
+                .constant(self.source[old].op, self.source.ty(old))
+        })
+    }
+
+    fn values(&mut self, olds: &[Value]) -> Values {
+        olds.iter().map(|&old| self.value(old)).collect()
+    }
+
+    /// Copies one instruction; tells whether control goes on after it.
+    fn inst(&mut self, inst: Value) -> bool {
+        let data = &self.source[inst];
+        let mut args = self.values(self.source.args(inst));
+        self.out.loc = data.loc;
+        self.out.visited.add(self.out.env, data.op);
+        let op = match data.op {
+            Op::Call(callee) => {
+                let types = self.source.result_types(inst);
+                let results = self.call(inst, callee, &mut args, &types);
+                return results
+                    .map(|values| self.bind(self.source.results(inst), &values))
+                    .is_some();
+            }
+            Op::SlotGet(slot) => Op::SlotGet(self.first_slot + slot),
+            Op::SlotSet(slot) => Op::SlotSet(self.first_slot + slot),
+            op => op,
+        };
+        match data.ty {
+            Some(ty) => {
+                let results = self.out.inst(op, &args, &[ty], data.note);
+                self.bind(std::iter::once(inst), &results);
+            }
+            None => {
+                let results = self
+                    .out
+                    .inst(op, &args, &self.source.result_types(inst), data.note);
+                self.bind(self.source.results(inst), &results);
+            }
+        }
+        true
+    }
+
+    /// Gives the call's results, or `None` if it never returns.
+    fn call(
+        &mut self,
+        inst: Value,
+        callee: Callee,
+        args: &mut Values,
+        types: &[Type],
+    ) -> Option<Values> {
+        let region = self.out.body[self.out.block].region;
+        if let Some(returns) = self.inline(inst, args, false) {
+            return (!returns.is_empty()).then(|| self.out.join(&returns, region, types, false));
+        }
+        let (callee, note) = self.resolve(inst, callee, args);
+        let mut results = self.out.inst(Op::Call(callee), args, types, note);
+        let summary = self.out.env.summary(callee);
+        if !summary.returns {
+            self.out.terminate(Op::Unreachable, &[], Note::default());
+            return None;
+        }
+        if let (Some(bits), [ty]) = (summary.result, types) {
+            results[0] = self.out.body.constant(Op::Const(bits), *ty);
+        }
+        Some(results)
+    }
+
+    /// Walks the callee, if the plan says so; gives its returns.
+    fn inline(&mut self, inst: Value, args: &[Value], is_tail: bool) -> Option<Edges> {
+        let index = self
+            .plan
+            .inline
+            .binary_search_by_key(&inst, |(site, _)| *site)
+            .ok()?;
+        let site = Site {
+            note: self.source[inst].note,
+            is_tail,
+        };
+        for &arg in args {
+            self.out.uses[arg] = self.out.uses[arg].saturating_sub(1);
+        }
+        let plan = Plan {
+            drop_results: is_tail && self.plan.drop_results,
+            ..Plan::default()
+        };
+        Walk::new(self.out, self.plan.inline[index].1, &plan, Some(site)).run(args)
+    }
+
+    /// Makes an indirect call direct when its target is certain and has exactly the right type.
+    fn resolve(&self, inst: Value, callee: Callee, args: &mut Values) -> (Callee, Note) {
+        let (env, note) = (self.out.env, self.call_note(inst));
+        let target = match (callee, args.last().map(|&last| self.out.body[last].op)) {
+            (Callee::Indirect { ty, table }, Some(Op::Const(index))) => {
+                (env.fixed_entries.get(&(table, index)).copied())
+                    .filter(|&func| env.funcs[func].ty == ty)
+            }
+            (Callee::Ref { ty }, Some(Op::RefFunc(func))) if env.funcs[func].ty == ty => Some(func),
+            _ => None,
+        };
+        target.map_or((callee, note), |func| {
+            args.pop();
+            (
+                Callee::Direct(func),
+                Note {
+                    steer: note.steer.max(env.funcs[func].steer),
+                    ..note
+                },
+            )
+        })
+    }
+
+    fn call_note(&self, inst: Value) -> Note {
+        let mut note = self.source[inst].note;
+        if let Some(site) = self.site {
+            note.depth = note.depth.saturating_add(site.note.depth).saturating_add(1);
+            if let Steer::Always {
+                levels: levels @ 2..,
+            } = site.note.steer
+            {
+                note.steer = note.steer.max(Steer::Always { levels: levels - 1 });
+            }
+        }
+        note
+    }
+
+    fn terminator(&mut self, block: Block) {
+        let source = self.source;
+        let inst = source.terminator(block);
+        let (data, edges) = (&source[inst], &source[block].edges[..]);
+        let mut args = self.values(source.args(inst));
+        self.out.loc = data.loc;
+        self.out.visited.add(self.out.env, data.op);
+        match data.op {
+            Op::Jump => self.jump(&edges[0]),
+            Op::Branch => match self.out.condition(args[0]) {
+                Condition::Known(holds) => self.jump(&edges[usize::from(!holds)]),
+                Condition::NonZero(value) => self.fork(Op::Branch, &[value], data.note, edges),
+                Condition::Zero(value) => {
+                    self.fork(
+                        Op::Branch,
+                        &[value],
+                        data.note.flipped(),
+                        edges.iter().rev(),
+                    );
+                }
+            },
+            Op::Switch(id) => {
+                let cases = &source.cases[id as usize];
+                let (low, high) = self.out.range(args[0]);
+                let default = cases.len() as u64 - 1;
+                if low == high || low >= default {
+                    return self.jump(&edges[cases[low.min(default) as usize] as usize]);
+                }
+                self.out.body.cases.push(cases.clone());
+                let op = Op::Switch(self.out.body.cases.len() as u32 - 1);
+                self.fork(op, &args, data.note, edges);
+            }
+            Op::Try => self.open_try(block),
+            Op::Return => self.leave(&args),
+            Op::TailCall(callee) => {
+                let stays_tail = self.site.is_none_or(|site| site.is_tail);
+                if stays_tail && self.inline(inst, &args, true).is_some() {
+                    return;
+                }
+                if stays_tail && !self.plan.drop_results {
+                    let (callee, note) = self.resolve(inst, callee, &mut args);
+                    self.out.terminate(Op::TailCall(callee), &args, note);
+                    return;
+                }
+                let types = &self.out.env.callee_signature(callee).results;
+                if let Some(results) = self.call(inst, callee, &mut args, types) {
+                    self.leave(&results);
+                }
+            }
+            Op::Rethrow(region) => {
+                self.fork(Op::Rethrow(self.regions[region]), &[], data.note, edges)
+            }
+            op => self.fork(op, &args, data.note, edges),
+        }
+    }
+
+    fn leave(&mut self, results: &[Value]) {
+        if self.site.is_some_and(|site| !site.is_tail) {
+            let block = self.out.terminate(Op::Jump, &[], Note::default());
+            self.out.body[block]
+                .edges
+                .push(Edge::new(Block::PENDING, results));
+            self.returns.push(Pred { block, edge: 0 });
+        } else {
+            let results = if self.plan.drop_results { &[] } else { results };
+            self.out.terminate(Op::Return, results, Note::default());
+        }
+    }
+
+    fn open_try(&mut self, block: Block) {
+        let source = self.source;
+        let edges = &source[block].edges;
+        let (outer, inner) = (source[block].region, source[edges[0].target].region);
+        let parent = self.regions[outer];
+        if !self.needed_regions[inner] {
+            self.regions[inner] = parent;
+            return self.jump(&edges[0]);
+        }
+        for region in edges
+            .iter()
+            .map(|edge| source[edge.target].region)
+            .filter(|&it| it != outer)
+        {
+            let kind = match &source.regions[region].kind {
+                RegionKind::Delegate(to) => RegionKind::Delegate(self.regions[*to]),
+                kind => kind.clone(),
+            };
+            self.regions[region] = self.out.body.regions.push(RegionData { parent, kind });
+        }
+        self.fork(Op::Try, &[], Note::default(), edges);
+    }
+
+    fn jump(&mut self, edge: &Edge) {
+        self.fork(Op::Jump, &[], Note::default(), [edge]);
+    }
+
+    /// Ends the current block, with a copy of each of `edges`.
+    fn fork<'e>(
+        &mut self,
+        op: Op,
+        args: &[Value],
+        note: Note,
+        edges: impl IntoIterator<Item = &'e Edge>,
+    ) {
+        let block = self.out.terminate(op, args, note);
+        for (edge, old) in (0..).zip(edges) {
+            let target = self.headers[old.target].unwrap_or(Block::PENDING);
+            if target == Block::PENDING {
+                self.incoming[old.target].push(Pred { block, edge });
+            }
+            let args = self.values(&old.args);
+            self.out.body[block].edges.push(Edge { target, args });
+        }
+    }
+}
+
+/// The tries that can affect an exception.
+fn needed_regions(env: &Env, body: &Body) -> PrimaryMap<Region, bool> {
+    let mut reached = table(body.regions.len(), false);
+    if body.regions.len() == 1 {
+        return reached;
+    }
+    for (block, inst) in body.all_insts() {
+        let mut region = body[block].region;
+        if !body.effects(env, inst).contains(Effects::THROWS) {
+            continue;
+        }
+        while !std::mem::replace(&mut reached[region], true) {
+            region = match &body.regions[region].kind {
+                RegionKind::TryTable(clauses) | RegionKind::LegacyTry(clauses)
+                    if clauses.iter().any(|clause| clause.tag.is_none()) =>
+                {
+                    break;
+                }
+                RegionKind::Delegate(to) => *to,
+                _ => body.regions[region].parent,
+            };
+        }
+    }
+    for (region, data) in body.regions.iter() {
+        reached[region] &= match &data.kind {
+            RegionKind::TryTable(clauses) | RegionKind::LegacyTry(clauses) => !clauses.is_empty(),
+            RegionKind::Delegate(to) => body.catcher(*to) != body.catcher(data.parent),
+            RegionKind::Root | RegionKind::Catch => true,
+        };
+    }
+    reached
+}

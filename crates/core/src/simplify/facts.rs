@@ -1,0 +1,234 @@
+//! What holds of a value from some block on: learnt from the branches and accesses on the way there.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::builder::Builder;
+use crate::analysis::Pred;
+use crate::ir::{Block, IntOp, Op, Value, Width};
+
+/// How many of a value's latest facts a query looks at.
+const FACTS_CONSULTED: usize = 8;
+/// How many `and`s and `or`s of a condition are taken apart.
+const CONDITION_DEPTH: u32 = 2;
+
+#[derive(Default)]
+pub struct Facts {
+    /// One more than the index of each value's latest fact.
+    latest: SecondaryMap<Value, u32>,
+    list: Vec<Entry>,
+    /// The outcome of `a == b` or `a < b`.
+    relations: FxHashMap<Relation, (bool, Block)>,
+}
+
+type Relation = (IntOp, Value, Value);
+
+struct Entry {
+    fact: Fact,
+    from: Block,
+    earlier: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Fact {
+    /// Unsigned, with both ends included.
+    Range(u64, u64),
+    /// The bytes up to this offset from the value are inside memory 0.
+    Accessed(u64),
+}
+
+/// An i32 reduced to what a branch needs of it.
+pub enum Condition {
+    Known(bool),
+    NonZero(Value),
+    Zero(Value),
+}
+
+/// A comparison as a relation, and whether it is that relation's opposite.
+fn relation(op: IntOp, a: Value, b: Value) -> (Relation, bool) {
+    use IntOp::*;
+    match op {
+        Eq | Ne => ((Eq, a.min(b), a.max(b)), op == Ne),
+        LtS | LtU => ((op, a, b), false),
+        GtS => ((LtS, b, a), false),
+        GtU => ((LtU, b, a), false),
+        GeS => ((LtS, a, b), true),
+        GeU => ((LtU, a, b), true),
+        LeS => ((LtS, b, a), true),
+        _ => ((LtU, b, a), true),
+    }
+}
+
+impl Builder<'_> {
+    fn facts_of(&self, value: Value) -> impl Iterator<Item = Fact> {
+        let entry = |link: u32| self.facts.list.get((link as usize).wrapping_sub(1));
+        std::iter::successors(entry(self.facts.latest[value]), move |it| entry(it.earlier))
+            .take(FACTS_CONSULTED)
+            .filter(|it| self.dominators.dominates(it.from, self.block))
+            .map(|it| it.fact)
+    }
+
+    fn record(&mut self, value: Value, fact: Fact) {
+        let earlier = self.facts.latest[value];
+        self.facts.list.push(Entry {
+            fact,
+            from: self.block,
+            earlier,
+        });
+        self.facts.latest[value] = self.facts.list.len() as u32;
+    }
+
+    /// The least and the greatest unsigned value that an integer can have here.
+    pub fn range(&self, value: Value) -> (u64, u64) {
+        if let Some(bits) = self.body.bits(value) {
+            return (bits, bits);
+        }
+        let mut range = (0, self.possible_bits(value));
+        for fact in self.facts_of(value) {
+            // Facts that contradict each other mean dead code, where any answer will do.
+            if let Fact::Range(low, high) = fact
+                && low <= range.1
+                && high >= range.0
+            {
+                range = (range.0.max(low), range.1.min(high));
+            }
+        }
+        range
+    }
+
+    /// How many bytes from `address` on are known to be inside memory 0.
+    pub(super) fn accessible(&self, address: Value) -> u64 {
+        let proven = self.facts_of(address).find_map(|fact| match fact {
+            Fact::Accessed(end) => Some(end),
+            Fact::Range(..) => None,
+        });
+        let by_size = self
+            .env
+            .memory
+            .min_bytes
+            .saturating_sub(self.range(address).1);
+        by_size.max(proven.unwrap_or(0))
+    }
+
+    pub(super) fn learn_accessed(&mut self, address: Value, end: u64) {
+        self.record(address, Fact::Accessed(end));
+    }
+
+    /// The outcome of a comparison, if it is certain here.
+    pub(super) fn decide(&self, op: IntOp, width: Width, a: Value, b: Value) -> Option<bool> {
+        let ((kind, a, b), opposite) = relation(op, a, b);
+        let recalled = |relation: Relation| {
+            let &(holds, from) = self.facts.relations.get(&relation)?;
+            self.dominators.dominates(from, self.block).then_some(holds)
+        };
+        let (mut left, mut right) = (self.range(a), self.range(b));
+        if kind == IntOp::LtS {
+            // Flipping the sign bit turns the signed order into the unsigned one.
+            let signed = |(low, high): (u64, u64)| match (low ^ high) & width.sign_bit() {
+                0 => (low ^ width.sign_bit(), high ^ width.sign_bit()),
+                _ => (0, width.mask()),
+            };
+            (left, right) = (signed(left), signed(right));
+        }
+        let needs_impossible_bit = |constant: Value, other: Value| {
+            (self.body.bits(constant)).is_some_and(|bits| bits & !self.possible_bits(other) != 0)
+        };
+        let holds = match kind {
+            _ if a == b => kind == IntOp::Eq,
+            IntOp::Eq if left.1 < right.0 || right.1 < left.0 => false,
+            IntOp::Eq if left == right && left.0 == left.1 => true,
+            IntOp::Eq if needs_impossible_bit(a, b) || needs_impossible_bit(b, a) => false,
+            IntOp::Eq => recalled((kind, a, b))?,
+            _ if left.1 < right.0 => true,
+            _ if left.0 >= right.1 || recalled((kind, b, a)) == Some(true) => false,
+            _ => recalled((kind, a, b))?,
+        };
+        Some(holds != opposite)
+    }
+
+    /// Learns from having come by `edge`, the only way into the current block.
+    pub(super) fn learn_from_edge(&mut self, edge: Pred) {
+        let terminator = self.body.terminator(edge.block);
+        match (self.body[terminator].op, self.body.args(terminator)) {
+            (Op::Branch, &[condition]) => {
+                self.learn_truth(condition, edge.edge == 0, CONDITION_DEPTH)
+            }
+            // Searching a long table for each of its edges would take quadratic time.
+            (Op::Switch(id), &[index]) if self.body.cases[id as usize].len() <= 64 => {
+                let cases = &self.body.cases[id as usize];
+                let low = cases
+                    .iter()
+                    .position(|&case| case == edge.edge)
+                    .unwrap_or(0);
+                let high = cases.iter().rposition(|&case| case == edge.edge);
+                let high = high
+                    .filter(|high| high + 1 < cases.len())
+                    .map_or(u64::MAX, |it| it as u64);
+                self.record(index, Fact::Range(low as u64, high));
+            }
+            _ => {}
+        }
+    }
+
+    fn learn_truth(&mut self, value: Value, truth: bool, depth: u32) {
+        self.record(
+            value,
+            if truth {
+                Fact::Range(1, u64::MAX)
+            } else {
+                Fact::Range(0, 0)
+            },
+        );
+        match (self.body[value].op, self.body.args(value)) {
+            (Op::Int(IntOp::Eqz, _), &[inner]) => self.learn_truth(inner, !truth, 0),
+            (Op::Int(op, width), &[a, b]) if op.is_test() => {
+                let op = if truth { Some(op) } else { op.negated() };
+                self.learn_comparison(op.expect("a comparison"), width, a, b);
+            }
+            (Op::Int(op, _), &[a, b])
+                if depth > 0 && op == if truth { IntOp::And } else { IntOp::Or } =>
+            {
+                self.learn_truth(a, truth, depth - 1);
+                self.learn_truth(b, truth, depth - 1);
+            }
+            _ => {}
+        }
+    }
+
+    fn learn_comparison(&mut self, op: IntOp, width: Width, a: Value, b: Value) {
+        let (relation, opposite) = relation(op, a, b);
+        self.facts
+            .relations
+            .insert(relation, (!opposite, self.block));
+        self.learn_bound(op, width, a, b);
+        self.learn_bound(op.swapped().expect("a comparison"), width, b, a);
+    }
+
+    /// Narrows the range of `value`, given that `value op other` holds.
+    fn learn_bound(&mut self, op: IntOp, width: Width, value: Value, other: Value) {
+        use IntOp::*;
+        let (own, (low, high)) = (self.range(value), self.range(other));
+        let (sign, positive) = (width.sign_bit(), high < width.sign_bit());
+        let op = if positive && own.1 < sign {
+            op.unsigned()
+        } else {
+            op
+        };
+        let bound = match op {
+            Eq => (low, high),
+            Ne if low == high && low == own.0 => (low.saturating_add(1), own.1),
+            Ne if low == high && low == own.1 => (own.0, low.saturating_sub(1)),
+            LtU => (0, high.saturating_sub(1)),
+            LeU => (0, high),
+            GtU => (low.saturating_add(1), own.1),
+            GeU => (low, own.1),
+            GtS if positive => (low + 1, sign - 1),
+            GeS if positive => (low, sign - 1),
+            LtS if high == 0 => (sign, own.1),
+            _ => return,
+        };
+        if bound.0 <= bound.1 && (bound.0 > own.0 || bound.1 < own.1) {
+            self.record(value, Fact::Range(bound.0, bound.1));
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Rules for integer arithmetic. Constants go to the right, and `x - c` is `x + -c`.
+
+use super::builder::Builder;
+use crate::ir::IntOp::{self, *};
+use crate::ir::{Op, Value, Width, signed_size};
+
+impl Builder<'_> {
+    pub(super) fn unary(&mut self, op: IntOp, width: Width, a: Value) -> Value {
+        if op == Eqz {
+            return self.eqz(width, a);
+        }
+        match self.body.bits(a).and_then(|bits| op.eval(width, bits, 0)) {
+            Some(bits) => self.body.int(width, bits),
+            None => self.numbered(Op::Int(op, width), &[a], width.ty()),
+        }
+    }
+
+    pub(super) fn binary(&mut self, op: IntOp, width: Width, a: Value, b: Value) -> Value {
+        let folded = match (self.body.bits(a), self.body.bits(b), op.swapped()) {
+            (Some(_), None, Some(swapped)) => Some(self.binary(swapped, width, b, a)),
+            _ if op.is_test() => self.comparison(op, width, a, b),
+            (Some(a), Some(b), _) => op.eval(width, a, b).map(|bits| self.body.int(width, bits)),
+            (None, Some(constant), _) => self.with_constant_operand(op, width, a, constant),
+            _ => self.with_two_variables(op, width, a, b),
+        };
+        folded.unwrap_or_else(|| self.numbered(Op::Int(op, width), &[a, b], op.result(width)))
+    }
+
+    pub(super) fn binary_with(
+        &mut self,
+        op: IntOp,
+        width: Width,
+        a: Value,
+        constant: u64,
+    ) -> Value {
+        let b = self.body.int(width, constant);
+        self.binary(op, width, a, b)
+    }
+
+    /// Like [`Self::with_constant`], for a value that nothing else uses.
+    pub(super) fn only_with_constant(&self, value: Value, op: IntOp) -> Option<(Value, u64)> {
+        self.with_constant(value, op)
+            .filter(|_| self.is_single_use(value))
+    }
+
+    fn with_constant_operand(
+        &mut self,
+        op: IntOp,
+        width: Width,
+        a: Value,
+        c: u64,
+    ) -> Option<Value> {
+        let possible = self.possible_bits(a);
+        let size = |bits: u64| signed_size(width.signed(bits));
+        let bits = u64::from(width.bits());
+        let (op, a, c) = match op {
+            Add | Sub | Or | Xor | Shl | ShrS | ShrU | Rotl | Rotr if c == 0 => return Some(a),
+            Mul | DivS | DivU if c == 1 => return Some(a),
+            Mul if c == 0 => return Some(self.body.int(width, 0)),
+            And if possible & !c == 0 => return Some(a),
+            And if c & c.wrapping_add(1) == 0 && self.range(a).1 <= c => return Some(a),
+            Or if possible & !c == 0 => return Some(self.body.int(width, c)),
+            Xor if c == 1 && possible == 1 && width == Width::W32 => {
+                return Some(self.eqz(width, a));
+            }
+            Sub => (Add, a, c.wrapping_neg()),
+            Mul if c.is_power_of_two() => (Shl, a, c.trailing_zeros().into()),
+            DivU if c.is_power_of_two() => (ShrU, a, c.trailing_zeros().into()),
+            RemU if c.is_power_of_two() => (And, a, c - 1),
+            DivS | RemS | ShrS if c < width.sign_bit() && self.is_non_negative(a, width) => {
+                (op.unsigned(), a, c)
+            }
+            Shl | ShrS | ShrU | Rotl | Rotr if c >= bits => (op, a, c % bits),
+            And if size(c & possible) < size(c) => (And, a, c & possible),
+            And if size(c | !possible) < size(c) => (And, a, c | !possible),
+            Add => return self.add_constant(width, a, c),
+            And | Or | Xor | Mul => {
+                let (inner, first) = self.only_with_constant(a, op)?;
+                (op, inner, op.eval(width, first, c)?)
+            }
+            Shl | ShrS | ShrU => {
+                let (inner, first) = self
+                    .only_with_constant(a, op)
+                    .filter(|(_, first)| first + c < bits)?;
+                (op, inner, first + c)
+            }
+            _ => return None,
+        };
+        Some(self.binary_with(op, width, a, c))
+    }
+
+    fn add_constant(&mut self, width: Width, a: Value, c: u64) -> Option<Value> {
+        if let Some((inner, first)) = self.with_constant(a, Add) {
+            let sum = first.wrapping_add(c) & width.mask();
+            return (sum == 0 || self.is_single_use(a))
+                .then(|| self.binary_with(Add, width, inner, sum));
+        }
+        if !self.is_single_use(a) {
+            return None;
+        }
+        if let Some((left, right)) = self.operands(a, Sub) {
+            let sum = self.body.bits(left)?.wrapping_add(c);
+            let sum = self.body.int(width, sum);
+            return Some(self.binary(Sub, width, sum, right));
+        }
+        // (x + c1 + y) + c2
+        let (left, right) = self.operands(a, Add)?;
+        let ((x, first), y) = (self.only_with_constant(left, Add).map(|it| (it, right)))
+            .or_else(|| self.only_with_constant(right, Add).map(|it| (it, left)))?;
+        let sum = self.numbered(Op::Int(Add, width), &[x, y], width.ty());
+        let constant = self.body.int(width, first.wrapping_add(c));
+        Some(self.numbered(Op::Int(Add, width), &[sum, constant], width.ty()))
+    }
+
+    fn with_two_variables(&mut self, op: IntOp, width: Width, a: Value, b: Value) -> Option<Value> {
+        let negation_of = |value: Value| {
+            let (zero, inner) = self
+                .operands(value, Sub)
+                .filter(|_| self.is_single_use(value))?;
+            (self.body.bits(zero) == Some(0)).then_some(inner)
+        };
+        let difference = |value: Value, subtracted: Value| {
+            self.operands(value, Sub)
+                .and_then(|(x, y)| (y == subtracted).then_some(x))
+        };
+        match op {
+            And | Or if a == b => Some(a),
+            Xor | Sub if a == b => Some(self.body.int(width, 0)),
+            Add => {
+                if let Some(x) = difference(a, b).or(difference(b, a)) {
+                    return Some(x);
+                }
+                if let Some((x, y)) = negation_of(b)
+                    .map(|y| (a, y))
+                    .or(negation_of(a).map(|y| (b, y)))
+                {
+                    return Some(self.binary(Sub, width, x, y));
+                }
+                let ((x, first), (y, second)) = (
+                    self.only_with_constant(a, Add)?,
+                    self.only_with_constant(b, Add)?,
+                );
+                let sum = self.numbered(Op::Int(Add, width), &[x, y], width.ty());
+                Some(self.binary_with(Add, width, sum, first.wrapping_add(second)))
+            }
+            Sub => match (self.operands(a, Add), negation_of(b)) {
+                (Some((x, y)), _) if y == b => Some(x),
+                (Some((x, y)), _) if x == b => Some(y),
+                (_, Some(y)) => Some(self.binary(Add, width, a, y)),
+                _ => None,
+            },
+            Shl | ShrS | ShrU | Rotl | Rotr => {
+                // The count is masked anyway.
+                let (count, mask) = self.only_with_constant(b, And)?;
+                let needed = u64::from(width.bits() - 1);
+                (mask & needed == needed).then(|| self.binary(op, width, a, count))
+            }
+            _ => None,
+        }
+    }
+}

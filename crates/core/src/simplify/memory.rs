@@ -1,0 +1,244 @@
+//! Loads, stores and globals: reuses what is known to be there, and shortens addresses.
+//!
+//! Two accesses are told apart only when they have the same base and disjoint offsets, which
+//! assumes nothing about the program.
+
+use super::builder::Builder;
+use crate::ir::{Access, Effects, IntOp, Note, Op, Type, Value, Width, opcode, unsigned_size};
+
+/// Older entries are forgotten, which bounds the work for each access.
+const MAX_ENTRIES: usize = 24;
+/// A longer constant takes more bytes than the load that it would replace.
+const MAX_FORWARDED_CONSTANT: u32 = 5;
+
+#[derive(Clone, Default)]
+pub struct Contents(Vec<(Place, Value)>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    /// The access tells how the value relates to the bytes: as loaded, or as stored.
+    Memory(Value, Access),
+    Global(u32),
+}
+
+impl Contents {
+    /// What all of `ways` agree on.
+    pub fn common<'a>(mut ways: impl Iterator<Item = &'a Self>) -> Self {
+        let mut common = ways.next().cloned().unwrap_or_default();
+        for way in ways {
+            common.0.retain(|entry| way.0.contains(entry));
+        }
+        common
+    }
+
+    pub fn forget(&mut self, effects: Effects) {
+        self.0.retain(|(place, _)| match place {
+            Place::Memory(..) => !effects.contains(Effects::WRITES_MEMORY),
+            Place::Global(_) => !effects.contains(Effects::WRITES_GLOBAL),
+        });
+    }
+
+    fn remember(&mut self, place: Place, value: Value) {
+        if self.0.len() == MAX_ENTRIES {
+            self.0.remove(0);
+        }
+        self.0.push((place, value));
+    }
+
+    /// The entries for exactly the bytes of `access`.
+    fn at(&self, base: Value, access: Access) -> impl Iterator<Item = (Access, Value)> {
+        self.0
+            .iter()
+            .filter_map(move |&(place, value)| match place {
+                Place::Memory(known_base, known) if known_base == base => {
+                    (known.offset == access.offset && known.bytes() == access.bytes())
+                        .then_some((known, value))
+                }
+                _ => None,
+            })
+    }
+
+    fn global(&self, global: u32) -> Option<Value> {
+        self.0
+            .iter()
+            .rev()
+            .find_map(|&(place, value)| (place == Place::Global(global)).then_some(value))
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn load(&mut self, access: Access, address: Value, note: Note) -> Value {
+        let (base, access) = self.split_address(address, access);
+        let known = self
+            .contents
+            .at(base, access)
+            .find(|&(known, value)| self.loads_as(known, value, access));
+        if let Some((_, value)) = known {
+            return value;
+        }
+        let value = self.access(Op::Load(access), access, &[base], &[access.ty()], note);
+        self.possible[value] = self.result_bits(Op::Load(access), &[]);
+        self.remember(base, access, value);
+        value
+    }
+
+    /// Whether `load` gives exactly `value`, which `known` loaded from or stored to the same bytes.
+    fn loads_as(&self, known: Access, value: Value, load: Access) -> bool {
+        let value_bits = load.bytes() * 8 - u32::from(load.is_signed());
+        let fits = self
+            .possible_bits(value)
+            .checked_shr(value_bits)
+            .unwrap_or(0)
+            == 0;
+        let is_long_constant = self.body.bits(value).is_some()
+            && self.body.constant_size(value) > MAX_FORWARDED_CONSTANT;
+        let whole = matches!(load.ty(), Type::F32 | Type::F64) || fits;
+        known.opcode == load.opcode || (known.ty() == load.ty() && whole && !is_long_constant)
+    }
+
+    pub(super) fn store(&mut self, access: Access, address: Value, value: Value, note: Note) {
+        let (base, access) = self.split_address(address, access);
+        let (access, value) = self.shorten_stored(access, value);
+        if self
+            .contents
+            .at(base, access)
+            .any(|(_, known)| known == value)
+        {
+            return;
+        }
+        self.access(Op::Store(access), access, &[base, value], &[], note);
+        self.contents.0.retain(|(place, _)| match *place {
+            Place::Memory(other_base, other) => {
+                other_base == base
+                    && (other.end() <= access.offset.into() || access.end() <= other.offset.into())
+            }
+            Place::Global(_) => true,
+        });
+        self.remember(base, access, value);
+    }
+
+    fn remember(&mut self, base: Value, access: Access, value: Value) {
+        // Another thread can change shared memory at any time.
+        if !self.env.memory.shared {
+            self.contents.remember(Place::Memory(base, access), value);
+        }
+    }
+
+    fn access(
+        &mut self,
+        op: Op,
+        access: Access,
+        args: &[Value],
+        results: &[Type],
+        mut note: Note,
+    ) -> Value {
+        if self.accessible(args[0]) >= access.end() {
+            note.in_bounds = true;
+        } else if !note.in_bounds {
+            self.learn_accessed(args[0], access.end());
+        }
+        self.append(op, args, results, note)
+    }
+
+    /// Moves a constant from the address into the offset. An offset does not wrap as `add` does,
+    /// so this needs proof that the sum can't.
+    fn split_address(&mut self, address: Value, access: Access) -> (Value, Access) {
+        let width = if self.env.memory.is_64 {
+            Width::W64
+        } else {
+            Width::W32
+        };
+        let (base, added) = match (
+            self.body.bits(address),
+            self.with_constant(address, IntOp::Add),
+        ) {
+            (Some(bits), _) => (self.body.int(width, 0), bits),
+            (_, Some((base, added))) if added < self.accessible(base) => (base, added),
+            (_, Some((base, added))) if self.range(base).1 <= width.mask() - added => (base, added),
+            _ => return (address, access),
+        };
+        let Some(offset) = u32::try_from(added)
+            .ok()
+            .and_then(|it| it.checked_add(access.offset))
+        else {
+            return (address, access);
+        };
+        let grows = unsigned_size(offset.into()) > unsigned_size(access.offset.into());
+        if grows && self.uses[address] > 4 && self.body.bits(address).is_none() {
+            return (address, access);
+        }
+        (base, Access { offset, ..access })
+    }
+
+    /// Leaves out work on bits that the store drops, and stores floats as their shorter bits.
+    fn shorten_stored(&mut self, mut access: Access, mut value: Value) -> (Access, Value) {
+        use opcode::*;
+        let stored_bits = access.bytes() * 8;
+        loop {
+            let stored = u64::MAX >> (64 - stored_bits);
+            let shorter = match (self.body[value].op, self.body.args(value)) {
+                (Op::Const(bits), _) => {
+                    let width = Width::of(access.ty());
+                    let width = width.unwrap_or(if stored_bits == 32 {
+                        Width::W32
+                    } else {
+                        Width::W64
+                    });
+                    let signed = ((bits << (64 - stored_bits)) as i64 >> (64 - stored_bits)) as u64;
+                    let constant = self.body.int(width, signed);
+                    Some(constant)
+                        .filter(|&it| self.body.constant_size(it) < self.body.constant_size(value))
+                }
+                _ if !self.is_single_use(value) => None,
+                (Op::Int(IntOp::And, _), &[inner, mask]) => self
+                    .body
+                    .bits(mask)
+                    .filter(|mask| mask & stored == stored)
+                    .map(|_| inner),
+                (
+                    Op::Numeric(WRAP | EXTEND_U | EXTEND_S | I32_REINTERPRET..=F64_REINTERPRET),
+                    &[inner],
+                ) => Some(inner),
+                (Op::Numeric(code), &[inner]) => extends_from(code)
+                    .filter(|&kept| kept >= stored_bits)
+                    .map(|_| inner),
+                _ => None,
+            };
+            match shorter.and_then(|it| Some((access.retyped(self.body.ty(it), false)?, it))) {
+                Some(shorter) => (access, value) = shorter,
+                None => return (access, value),
+            }
+        }
+    }
+
+    pub(super) fn global_get(&mut self, global: u32, ty: Type) -> Value {
+        if let Some(bits) = self.env.globals[global as usize].constant {
+            return self.body.constant(Op::Const(bits), ty);
+        }
+        // Reading the global again is as short as reading a local, and needs no `local.tee`.
+        if let Some(value) = self.contents.global(global)
+            && (self.body.bits(value).is_some() || !self.is_single_use(value))
+        {
+            return value;
+        }
+        let value = self.append(Op::GlobalGet(global), &[], &[ty], Note::default());
+        self.contents.remember(Place::Global(global), value);
+        value
+    }
+
+    pub(super) fn global_set(&mut self, global: u32, value: Value) {
+        let globals = &self.env.globals;
+        if globals[global as usize].unread || self.contents.global(global) == Some(value) {
+            return;
+        }
+        self.append(Op::GlobalSet(global), &[value], &[], Note::default());
+        self.contents.0.retain(|(place, _)| match *place {
+            Place::Global(other) => {
+                other != global
+                    && !(globals[other as usize].imported && globals[global as usize].imported)
+            }
+            Place::Memory(..) => true,
+        });
+        self.contents.remember(Place::Global(global), value);
+    }
+}

@@ -1,0 +1,83 @@
+//! The one simplifier. It copies a body forward into a fresh one, folding as it goes, then
+//! sweeps out what is dead and tidies the graph. Inlining is the same copy, taken through a call.
+
+mod bits;
+mod branches;
+mod builder;
+mod copy;
+mod facts;
+mod fold_compare;
+mod fold_int;
+mod fold_numeric;
+mod memory;
+mod select;
+mod sweep;
+mod tails;
+mod thread;
+
+use crate::ir::{Body, Env, Value};
+pub use copy::{Copied, Plan};
+
+/// Each pass can expose work for the next; real code settles within this many.
+const MAX_PASSES: usize = 5;
+
+/// A body that does the same as `source`, with less.
+pub fn simplify(env: &Env, source: &Body) -> Body {
+    simplify_with(env, source, &Plan::default())
+        .expect("a copy without a limit ends")
+        .body
+}
+
+/// Simplifies while carrying out `plan`. `None` if the copy outgrows the plan's limit.
+pub fn simplify_with(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied> {
+    let mut copied = copy::copy(env, source, plan)?;
+    let body = &mut copied.body;
+    for pass in 1..=MAX_PASSES {
+        body.debug_verify(env, "copying");
+        let replaced = sweep::sweep(env, body);
+        body.debug_verify(env, "sweeping");
+        if pass == MAX_PASSES || !(reshape(env, body) || replaced) {
+            break;
+        }
+        *body = copy::copy(env, body, &Plan::default())?.body;
+    }
+    Some(copied)
+}
+
+/// One copy and one sweep: the cheap way to shed the bulk of a body that was just lifted.
+pub fn compact(env: &Env, source: &Body) -> Body {
+    let mut body = copy::copy(env, source, &Plan::default())
+        .expect("a copy without a limit ends")
+        .body;
+    sweep::sweep(env, &mut body);
+    body.shrink_to_fit();
+    body
+}
+
+/// The edits to the graph, in the order that they run.
+fn reshape(env: &Env, body: &mut Body) -> bool {
+    type Edit = fn(&Env, &mut Body) -> bool;
+    const EDITS: [(&str, Edit); 4] = [
+        ("threading jumps", thread::thread_jumps),
+        ("tidying branches", branches::tidy),
+        ("merging tails", tails::merge),
+        ("forming selects", select::form),
+    ];
+    let mut changed = false;
+    if body.blocks.len() > 1 {
+        for (name, edit) in EDITS {
+            if edit(env, body) {
+                body.restore_order();
+                body.debug_verify(env, name);
+                changed = true;
+            }
+        }
+    }
+    changed
+}
+
+/// `value`, or what stands for it where `params` are bound to `args`.
+fn substitute(value: Value, params: &[Value], args: &[Value]) -> Value {
+    let place = params.iter().position(|&param| param == value);
+    place.map_or(value, |place| args[place])
+}

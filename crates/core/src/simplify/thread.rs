@@ -1,0 +1,177 @@
+//! Sends an edge whose outcome is known past the test that it leads to.
+//!
+//! ```text
+//! b1: jump b3(1, y)                 b1: jump b4, where p is y
+//! b3(x, p): branch x, b4, b5   =>
+//! ```
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::substitute;
+use crate::analysis::{Pred, Preds};
+use crate::ir::{Block, Body, Edge, Env, Op, Value, Values, Variables};
+
+/// The longest computation that may lead up to the test.
+const MAX_TEST_INSTS: usize = 3;
+const MAX_PARAMS: usize = 32;
+
+pub fn thread_jumps(env: &Env, body: &mut Body) -> bool {
+    let preds = Preds::new(body);
+    let mut uses = None;
+    // For each parameter of a bypassed test, and each of its copies, the parameter.
+    let mut originals: FxHashMap<Value, Value> = FxHashMap::default();
+    let mut changed = false;
+    for test in body.blocks.keys() {
+        let data = &body[test];
+        // Bypassing a loop's header would give the loop a second entry.
+        if preds.of(test).len() < 2
+            || preds.is_loop_header(test)
+            || data.insts.len() > MAX_TEST_INSTS + 1
+            || data.params.len() > MAX_PARAMS
+            || !matches!(body.terminator_op(test), Op::Branch | Op::Switch(_))
+            || !body
+                .straight(test)
+                .iter()
+                .all(|&inst| body.is_speculable(env, inst))
+        {
+            continue;
+        }
+        let outcomes: Vec<(Pred, usize)> = (preds.of(test).iter())
+            .filter_map(|&pred| Some((pred, outcome(body, pred, test)?)))
+            .collect();
+        if outcomes.is_empty()
+            || !only_feeds_its_test(body, test, uses.get_or_insert_with(|| body.use_counts()))
+        {
+            continue;
+        }
+        let mut bypasses = FxHashMap::default();
+        for (pred, taken) in outcomes {
+            let bypass = *bypasses
+                .entry(taken)
+                .or_insert_with(|| add_bypass(body, test, taken, &mut originals));
+            body[pred.block].edges[pred.edge as usize].target = bypass;
+        }
+        changed = true;
+    }
+    if !originals.is_empty() {
+        body.restore_order();
+        rejoin(body, &originals);
+    }
+    changed
+}
+
+/// The edge that `test` takes when it is entered by `pred`, if that is certain.
+fn outcome(body: &Body, pred: Pred, test: Block) -> Option<usize> {
+    let args = &body[pred.block].edges[pred.edge as usize].args;
+    let came_by = body.terminator(pred.block);
+    let branched_on = (body[came_by].op == Op::Branch).then(|| body.args(came_by)[0]);
+    let mut computed: SmallVec<[(Value, u64); MAX_TEST_INSTS]> = SmallVec::new();
+    let bits = |computed: &[(Value, u64)], value: Value| {
+        let known = computed
+            .iter()
+            .find(|(inst, _)| *inst == value)
+            .map(|&(_, bits)| bits);
+        let value = substitute(value, &body[test].params, args);
+        known
+            .or(body.bits(value))
+            .or((branched_on == Some(value) && pred.edge == 1).then_some(0))
+    };
+    for &inst in body.straight(test) {
+        let (Op::Int(op, width), operands) = (body[inst].op, body.args(inst)) else {
+            return None;
+        };
+        let (a, b) = (
+            bits(&computed, operands[0])?,
+            bits(&computed, *operands.last()?)?,
+        );
+        computed.push((inst, op.eval(width, a, b)?));
+    }
+    let terminator = body.terminator(test);
+    let operand = body.args(terminator)[0];
+    match body[terminator].op {
+        Op::Switch(id) => {
+            let cases = &body.cases[id as usize];
+            Some(cases[bits(&computed, operand)?.min(cases.len() as u64 - 1) as usize] as usize)
+        }
+        _ if branched_on == Some(substitute(operand, &body[test].params, args)) => {
+            Some(pred.edge as usize)
+        }
+        _ => Some(usize::from(bits(&computed, operand)? == 0)),
+    }
+}
+
+fn only_feeds_its_test(body: &Body, test: Block, uses: &PrimaryMap<Value, u32>) -> bool {
+    let operands = || body[test].insts.iter().flat_map(|&inst| body.args(inst));
+    (body.straight(test).iter())
+        .all(|&inst| operands().filter(|&&arg| arg == inst).count() == uses[inst] as usize)
+}
+
+/// A copy of `test` that goes straight to one of its edges.
+fn add_bypass(
+    body: &mut Body,
+    test: Block,
+    taken: usize,
+    originals: &mut FxHashMap<Value, Value>,
+) -> Block {
+    let bypass = body.add_block(body[test].region);
+    let params = body[test].params.clone();
+    let copies: Values = params
+        .iter()
+        .map(|&param| body.add_param(bypass, body.ty(param)))
+        .collect();
+    originals.extend(
+        params
+            .iter()
+            .chain(&copies)
+            .copied()
+            .zip(params.iter().copied().cycle()),
+    );
+    let edge = &body[test].edges[taken];
+    let args = edge
+        .args
+        .iter()
+        .map(|&arg| substitute(arg, &params, &copies))
+        .collect();
+    body.append_jump(
+        bypass,
+        Edge {
+            target: edge.target,
+            args,
+        },
+    );
+    bypass
+}
+
+/// Below a bypassed test, each of its parameters may now come from the test or from a copy.
+fn rejoin(body: &mut Body, originals: &FxHashMap<Value, Value>) {
+    let mut variables = Variables::default();
+    for block in body.blocks.keys() {
+        let params = body[block].params.clone();
+        for &param in &params {
+            if let Some(original) = originals.get(&param) {
+                variables.write(original.0, block, param);
+            }
+        }
+        let mut stand_ins = FxHashMap::default();
+        body.for_each_use(block, |value| {
+            if originals.get(&value) == Some(&value) && !params.contains(&value) {
+                stand_ins.insert(value, value);
+            }
+        });
+        if stand_ins.is_empty() {
+            continue;
+        }
+        let mut read: Values = stand_ins.keys().copied().collect();
+        read.sort_unstable();
+        for value in read {
+            stand_ins.insert(value, variables.read(body, value.0, block, body.ty(value)));
+        }
+        body.map_uses(block, |value| {
+            stand_ins.get(&value).copied().unwrap_or(value)
+        });
+    }
+    // A value does not change inside a try that it is live across, so handlers see it as it was.
+    variables.resolve(body, |_, _, before| before);
+}
