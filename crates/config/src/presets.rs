@@ -21,6 +21,7 @@ impl Settings {
             converge: false,
             max_depth: 12,
             max_unroll: 0,
+            bisect: None,
             max_growth: None,
             max_function_size: 20_000,
             max_locals: 100,

@@ -32,6 +32,8 @@ pub struct Settings {
     pub max_depth: u32,
     /// Copies of a recursive function into itself.
     pub max_unroll: u32,
+    /// Only this many calls are inlined, in the order of their verdicts.
+    pub bisect: Option<u32>,
     /// Percent of code allowed above the `size` preset's result.
     pub max_growth: Option<f64>,
     /// No function is grown past this many bytes.

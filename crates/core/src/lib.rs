@@ -18,7 +18,7 @@ mod simplify;
 pub use error::Error;
 pub use inline_opt_config::Settings;
 pub use options::{Options, Progress};
-pub use report::{Counts, Decision, Reason, Report};
+pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report};
 
 /// An optimized module, and what was done to it.
 #[derive(Clone, Debug)]

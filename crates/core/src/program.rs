@@ -36,6 +36,8 @@ pub struct Origin {
     /// Levels of inlined copies within it.
     pub depth: u32,
     pub is_unrolled: bool,
+    /// It is new, or its signature has changed.
+    pub has_new_type: bool,
 }
 
 /// A body that is simplified and encoded.

@@ -17,6 +17,34 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// Empty unless [`Options::decisions`](crate::Options) asks for them.
     pub decisions: Vec<Decision>,
+    /// Empty unless [`Options::decisions`](crate::Options) asks for them.
+    pub hint_conflicts: Vec<Conflict>,
+}
+
+/// Two functions with the same code and different branch hints.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Conflict {
+    /// The one that is kept if they are merged.
+    pub first: String,
+    pub second: String,
+    /// How many of their branches disagree.
+    pub branches: u32,
+    pub merged: bool,
+    /// Whether those branches lost their hints.
+    pub dropped: bool,
+}
+
+/// A call as it stood in the input, which is what a rule matches.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct InputSite {
+    pub caller: String,
+    pub callee: String,
+    pub caller_index: u32,
+    pub callee_index: u32,
+    /// Ordinal among the caller's calls to this callee, from 0.
+    pub site: u32,
 }
 
 /// The verdict on one call in one round, and the numbers behind it.
@@ -43,6 +71,31 @@ pub struct Decision {
     pub frequency: f64,
     pub threshold: f64,
     pub removed: Counts,
+    /// The caller runs once, so `threshold` is the `toplevel-threshold`.
+    pub toplevel: bool,
+    /// Which run of rounds this one belongs to, and so which values applied.
+    pub pass: Pass,
+    /// The round within that pass, from 0: the place in a per-round list.
+    pub pass_round: u32,
+    /// The least `bisect` that lets this call be inlined; `None` for a call refused on other grounds.
+    pub number: Option<u32>,
+    /// The input's call that this one is, or is a copy of. `None` if that was an indirect one.
+    pub origin: Option<InputSite>,
+}
+
+/// A run of rounds under one set of rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Pass {
+    /// The settings' values, with freed bytes counted: the only pass of `size`.
+    Size,
+    /// The `size` preset's values, with freed bytes counted. A negative threshold applies here too.
+    Baseline,
+    /// The settings' values, from a caller and its callee alone: no freed bytes.
+    Independent,
+    /// The settings' values and no freed bytes, with the sites ranked within `max-growth`.
+    Budget,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,6 +118,7 @@ pub enum Reason {
     MaxDepth,
     MaxFunctionSize,
     MaxLocals,
+    Bisected,
 }
 
 impl Reason {
@@ -99,6 +153,7 @@ impl std::fmt::Display for Reason {
             Self::MaxDepth => "it would nest copies past `max-depth`",
             Self::MaxFunctionSize => "the caller would grow past `max-function-size`",
             Self::MaxLocals => "the caller would grow past `max-locals`",
+            Self::Bisected => "it comes after the calls that `bisect` allows",
         })
     }
 }

@@ -208,6 +208,11 @@ impl<'a> Inliner<'a> {
                     .trial
                     .map(|trial| trial.removed)
                     .unwrap_or_default(),
+                toplevel: false,
+                pass: crate::Pass::Size,
+                pass_round: 0,
+                number: None,
+                origin: None,
             });
         }
     }

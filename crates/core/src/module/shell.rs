@@ -190,13 +190,6 @@ impl Shell {
     pub(super) fn declare(&mut self, env: &Env, func: Func) {
         let (index, ty) = (func.0 as usize, self.types[env.funcs[func].ty as usize]);
         let (params, results) = self.module.types.params_results(ty);
-        let old = self
-            .funcs
-            .get(index)
-            .map(|&id| self.module.funcs.get(id).ty());
-        if old.is_some_and(|old| self.module.types.params_results(old) == (params, results)) {
-            return;
-        }
         let (params, results) = (params.to_vec(), results.to_vec());
         let args = params
             .iter()

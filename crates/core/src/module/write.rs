@@ -27,11 +27,9 @@ pub fn write(
     let mut live = usage.live.clone();
     let block_types = intern_block_types(&mut program, &mut live);
     shell.add_new_types(&program.env);
-    program
-        .env
-        .funcs
-        .keys()
-        .for_each(|func| shell.declare(&program.env, func));
+    for (func, _) in program.defined().filter(|(_, it)| it.origin.has_new_type) {
+        shell.declare(&program.env, func);
+    }
     shell.retain(&live);
     shell.pack_data(&usage.named_by_code);
     let sections = Sections {

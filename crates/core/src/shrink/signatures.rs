@@ -48,6 +48,7 @@ pub fn prune_signatures(program: &mut Program) -> bool {
             continue;
         };
         edit_callee(&mut function.body, change);
+        function.origin.has_new_type = true;
         function.origin.params = change.kept(&function.origin.params).collect();
         function.is_stale = true;
         let old = program.env.signature(func);
