@@ -30,9 +30,9 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     tools::provide_wasm_target()?;
     tools::provide_node()?;
+    tools::provide_wabt()?;
     if let Some(dir) = &args.spec {
         ensure!(dir.is_dir(), "{} is not a folder", dir.display());
-        tools::provide_wabt()?;
     }
     let corpus = args.corpus.as_deref().map(Corpus::install).transpose()?;
 
@@ -139,4 +139,33 @@ fn run_spec_suite(dir: &Path) -> Result<()> {
     }
 
     spec::run(&Call::try_parse_from([Path::new("spec"), dir])?.args)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    /// Checks with `optimizer` standing in for inline-opt.
+    fn check(optimizer: &str, observe: impl Fn(&Path) -> bool) -> Result<bool> {
+        let checker = Checker {
+            binary: optimizer.into(),
+            out_dir: PathBuf::new(),
+        };
+        checker.check_presets("app", Path::new("app.wasm"), |wasm| Ok(observe(wasm)))
+    }
+
+    #[test]
+    fn a_difference_after_any_preset_fails() {
+        assert!(check("true", |_| true).unwrap());
+        for preset in PRESETS {
+            let broken = format!("app.{preset}.wasm");
+            let error = check("true", |wasm| wasm.ends_with(&broken)).unwrap_err();
+            assert!(error.to_string().contains(preset), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_failing_optimizer_fails() {
+        assert!(check("false", |_| true).is_err());
+    }
 }

@@ -66,12 +66,17 @@ pub fn run(args: &Args) -> Result<()> {
         .transpose()?;
     let ours = optimizer(args)?.set("names=strip");
     let comparisons = compare(&subjects, &ours, native.as_ref())?;
+    report::print_conditions(&args.preset)?;
+    report::print_comparisons(&comparisons);
+
     let scaling = native
         .filter(|_| args.selection.is_everything())
         .map(|native| Scaling::measure(&ours, &native))
         .transpose()?;
+    if let Some(scaling) = &scaling {
+        report::print_scaling(scaling);
+    }
 
-    report::print(&args.preset, &comparisons, scaling.as_ref())?;
     // The targets speak of the plain `size` preset and of whole groups.
     if args.preset == "size" && args.set.is_empty() && args.selection.has_whole_groups() {
         targets::print(&comparisons, scaling.as_ref());

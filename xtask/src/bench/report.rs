@@ -23,12 +23,15 @@ const COSTS: [Column; 2] = [
     (Figure::PeakMebibytes, "Memory, MiB", 1),
 ];
 
-pub fn print(preset: &str, comparisons: &[Comparison], scaling: Option<&Scaling>) -> Result<()> {
+pub fn print_conditions(preset: &str) -> Result<()> {
     let sh = Shell::new()?;
     let rustc = cmd!(sh, "rustc --version").read()?;
     let cores = thread::available_parallelism()?;
     println!("Preset `{preset}`; {rustc}; {cores} cores. A ratio is ours over wasm-opt's.\n");
+    Ok(())
+}
 
+pub fn print_comparisons(comparisons: &[Comparison]) {
     if let Some(table) = comparison_table(comparisons, &SIZES) {
         let version = NewestBinaryen::VERSION;
         println!("### Bytes, beside `wasm-opt -Oz` {version}\n\n{table}");
@@ -37,10 +40,6 @@ pub fn print(preset: &str, comparisons: &[Comparison], scaling: Option<&Scaling>
         let version = NativeBinaryen::VERSION;
         println!("### Time and memory, beside native `wasm-opt -Oz` {version}\n\n{table}");
     }
-    if let Some(scaling) = scaling {
-        println!("### Scaling\n\n{}", scaling_table(scaling));
-    }
-    Ok(())
 }
 
 /// `None` if the figures were not measured.
@@ -73,7 +72,7 @@ fn comparison_table(comparisons: &[Comparison], columns: &[Column]) -> Option<Ta
     Some(table)
 }
 
-fn scaling_table(scaling: &Scaling) -> Table {
+pub fn print_scaling(scaling: &Scaling) {
     let [few, many] = scaling::COPIES.map(|copies| format!("{copies} copies"));
     let mut table = Table::new([scaling::MODULE, &few, &many, "Growth"]);
     for (label, values, places) in [
@@ -86,5 +85,5 @@ fn scaling_table(scaling: &Scaling) -> Table {
         let growth = format!("{:.2}", scaling::growth(values));
         table.row([label, &small, &large, &growth]);
     }
-    table
+    println!("### Scaling\n\n{table}");
 }

@@ -15,8 +15,9 @@ use xshell::{Shell, cmd};
 use crate::cargo::{self, WASM_TARGET};
 
 const NODE_MAJOR: u32 = 26;
-/// The release that the spec runner is tested with.
-const WABT: [u32; 3] = [1, 0, 40];
+/// The spec runner is tested with this package, whose programs call themselves 1.0.39.
+const CONDA_WABT: &str = "wabt=1.0.40";
+const OLDEST_WABT: [u32; 3] = [1, 0, 39];
 /// A compiler and its wasm32 library must be of one version.
 const CONDA_RUST: [&str; 2] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"];
 
@@ -51,9 +52,9 @@ pub fn provide_node() -> Result<()> {
 
 /// npm's `wabt` is no fallback: it leaves `wast2json` out.
 pub fn provide_wabt() -> Result<()> {
-    let version = WABT.map(|part| part.to_string()).join(".");
-    provide("wast2json", &WABT, || {
-        conda::install(&[&format!("wabt={version}")]).with_context(|| {
+    let version = OLDEST_WABT.map(|part| part.to_string()).join(".");
+    provide("wast2json", &OLDEST_WABT, || {
+        conda::install(&[CONDA_WABT]).with_context(|| {
             format!("wast2json, from wabt {version} or later, is needed: put it on PATH")
         })
     })
@@ -77,7 +78,8 @@ fn provide(program: &str, oldest: &[u32], install: impl FnOnce() -> Result<PathB
     if !will_do() {
         let bin = install()?;
         put_first_on_path(&bin)?;
-        ensure!(will_do(), "{} does not run", bin.join(program).display());
+        let path = bin.join(program);
+        ensure!(will_do(), "{} does not run, or is too old", path.display());
     }
     Ok(())
 }
