@@ -33,6 +33,7 @@ const KEYS: &[(&str, Reader)] = &[
     ("max-growth", |e| set(growth_cap(e)?, |s| &mut s.max_growth)),
     ("max-function-size", |e| set(e.count(0)?, |s| &mut s.max_function_size)),
     ("max-locals", |e| set(e.count(0)?, |s| &mut s.max_locals)),
+    ("bisect", |e| set(Some(e.count(0)?), |s| &mut s.bisect)),
     ("always", |e| append(e.globs()?, |s| &mut s.always)),
     ("never", |e| append(e.globs()?, |s| &mut s.never)),
     ("rule", |e| append(rule::read_all(e)?, |s| &mut s.rules)),

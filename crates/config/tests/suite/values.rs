@@ -20,6 +20,7 @@ max-unroll = 12
 max-growth = 13
 max-function-size = 14_000
 max-locals = 0x0f
+bisect = 16
 always = ["a::*", "#3"]
 never = ["<T as Trait>::*"]
 hint-conflict = "separate"
@@ -46,6 +47,7 @@ fn every_key_sets_its_own_field() {
     assert_eq!((s.max_depth, s.max_unroll), (11, 12));
     assert_eq!(s.max_growth, Some(13.0));
     assert_eq!((s.max_function_size, s.max_locals), (14_000, 15));
+    assert_eq!(s.bisect, Some(16));
     assert_eq!(s.always, ["a::*", "#3"]);
     assert_eq!(s.never, ["<T as Trait>::*"]);
     assert_eq!(s.hint_conflict, HintConflict::Separate);
