@@ -24,7 +24,7 @@ impl Settings {
             bisect: None,
             max_growth: None,
             max_function_size: 20_000,
-            max_locals: 100,
+            max_locals: 500,
             always: Vec::new(),
             never: Vec::new(),
             rules: Vec::new(),

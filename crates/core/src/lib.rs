@@ -5,6 +5,7 @@ mod error;
 mod inline;
 mod ir;
 mod lift;
+mod load;
 mod lower;
 mod module;
 mod options;

@@ -8,7 +8,7 @@ use crate::Error;
 pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
     use rayon::prelude::*;
     // Functions differ a thousandfold in size, so batches must stay small.
-    items.into_par_iter().with_max_len(8).map(work).collect()
+    items.into_par_iter().with_max_len(4).map(work).collect()
 }
 
 /// Runs `job` with `threads` workers behind [`map`]; with all cores for `None`.
@@ -35,3 +35,6 @@ pub fn map<T, R>(items: Vec<T>, work: impl Fn(T) -> R) -> Vec<R> {
 pub fn with_threads<R>(_: Option<NonZeroUsize>, job: impl FnOnce() -> R) -> Result<R, Error> {
     Ok(job())
 }
+
+/// How many functions to work on at once, where each takes much memory until the batch is done.
+pub const BATCH: usize = 128;

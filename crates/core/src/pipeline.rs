@@ -1,100 +1,76 @@
 //! The order of everything.
 
-use inline_opt_config::{HintConflict, Preset, Settings};
+use inline_opt_config::{PerRound, Preset, Settings};
 
-use crate::inline::{Inliner, Phase, Steering};
-use crate::ir::{Func, Steer, table};
-use crate::lift::{self, RareTable};
-use crate::module::{self, FuncNames, Input, Links, Shell};
+use crate::inline::{Inliner, Phase, Record};
+use crate::ir::{Func, Steer};
+use crate::load::{Loaded, load};
+use crate::module::{self, Links, Shell};
 use crate::program::{Function, Program};
-use crate::shrink::{self, Usage};
-use crate::{Error, Optimized, Options, Report, parallel, simplify};
-
-/// Each turn carries a removed parameter or result one level further along the call graph.
-const MAX_SHRINK_TURNS: usize = 3;
+use crate::shrink::{self, Duplicates, Usage};
+use crate::{Error, Optimized, Options, Pass, Report};
 
 pub fn run(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<Optimized, Error> {
-    let mut input = module::read(wasm)?;
-    let links = input.shell.links();
-    let names = FuncNames::new(&input.customs, &links, input.env.funcs.len());
-    let mut report = Report {
-        code_before: input.code_size,
-        ..Report::default()
-    };
-    report.warnings.extend(input.customs.warnings());
-    let steering = Steering::new(settings, &names, &mut input.env)?;
-    let program = lift_all(wasm, &mut input, &steering, options)?;
-    report.warnings.extend(steering.into_warnings());
+    if !(settings.converge && settings.preset == Preset::Size && settings.max_growth.is_none()) {
+        return run_once(wasm, settings, options);
+    }
+    // Only the written module shows whether a round has paid, so each count of rounds is tried in full.
+    let mut fixed = settings.clone();
+    (fixed.converge, fixed.rounds) = (false, 0);
+    let mut best = run_once(wasm, &fixed, options)?;
+    let mut inlined = best.report.calls_inlined;
+    loop {
+        fixed.rounds += 1;
+        let next = run_once(wasm, &fixed, options)?;
+        let is_settled = std::mem::replace(&mut inlined, next.report.calls_inlined) >= inlined;
+        if (next.report.code_after, next.wasm.len()) <= (best.report.code_after, best.wasm.len()) {
+            best = next;
+        }
+        if is_settled && fixed.rounds >= settings.rounds.max(listed_rounds(settings)) {
+            return Ok(best);
+        }
+    }
+}
 
-    let Input {
-        shell, mut customs, ..
-    } = input;
-    let inliner = Inliner::new(&names, &links, options.decisions);
+fn run_once(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<Optimized, Error> {
+    let mut report = Report::default();
+    let Loaded {
+        program,
+        shell,
+        links,
+        mut customs,
+        names,
+        input_calls,
+    } = load(wasm, settings, options, &mut report)?;
+    let record = Record::new(&names, options.decisions.then_some(&input_calls));
+    let inliner = Inliner::new(record, &links);
     let mut job = Job {
         program,
         shell,
         links,
         inliner,
+        duplicates: Duplicates::new(settings),
         settings,
         options,
     };
     job.optimize();
 
-    let usage = job.remove_unused();
+    let usage = job.refresh();
     let Job {
         program,
         shell,
         inliner,
+        duplicates,
         ..
     } = job;
-    inliner.finish(&mut report);
+    inliner.record.finish(&mut report);
+    if options.decisions {
+        report.hint_conflicts = duplicates.conflicts(&names);
+    }
     customs.apply(settings.names);
     let order = shrink::function_order(&program, &usage);
     let wasm = module::write(program, shell, &customs, &usage, &order, &mut report)?;
     Ok(Optimized { wasm, report })
-}
-
-fn lift_all(
-    wasm: &[u8],
-    input: &mut Input<'_>,
-    steering: &Steering<'_>,
-    options: &Options<'_>,
-) -> Result<Program, Error> {
-    let mut env = std::mem::take(&mut input.env);
-    let rare = RareTable::new(input.has_shared_memory);
-    let cx = lift::Context {
-        wasm,
-        env: &env,
-        canonical: &input.canonical,
-        rare: &rare,
-    };
-    let progress = options.stage("reading", input.bodies.len());
-    let bodies = parallel::map(std::mem::take(&mut input.bodies), |(validator, code)| {
-        let func = Func(validator.index);
-        let mut body = lift::lift(
-            &cx,
-            func,
-            &code,
-            validator.into_validator(Default::default()),
-        )?;
-        body.debug_verify(&env, "lifting");
-        input
-            .customs
-            .annotations
-            .apply(func, code.range().start as u32, &mut body);
-        steering.mark(&env, func, &mut body);
-        progress.advance(1);
-        Ok((func, body))
-    });
-    let bodies = bodies.into_iter().collect::<Result<Vec<_>, Error>>()?;
-    env.rare = rare.into_list();
-    let mut funcs = table(env.funcs.len(), None);
-    for (func, body) in parallel::map(bodies, |(func, body)| {
-        (func, simplify::compact(&env, &body))
-    }) {
-        funcs[func] = Some(Function::new(body));
-    }
-    Ok(Program { env, funcs })
 }
 
 struct Job<'a> {
@@ -102,91 +78,50 @@ struct Job<'a> {
     shell: Shell,
     links: Links,
     inliner: Inliner<'a>,
+    duplicates: Duplicates,
     settings: &'a Settings,
     options: &'a Options<'a>,
 }
 
 impl Job<'_> {
     fn optimize(&mut self) {
-        let settings = self.settings;
-        let own = Phase {
-            settings,
-            counts_freed: true,
-            skips_loops: false,
-            obeys_forcing: true,
-        };
+        let (settings, baseline) = (self.settings, &baseline(self.settings));
         match (settings.max_growth, settings.preset) {
-            (None, Preset::Size) => self.minimize(own),
+            (None, Preset::Size) => self.minimize(Phase::new(Pass::Size, settings)),
             (None, _) => {
-                // First what can be decided from a caller and its callee alone.
-                self.rounds(
-                    Phase {
-                        counts_freed: false,
-                        ..own
-                    },
-                    |_| {},
-                );
+                self.rounds(Phase::new(Pass::Independent, settings), |job, phase| {
+                    let usage = job.refresh();
+                    shrink::learn_tables(&mut job.program, &job.links, &usage);
+                    job.refresh();
+                    job.inline(phase)
+                });
                 self.minimize(Phase {
                     skips_loops: true,
-                    ..own
+                    ..Phase::new(Pass::Baseline, baseline)
                 });
             }
             (Some(percent), _) => {
                 self.minimize(Phase {
-                    settings: &baseline(settings),
                     obeys_forcing: false,
-                    ..own
+                    ..Phase::new(Pass::Baseline, baseline)
                 });
-                self.grow(
-                    Phase {
-                        counts_freed: false,
-                        ..own
-                    },
-                    percent,
-                );
+                self.grow(Phase::new(Pass::Budget, settings), percent);
             }
         }
     }
 
-    /// Rounds of inlining with the module passes between them.
+    /// Rounds of inlining, with the module passes before each and after the last.
     fn minimize(&mut self, phase: Phase<'_>) {
+        self.rounds(phase, |job, phase| {
+            let changed = job.shrink();
+            job.inline(phase) || changed
+        });
         self.shrink();
-        self.rounds(phase, Self::shrink);
-        if self.settings.preset != Preset::Speed || self.settings.max_growth.is_some() {
-            self.remove_unused();
-            if shrink::merge_similar(&mut self.program) {
-                self.round(phase, phase.settings.rounds);
-                self.shrink();
-            }
-        }
-    }
-
-    fn rounds(&mut self, phase: Phase<'_>, between: impl Fn(&mut Self)) {
-        for round in 0.. {
-            if !self.wants_round(phase, round) {
-                break;
-            }
-            let inlined = self.round(phase, round);
-            if inlined {
-                between(self);
-            } else if round + 1 >= phase.settings.rounds || is_steady(phase.settings, round) {
-                break;
-            }
-        }
-    }
-
-    fn round(&mut self, phase: Phase<'_>, round: u32) -> bool {
-        self.remove_unused();
-        let progress = self
-            .options
-            .stage("inlining", self.program.defined().count());
-        self.inliner
-            .bottom_up(&mut self.program, phase, round, &progress)
     }
 
     /// Spends `percent` of the code on the calls that are worth most.
     fn grow(&mut self, phase: Phase<'_>, percent: f64) {
-        self.remove_unused();
+        self.refresh();
         // The share is of the bytes that are certain: indices may turn out shorter than estimated.
         let certain: usize = self
             .program
@@ -197,73 +132,95 @@ impl Job<'_> {
             .program
             .footprint()
             .saturating_add((certain as f64 * percent / 100.0) as u64);
-        for round in 0.. {
-            if !self.wants_round(phase, round) {
+        self.rounds(phase, |job, phase| {
+            job.refresh();
+            let progress = job.options.stage("ranking", job.program.defined().count());
+            job.inliner
+                .within_budget(&mut job.program, phase, ceiling, &progress)
+        });
+    }
+
+    /// Runs `round`, which tells whether another one could achieve more.
+    ///
+    /// Forced calls that a copy has brought along get rounds of their own after the last one.
+    /// `max-depth` ends those, and `converge`: a copy's calls are deeper than the call it replaces.
+    fn rounds(&mut self, phase: Phase<'_>, round: impl Fn(&mut Self, Phase<'_>) -> bool) {
+        let settings = phase.settings;
+        let mut next = 0;
+        while next < settings.rounds || settings.converge {
+            let goes_on = round(
+                self,
+                Phase {
+                    round: next,
+                    ..phase
+                },
+            );
+            next += 1;
+            if !goes_on && next >= listed_rounds(settings) {
                 break;
             }
-            let progress = self
-                .options
-                .stage("ranking", self.program.defined().count());
-            let inlined =
-                self.inliner
-                    .within_budget(&mut self.program, phase, round, ceiling, &progress);
-            self.remove_unused();
-            if !inlined && round + 1 >= phase.settings.rounds {
+        }
+        while phase.obeys_forcing
+            && self
+                .program
+                .defined()
+                .any(|(_, function)| self.has_forced_call(function))
+        {
+            let before = self.inliner.record.inlined;
+            round(
+                self,
+                Phase {
+                    round: next,
+                    only_forced: true,
+                    ..phase
+                },
+            );
+            next += 1;
+            if self.inliner.record.inlined == before {
                 break;
             }
         }
     }
 
-    /// A forced call that a copy has brought along gets its round even after the last one.
-    /// `max-depth` ends that, and `converge`: each round's calls are deeper than the last one's.
-    fn wants_round(&self, phase: Phase<'_>, round: u32) -> bool {
-        let has_forced_call = |function: &Function| {
-            let calls = function.code.calls.iter().map(|&call| &function.body[call]);
-            calls
-                .filter(|call| {
-                    call.op
-                        .direct_callee()
-                        .is_some_and(|callee| self.program.funcs[callee].is_some())
-                })
-                .any(|call| matches!(call.note.steer, Steer::Always { .. }))
-        };
-        round < phase.settings.rounds
-            || phase.settings.converge
-            || (phase.obeys_forcing
-                && self
-                    .program
-                    .defined()
-                    .any(|(_, function)| has_forced_call(function)))
+    fn has_forced_call(&self, function: &Function) -> bool {
+        let has_body = |callee: Func| self.program.funcs[callee].is_some();
+        let mut calls = function.code.calls.iter().map(|&call| &function.body[call]);
+        calls.any(|call| {
+            matches!(call.note.steer, Steer::Always { .. })
+                && call.op.direct_callee().is_some_and(has_body)
+        })
     }
 
-    /// The module passes.
-    fn shrink(&mut self) {
-        let hints = match (self.settings.preset, self.settings.hint_conflict) {
-            (Preset::Size, HintConflict::Separate) => HintConflict::KeepFirst,
-            (_, hints) => hints,
-        };
-        for _ in 0..MAX_SHRINK_TURNS {
-            let mut usage = self.remove_unused();
-            if shrink::merge_duplicates(&mut self.program, &mut self.shell, &usage, hints) {
-                self.links = self.shell.links();
-                self.program.env.fixed_entries.clear();
-                usage = self.remove_unused();
-            }
-            shrink::learn_constants(&mut self.program, &self.links, &usage);
-            let pruned = shrink::prune_signatures(&mut self.program);
-            if !pruned
-                && !self
-                    .program
-                    .defined()
-                    .any(|(_, function)| function.is_stale)
-            {
-                break;
-            }
+    fn inline(&mut self, phase: Phase<'_>) -> bool {
+        let progress = self
+            .options
+            .stage("inlining", self.program.defined().count());
+        self.inliner.bottom_up(&mut self.program, phase, &progress)
+    }
+
+    /// The module passes; tells whether they changed anything. The functions that they edit are left stale.
+    fn shrink(&mut self) -> bool {
+        let mut usage = self.refresh();
+        if self
+            .duplicates
+            .merge(&mut self.program, &mut self.shell, &usage)
+        {
+            self.links = self.shell.links();
+            usage = self.refresh();
         }
+        shrink::learn_globals(&mut self.program, &self.links);
+        if shrink::learn_tables(&mut self.program, &self.links, &usage) {
+            // The calls that become direct are candidates in this very round.
+            self.refresh();
+        }
+        shrink::prune_signatures(&mut self.program);
+        self.program
+            .defined()
+            .any(|(_, function)| function.is_stale)
     }
 
-    /// Also brings every function's code up to date.
-    fn remove_unused(&mut self) -> Usage {
+    /// Brings every function's code up to date, and removes the unused ones.
+    fn refresh(&mut self) -> Usage {
         self.program.refresh(
             &self
                 .options
@@ -273,8 +230,8 @@ impl Job<'_> {
     }
 }
 
-/// Whether the rounds after `round` have the same values as it has.
-fn is_steady(settings: &Settings, round: u32) -> bool {
+/// How many rounds have values of their own.
+fn listed_rounds(settings: &Settings) -> u32 {
     let s = settings;
     let lists = [
         &s.threshold,
@@ -290,17 +247,20 @@ fn is_steady(settings: &Settings, round: u32) -> bool {
     ];
     lists
         .iter()
-        .all(|list| list.values().len() <= round as usize + 1)
+        .map(|list| list.values().len() as u32)
+        .max()
+        .unwrap_or(1)
 }
 
 /// The `size` preset under the user's limits: what `max-growth` is measured from.
 fn baseline(settings: &Settings) -> Settings {
     let mut size = Settings::preset(Preset::Size);
-    let lowest =
-        |own: &inline_opt_config::PerRound| own.values().iter().copied().fold(0.0, f64::min).into();
+    let lowest = |own: &PerRound| own.values().iter().copied().fold(0.0, f64::min).into();
     size.threshold = lowest(&settings.threshold);
     size.toplevel_threshold = lowest(&settings.toplevel_threshold);
-    (size.rounds, size.converge) = (settings.rounds, settings.converge);
+    size.branch_factor = settings.branch_factor.clone();
+    (size.rounds, size.converge, size.bisect) =
+        (settings.rounds, settings.converge, settings.bisect);
     (size.max_depth, size.max_function_size, size.max_locals) = (
         settings.max_depth,
         settings.max_function_size,

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::PrimaryMap;
 
 use crate::analysis::{CallGraph, summarize};
-use crate::ir::{Body, Env, Func, Summary};
+use crate::ir::{Block, Body, Env, Func, Op, Summary, Value};
 use crate::lower::{Code, lower};
 use crate::parallel;
 use crate::simplify::simplify;
@@ -26,6 +26,10 @@ pub struct Function {
     /// It is exported, started or referred to: it must stay, with its signature.
     pub is_pinned: bool,
     pub origin: Origin,
+    /// Counts the times that its body was replaced.
+    pub version: u32,
+    /// How often each value is used, up to 255.
+    pub uses: PrimaryMap<Value, u8>,
 }
 
 /// How a function has come to differ from the input's.
@@ -46,6 +50,7 @@ pub struct Finished {
     pub body: Body,
     pub code: Code,
     pub summary: Summary,
+    uses: PrimaryMap<Value, u8>,
 }
 
 impl Finished {
@@ -55,6 +60,11 @@ impl Finished {
         Self {
             code: lower(env, &body, &env.signature(func).results),
             summary: summarize(env, &body),
+            uses: body
+                .use_counts()
+                .values()
+                .map(|&count| u8::try_from(count).unwrap_or(u8::MAX))
+                .collect(),
             body,
         }
     }
@@ -67,13 +77,38 @@ impl Function {
             params: (0..body.params().len() as u32).collect(),
             ..Origin::default()
         };
+        // The call graph is needed before there is any code.
+        let calls = body
+            .all_insts()
+            .map(|(_, inst)| inst)
+            .filter(|&inst| body[inst].op.callee().is_some());
+        let code = Code {
+            calls: calls.collect(),
+            ..Code::default()
+        };
         Self {
             body,
-            code: Code::default(),
+            code,
             is_stale: true,
             is_pinned: true,
             origin,
+            version: 0,
+            uses: PrimaryMap::new(),
         }
+    }
+
+    pub fn replace(
+        &mut self,
+        Finished {
+            body, code, uses, ..
+        }: Finished,
+    ) {
+        (self.body, self.code, self.uses, self.is_stale) = (body, code, uses, false);
+        self.version += 1;
+    }
+
+    pub fn only_traps(&self) -> bool {
+        matches!(self.body[Block::ENTRY].insts[..], [only] if self.body[only].op == Op::Unreachable)
     }
 }
 
@@ -93,13 +128,9 @@ impl Program {
 
     /// Replaces a function's body. Its callers go stale if they can now rely on more.
     pub fn install(&mut self, func: Func, finished: Finished, graph: &CallGraph) {
-        let Finished {
-            body,
-            code,
-            mut summary,
-        } = finished;
+        let mut summary = finished.summary;
         let function = &mut self[func];
-        (function.body, function.code, function.is_stale) = (body, code, false);
+        function.replace(finished);
         // Callers that repeat the constant gain only if the call, or else its result, then goes.
         if function.is_pinned && summary.effects.is_observable() {
             summary.result = None;
@@ -124,11 +155,13 @@ impl Program {
                 .copied()
                 .filter(|&func| self[func].is_stale)
                 .collect();
-            let finished = parallel::map(stale.clone(), |func| {
-                Finished::new(&self.env, func, simplify(&self.env, &self[func].body))
-            });
-            for (func, finished) in stale.into_iter().zip(finished) {
-                self.install(func, finished, &graph);
+            for batch in stale.chunks(parallel::BATCH) {
+                let finish = |func: Func| {
+                    Finished::new(&self.env, func, simplify(&self.env, &self[func].body))
+                };
+                for (&func, finished) in batch.iter().zip(parallel::map(batch.to_vec(), finish)) {
+                    self.install(func, finished, &graph);
+                }
             }
             progress.advance(layer.len());
         }

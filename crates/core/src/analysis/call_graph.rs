@@ -22,7 +22,7 @@ impl CallGraph {
         let mut type_nodes = FxHashMap::default();
         for (func, function) in program.defined() {
             let mut targets = Vec::new();
-            for (_, inst) in function.body.all_insts() {
+            for &inst in &function.code.calls {
                 match function.body[inst].op.callee() {
                     Some(Callee::Direct(callee)) if program.funcs[callee].is_some() => {
                         targets.push(callee.0)

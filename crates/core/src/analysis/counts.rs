@@ -37,13 +37,21 @@ impl Counts {
         }
     }
 
+    pub(crate) fn plus(self, other: Self) -> Self {
+        self.combine(other, u32::saturating_add)
+    }
+
     pub(crate) fn minus(self, other: Self) -> Self {
+        self.combine(other, u32::saturating_sub)
+    }
+
+    fn combine(self, other: Self, with: fn(u32, u32) -> u32) -> Self {
         Self {
-            calls: self.calls.saturating_sub(other.calls),
-            allocs: self.allocs.saturating_sub(other.allocs),
-            prims: self.prims.saturating_sub(other.prims),
-            branches: self.branches.saturating_sub(other.branches),
-            indirect: self.indirect.saturating_sub(other.indirect),
+            calls: with(self.calls, other.calls),
+            allocs: with(self.allocs, other.allocs),
+            prims: with(self.prims, other.prims),
+            branches: with(self.branches, other.branches),
+            indirect: with(self.indirect, other.indirect),
         }
     }
 }

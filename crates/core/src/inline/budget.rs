@@ -7,7 +7,7 @@ use cranelift_entity::PrimaryMap;
 use super::apply::apply;
 use super::policy::{Judgement, Phase, Policy};
 use super::round::{Inliner, Sites, planned_sizes, reserve};
-use super::trial::Trials;
+
 use crate::analysis::CallGraph;
 use crate::ir::{Func, table};
 use crate::options::Stage;
@@ -25,39 +25,25 @@ impl Inliner<'_> {
         &mut self,
         program: &mut Program,
         phase: Phase<'_>,
-        round: u32,
+
         ceiling: u64,
         progress: &Stage<'_>,
     ) -> bool {
-        let inlined_before = self.begin_round(phase);
+        let inlined_before = self.record.inlined;
+        self.record.begin_round(phase);
         let graph = CallGraph::new(program);
-        let sites = self.sites_by_callee(program, &graph, phase, round);
+        let sites = self.sites_by_callee(program, &graph, phase);
         let heat = heat(program, &graph, &sites);
-        let policy = Policy {
-            phase,
-            round,
-            program,
-        };
-        let called = sites
-            .into_iter()
-            .filter(|(_, sites)| !sites.is_empty())
-            .collect();
-        let judged = parallel::map(called, |(callee, sites)| {
-            progress.advance(1);
-            let mut trials = Trials::new(&program.env, &program[callee]);
-            let mut judgements = policy.judge(&mut trials, sites);
-            judgements
-                .iter_mut()
-                .for_each(|it| policy.force(&mut trials, it));
-            judgements
-        });
+        let policy = Policy { phase, program };
+        let judged = self.judge_all(&policy, sites.into_iter());
+        progress.advance(program.funcs.len());
         let mut ranked: Vec<Judgement> = judged.into_iter().flatten().collect();
         let value = |it: &Judgement| it.benefit * heat[it.site.caller] / it.growth().max(1) as f64;
         ranked.sort_by(|a, b| value(b).total_cmp(&value(a)));
 
         let mut left = ceiling as i64 - program.footprint() as i64;
         // Later rounds need a share, for the calls that this one's copies bring along.
-        let rounds_left = i64::from(phase.settings.rounds.saturating_sub(round).max(1));
+        let rounds_left = i64::from(phase.settings.rounds.saturating_sub(phase.round).max(1));
         select(&policy, &mut ranked, left * 2 / (rounds_left + 1));
 
         let mut sizes = planned_sizes(program);
@@ -67,6 +53,7 @@ impl Inliner<'_> {
         let mut settled = Vec::new();
         for mut judgement in ranked {
             reserve(&policy, std::slice::from_mut(&mut judgement), &mut sizes);
+            self.record.admit(phase, &mut judgement);
             let caller = judgement.site.caller;
             if !judgement.reason.inlines() {
                 settled.push(judgement);
@@ -95,7 +82,7 @@ impl Inliner<'_> {
             if i64::from(finished.code.footprint()) - old > left.max(0) {
                 for judgement in accepted
                     .iter_mut()
-                    .filter(|it| it.reason.inlines() && !policy.is_forced(&it.site))
+                    .filter(|it| it.reason.inlines() && !phase.forces(&it.site))
                 {
                     judgement.reason = Reason::MaxGrowth;
                 }
@@ -111,14 +98,14 @@ impl Inliner<'_> {
         }
         settled
             .iter()
-            .for_each(|judgement| self.record(program, phase, judgement));
+            .for_each(|judgement| self.settle(program, phase, judgement));
         for (caller, finished) in results {
             program.install(caller, finished, &graph);
         }
         for &func in graph.layers().iter().flatten() {
-            left -= self.unroll(program, phase, round, &graph, func, left);
+            left -= self.unroll(program, phase, &graph, func, left);
         }
-        self.inlined() > inlined_before
+        self.record.inlined > inlined_before
     }
 }
 
@@ -149,7 +136,7 @@ fn select(policy: &Policy<'_>, ranked: &mut [Judgement], budget: i64) {
         let forced: Vec<usize> = missed
             .iter()
             .copied()
-            .filter(|&index| policy.is_forced(&ranked[index].site))
+            .filter(|&index| policy.phase.forces(&ranked[index].site))
             .collect();
         if forced.is_empty() {
             return missed

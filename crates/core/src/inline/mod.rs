@@ -3,6 +3,7 @@
 mod apply;
 mod budget;
 mod policy;
+mod record;
 mod round;
 mod site;
 mod steer;
@@ -10,5 +11,6 @@ mod trial;
 mod unroll;
 
 pub use policy::Phase;
+pub use record::{InputCalls, Record};
 pub use round::Inliner;
 pub use steer::Steering;

@@ -10,7 +10,7 @@ use super::site::Site;
 use super::trial::{Trial, Trials};
 use crate::ir::Steer;
 use crate::program::Program;
-use crate::report::Reason;
+use crate::report::{Pass, Reason};
 
 /// A callee that needs more locals than this would swell a recursive caller's every frame.
 const MAX_LOCALS_IN_RECURSION: u32 = 12;
@@ -19,15 +19,45 @@ const PRESUMED_REMOVED: f64 = 16.0;
 /// A copy has fewer values than bytes; this many more allow for those that turn out dead.
 const SPARE_VALUES: f64 = 12.0;
 
-/// The rules of one run of rounds.
+/// The rules of one round.
 #[derive(Clone, Copy)]
 pub struct Phase<'a> {
+    pub pass: Pass,
     pub settings: &'a Settings,
-    /// A callee's sites share the bytes that are freed when it dies.
-    pub counts_freed: bool,
+    /// Within the pass, from 0.
+    pub round: u32,
     /// Calls in loops have had their verdict, which must not depend on other callers.
     pub skips_loops: bool,
     pub obeys_forcing: bool,
+    /// The pass's rounds are over but for the forced calls.
+    pub only_forced: bool,
+}
+
+impl<'a> Phase<'a> {
+    pub fn new(pass: Pass, settings: &'a Settings) -> Self {
+        Self {
+            pass,
+            settings,
+            round: 0,
+            skips_loops: false,
+            obeys_forcing: true,
+            only_forced: false,
+        }
+    }
+
+    pub fn forces(self, site: &Site) -> bool {
+        self.obeys_forcing && matches!(site.note.steer, Steer::Always { .. })
+    }
+
+    /// Whether a callee's sites share the bytes that are freed when it dies.
+    fn counts_freed(self) -> bool {
+        matches!(self.pass, Pass::Size | Pass::Baseline)
+    }
+
+    /// Whether the calls that a copy brings along will be judged.
+    fn has_next_round(self) -> bool {
+        self.settings.converge || self.round + 1 < self.settings.rounds
+    }
 }
 
 /// One site, with the numbers behind its verdict.
@@ -42,6 +72,11 @@ pub struct Judgement {
     pub penalty: f64,
     pub benefit: f64,
     pub threshold: f64,
+    pub is_toplevel: bool,
+    /// The levels of copies that inlining it makes.
+    pub depth: u32,
+    /// Its place in the order that `bisect` cuts.
+    pub number: Option<u32>,
 }
 
 impl Judgement {
@@ -65,17 +100,16 @@ pub struct Context {
 
 pub struct Policy<'a> {
     pub phase: Phase<'a>,
-    pub round: u32,
     pub program: &'a Program,
 }
 
 impl Policy<'_> {
-    /// Judges all the sites of one callee, as if none were forced.
+    /// Judges all the sites of one callee. Forcing comes last, so it earns the others no credit.
     pub fn judge(&self, trials: &mut Trials<'_>, sites: Vec<(Site, Context)>) -> Vec<Judgement> {
         let Some(callee) = sites.first().map(|(site, _)| &self.program[site.callee]) else {
             return Vec::new();
         };
-        let can_die = self.phase.counts_freed
+        let can_die = self.phase.counts_freed()
             && !callee.is_pinned
             && sites
                 .iter()
@@ -105,19 +139,16 @@ impl Policy<'_> {
                 judgement.reason = Reason::LastCall;
             }
         }
-        judgements
-    }
-
-    /// Turns a refusal on grounds of cost into a yes, if the user asks for it.
-    pub fn force(&self, trials: &mut Trials<'_>, judgement: &mut Judgement) {
-        if self.is_forced(&judgement.site) && judgement.reason.yields_to_forcing() {
-            judgement.trial = trials.run(&judgement.site, usize::MAX);
+        for judgement in judgements
+            .iter_mut()
+            .filter(|it| self.phase.forces(&it.site) && it.reason.yields_to_forcing())
+        {
+            judgement.trial = judgement
+                .trial
+                .or_else(|| trials.run(&judgement.site, usize::MAX, 0));
             judgement.reason = Reason::Forced;
         }
-    }
-
-    pub fn is_forced(&self, site: &Site) -> bool {
-        self.phase.obeys_forcing && matches!(site.note.steer, Steer::Always { .. })
+        judgements
     }
 
     /// The limit that a copy would take a caller of `size` bytes past, if any.
@@ -129,14 +160,24 @@ impl Policy<'_> {
         (trial.locals > settings.max_locals).then_some(Reason::MaxLocals)
     }
 
+    fn depth(&self, site: &Site) -> u32 {
+        u32::from(site.note.depth) + self.program[site.callee].origin.depth + 1
+    }
+
     /// Why a site can't be inlined whatever its trial says.
     fn obstacle(&self, site: &Site, context: Context) -> Option<Reason> {
-        let depth = u32::from(site.note.depth) + self.program[site.callee].origin.depth + 1;
         match () {
+            _ if (self.phase.only_forced || (self.phase.skips_loops && site.in_loop))
+                && !self.phase.forces(site) =>
+            {
+                Some(Reason::Settled)
+            }
             _ if site.note.steer == Steer::Never => Some(Reason::Forbidden),
             _ if context.closes_cycle => Some(Reason::Recursive),
-            _ if depth > self.phase.settings.max_depth => Some(Reason::MaxDepth),
-            _ if self.phase.skips_loops && site.in_loop => Some(Reason::Settled),
+            _ if self.depth(site) > self.phase.settings.max_depth => Some(Reason::MaxDepth),
+            _ if self.phase.only_forced || (self.phase.skips_loops && site.in_loop) => {
+                Some(Reason::Settled)
+            }
             _ => None,
         }
     }
@@ -149,7 +190,7 @@ impl Policy<'_> {
         context: Context,
         credit: f64,
     ) -> Judgement {
-        let (settings, round) = (self.phase.settings, self.round);
+        let (settings, round) = (self.phase.settings, self.phase.round);
         let is_toplevel = context.caller_runs_once && !site.in_loop;
         let threshold = if is_toplevel {
             &settings.toplevel_threshold
@@ -164,6 +205,9 @@ impl Policy<'_> {
         };
         let obstacle = self.obstacle(&site, context);
         let mut judgement = Judgement {
+            is_toplevel,
+            depth: self.depth(&site),
+            number: None,
             site,
             reason: Reason::TooLarge,
             trial: None,
@@ -193,7 +237,13 @@ impl Policy<'_> {
             + credit
             + SPARE_VALUES
             + 2.0 * site.args.len() as f64;
-        let Some(trial) = trials.run(site, limit.clamp(0.0, u32::MAX.into()) as usize) else {
+        let levels = if self.phase.has_next_round() {
+            settings.max_depth - judgement.depth
+        } else {
+            0
+        };
+        let Some(trial) = trials.run(site, limit.clamp(0.0, u32::MAX.into()) as usize, levels)
+        else {
             return judgement;
         };
         let removed = trial.removed;

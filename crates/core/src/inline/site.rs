@@ -4,14 +4,16 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Heat;
-use crate::ir::{Env, Func, Note, Op, Value};
-use crate::program::Program;
+use crate::ir::{Block, Body, Env, Func, Note, Op, Value};
+use crate::program::{Function, Program};
 
 #[derive(Clone, Debug)]
 pub struct Site {
     pub caller: Func,
     pub callee: Func,
     pub call: Value,
+    /// The offset in the input of the call that it is a copy of.
+    pub loc: u32,
     /// Among the caller's calls to this callee.
     pub ordinal: u32,
     pub note: Note,
@@ -34,49 +36,64 @@ pub enum Argument {
 
 /// The calls in `caller` to functions that have a body.
 pub fn sites(program: &Program, caller: Func, branch_factor: f64) -> Vec<Site> {
-    let (env, body): (&Env, _) = (&program.env, &program[caller].body);
-    let calls: Vec<_> = body
-        .direct_calls()
-        .filter(|&(_, _, callee)| program.funcs[callee].is_some())
-        .collect();
-    if calls.is_empty() {
+    let (
+        env,
+        Function {
+            body, code, uses, ..
+        },
+    ) = (&program.env, &program[caller]);
+    let has_body = |callee: Func| program.funcs[callee].is_some();
+    if !code.callees().any(has_body) {
         return Vec::new();
     }
     let heat = Heat::new(body, branch_factor);
-    let (uses, homes) = (body.use_counts(), body.defining_blocks());
+
     let mut seen: FxHashMap<Func, u32> = FxHashMap::default();
-    let site = |(block, call, callee)| {
+    let site = |(block, call, callee): (Block, Value, Func)| {
         let ordinal = seen
             .entry(callee)
             .and_modify(|count| *count += 1)
             .or_insert(0);
         let argument = |&arg: &Value| match body[arg].op {
             op if op.is_constant() => Argument::Constant(op),
-            op if op != Op::Param && uses[arg] == 1 && homes[arg] == block => Argument::Temporary,
+            // Values are numbered in order, so this one was made in the same block.
+            op if op != Op::Param && uses[arg] == 1 && arg >= body[block].insts[0] => {
+                Argument::Temporary
+            }
             _ => Argument::Local,
         };
-        let constants = body
-            .args(call)
-            .iter()
-            .filter(|&&arg| body[arg].op.is_constant());
+
         let results = body.results(call).len() as u32;
         let ignores_results = results > 0 && body.results(call).all(|result| uses[result] == 0);
         Site {
             caller,
             callee,
             call,
+            loc: body[call].loc,
             ordinal: *ordinal,
             note: body[call].note,
-            frequency: heat.frequency(block),
+            frequency: body[call]
+                .note
+                .runs()
+                .unwrap_or_else(|| heat.frequency(block)),
             in_loop: heat.loops.depth(block) > 0,
             is_unconditional: heat.is_unconditional(block),
             args: body.args(call).iter().map(argument).collect(),
             ignores_results,
-            bytes: 1
-                + env.func_index_size
-                + constants.map(|&arg| body.constant_size(arg)).sum::<u32>()
-                + if ignores_results { results } else { 0 },
+            bytes: call_bytes(env, body, call) + if ignores_results { results } else { 0 },
         }
     };
-    calls.into_iter().map(site).collect()
+    body.direct_calls()
+        .filter(|&(_, _, callee)| has_body(callee))
+        .map(site)
+        .collect()
+}
+
+/// Bytes of a direct call and its constant arguments.
+pub fn call_bytes(env: &Env, body: &Body, call: Value) -> u32 {
+    let constants = body
+        .args(call)
+        .iter()
+        .filter(|&&arg| body[arg].op.is_constant());
+    1 + env.func_index_size + constants.map(|&arg| body.constant_size(arg)).sum::<u32>()
 }

@@ -14,8 +14,6 @@ use crate::analysis::{Loops, Preds};
 use crate::ir::{Body, Env, Func, Steer, table};
 use crate::module::FuncNames;
 
-const FORCED: Steer = Steer::Always { levels: 1 };
-
 pub struct Steering<'a> {
     rules: Vec<Matcher<'a>>,
     warnings: Vec<String>,
@@ -72,7 +70,7 @@ impl<'a> Steering<'a> {
             Ok(matches)
         };
         for (globs, key, steer) in [
-            (&settings.always, "always", FORCED),
+            (&settings.always, "always", Steer::FORCED),
             (&settings.never, "never", Steer::Never),
         ] {
             for glob in globs {
@@ -118,7 +116,10 @@ impl<'a> Steering<'a> {
             .collect();
         let loops = (!rules.is_empty()).then(|| Loops::new(body, &Preds::new(body)));
         for (block, call, callee) in body.direct_calls().collect::<Vec<_>>() {
-            let mut steer = env.funcs[callee].steer;
+            // An annotation on the call beats what is said of its callee.
+            let mut steer = Some(body[call].note.steer)
+                .filter(|&own| own != Steer::Auto)
+                .unwrap_or(env.funcs[callee].steer);
             let in_loop = loops.as_ref().is_some_and(|loops| loops.depth(block) > 0);
             for (matcher, seen) in &mut rules {
                 let rule = matcher.rule;

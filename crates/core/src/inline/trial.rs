@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::site::{Argument, Site};
+use super::site::{Argument, Site, call_bytes};
 use crate::analysis::{Counts, Preds};
-use crate::ir::{Block, Body, Env, Op, table};
+use crate::ir::{Block, Body, Env, Func, Op, Steer, Value, table};
 use crate::lower::{Code, lower};
-use crate::program::Function;
-use crate::simplify::{Plan, simplify_with};
+use crate::program::{Function, Program};
+use crate::simplify::{Copied, Plan, simplify_with};
 
 /// The outcome for one site.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,11 +27,30 @@ pub struct Trial {
     pub values: usize,
 }
 
+/// A copy of at most this many values is a wrapper, and the calls in it are tried too.
+const MAX_WRAPPER_VALUES: usize = 24;
+/// The work allowed for each of those calls.
+const INNER_LIMIT: usize = 48;
+/// Wrappers round wrappers that a trial looks through.
+const MAX_INNER_LEVELS: u32 = 2;
+
 /// A simplified copy, for all the sites that know the same.
+#[derive(Clone)]
 struct Copy {
     /// Its growth is the copy's bytes, with every argument in a local.
     trial: Trial,
     params: SmallVec<[ParamUse; 4]>,
+    /// A wrapper's calls that have a constant argument.
+    inner: Vec<Call>,
+}
+
+/// What a trial needs of a call.
+#[derive(Clone)]
+struct Call {
+    callee: Func,
+    args: SmallVec<[Argument; 4]>,
+    ignores_results: bool,
+    bytes: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -45,64 +64,100 @@ struct ParamUse {
 
 type Known = (SmallVec<[Option<Op>; 4]>, bool);
 
+/// One callee's copies. An error holds the limit at which the copy was given up.
+#[derive(Clone, Default)]
+pub struct Copies(FxHashMap<Known, Result<Copy, usize>>);
+
 /// The trials of one callee.
 pub struct Trials<'a> {
-    env: &'a Env,
+    program: &'a Program,
     callee: &'a Function,
-    /// An error holds the limit at which the copy was given up.
-    copies: FxHashMap<Known, Result<Copy, usize>>,
+    pub copies: Copies,
 }
 
 impl<'a> Trials<'a> {
-    pub fn new(env: &'a Env, callee: &'a Function) -> Self {
+    pub fn new(program: &'a Program, callee: &'a Function, copies: Copies) -> Self {
         Self {
-            env,
+            program,
             callee,
-            copies: FxHashMap::default(),
+            copies,
         }
     }
 
     /// `None` if the copy takes more than `limit` values. The answer does not depend on earlier trials.
-    pub fn run(&mut self, site: &Site, limit: usize) -> Option<Trial> {
+    ///
+    /// A wrapper is credited with the calls in its copy that the site's constants make worth
+    /// inlining for their size alone, if they fit in `levels` more levels of copies.
+    pub fn run(&mut self, site: &Site, limit: usize, levels: u32) -> Option<Trial> {
+        let call = Call {
+            callee: site.callee,
+            args: site.args.clone(),
+            ignores_results: site.ignores_results,
+            bytes: site.bytes,
+        };
+        self.try_call(&call, limit, levels.min(MAX_INNER_LEVELS))
+    }
+
+    fn try_call(&mut self, call: &Call, limit: usize, levels: u32) -> Option<Trial> {
         let constant = |arg: &Argument| match *arg {
             Argument::Constant(op) => Some(op),
             _ => None,
         };
         let known: Known = (
-            site.args.iter().map(constant).collect(),
-            site.ignores_results,
+            call.args.iter().map(constant).collect(),
+            call.ignores_results,
         );
-        if self
-            .copies
-            .get(&known)
+        if (self.copies.0.get(&known))
             .is_none_or(|copy| copy.as_ref().is_err_and(|&tried| tried < limit))
         {
-            let copy = self.copy(site, &known, limit).ok_or(limit);
-            self.copies.insert(known.clone(), copy);
+            let copy = self.copy(call.callee, &known, limit).ok_or(limit);
+            self.copies.0.insert(known.clone(), copy);
         }
-        let copy = self.copies[&known]
+        let copy = self.copies.0[&known]
             .as_ref()
             .ok()
             .filter(|copy| copy.trial.values <= limit)?;
-        let passing: i64 = site
+        let passing: i64 = call
             .args
             .iter()
             .zip(&copy.params)
             .map(|(&arg, &param)| passing_cost(arg, param))
             .sum();
-        Some(Trial {
-            growth: copy.trial.growth + passing - i64::from(site.bytes),
+        let mut trial = Trial {
+            growth: copy.trial.growth + passing - i64::from(call.bytes),
             ..copy.trial
-        })
+        };
+        for inner in copy
+            .inner
+            .iter()
+            .filter(|inner| inner.callee != call.callee)
+        {
+            // A stale function's code is out of date.
+            let Some(callee) = self.program.funcs[inner.callee]
+                .as_ref()
+                .filter(|it| !it.is_stale)
+            else {
+                continue;
+            };
+            let Some(levels) = levels.checked_sub(1) else {
+                continue;
+            };
+            let tried = Trials::new(self.program, callee, Copies::default()).try_call(
+                inner,
+                INNER_LIMIT,
+                levels,
+            );
+            if let Some(gain) = tried.filter(|it| it.growth <= 0 && it.calls + it.loops == 0) {
+                trial.growth += gain.growth;
+                trial.removed = trial.removed.plus(gain.removed);
+                trial.calls -= 1;
+            }
+        }
+        Some(trial)
     }
 
-    fn copy(
-        &self,
-        site: &Site,
-        (known_params, drop_results): &Known,
-        limit: usize,
-    ) -> Option<Copy> {
-        let Function { body, code, .. } = self.callee;
+    fn copy(&self, func: Func, (known_params, drop_results): &Known, limit: usize) -> Option<Copy> {
+        let (env, Function { body, code, .. }) = (&self.program.env, self.callee);
         if !drop_results && known_params.iter().all(Option::is_none) {
             // The callee is its own copy.
             return (body.insts.len() <= limit)
@@ -114,14 +169,21 @@ impl<'a> Trials<'a> {
             limit: Some(limit),
             ..Plan::default()
         };
-        let copied = simplify_with(self.env, body, &plan)?;
+        let Copied {
+            body,
+            visited,
+            values,
+        } = simplify_with(env, body, &plan)?;
         let results = if *drop_results {
             &[]
         } else {
-            &self.env.signature(site.callee).results[..]
+            &env.signature(func).results[..]
         };
-        let code = lower(self.env, &copied.body, results);
-        Some(self.measure(&copied.body, &code, copied.visited, copied.values))
+        let mut copy = self.measure(&body, &lower(env, &body, results), visited, values);
+        if values <= MAX_WRAPPER_VALUES {
+            copy.inner = inner_calls(env, &body);
+        }
+        Some(copy)
     }
 
     fn measure(&self, body: &Body, code: &Code, visited: Counts, values: usize) -> Copy {
@@ -142,7 +204,7 @@ impl<'a> Trials<'a> {
             }
         }
         let preds = Preds::new(body);
-        let left = Counts::of(self.env, body);
+        let left = Counts::of(&self.program.env, body);
         let mut removed = visited.minus(left);
         removed.calls += 1;
         // An early `return` becomes a longer `br`, out of a block that is not there yet.
@@ -168,9 +230,29 @@ impl<'a> Trials<'a> {
         };
         Copy {
             trial,
+            inner: Vec::new(),
             params: body.params().iter().map(|&param| uses[param]).collect(),
         }
     }
+}
+
+fn inner_calls(env: &Env, body: &Body) -> Vec<Call> {
+    let argument = |&arg: &Value| match body[arg].op {
+        op if op.is_constant() => Argument::Constant(op),
+        _ => Argument::Local,
+    };
+    let allowed = body
+        .direct_calls()
+        .filter(|&(_, call, _)| body[call].note.steer != Steer::Never);
+    let calls = allowed.map(|(_, call, callee)| Call {
+        callee,
+        args: body.args(call).iter().map(argument).collect(),
+        ignores_results: false,
+        bytes: call_bytes(env, body, call),
+    });
+    calls
+        .filter(|call| call.args.iter().any(|&arg| arg != Argument::Local))
+        .collect()
 }
 
 /// Bytes that it adds to bind an argument in the copy, rather than push it for a call.

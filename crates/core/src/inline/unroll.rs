@@ -4,11 +4,12 @@ use super::apply::apply;
 use super::policy::{Context, Phase, Policy};
 use super::round::Inliner;
 use super::site::sites;
-use super::trial::Trials;
+use super::trial::{Copies, Trials};
 use crate::analysis::CallGraph;
 use crate::ir::Func;
 use crate::lower::Code;
 use crate::program::Program;
+use crate::report::Reason;
 
 impl Inliner<'_> {
     /// Every copy is of the function as it was before the first, and goes to its shallowest call.
@@ -17,7 +18,7 @@ impl Inliner<'_> {
         &mut self,
         program: &mut Program,
         phase: Phase<'_>,
-        round: u32,
+
         graph: &CallGraph,
         func: Func,
         budget: i64,
@@ -32,10 +33,7 @@ impl Inliner<'_> {
         let original = program[func].clone();
         let growth =
             |code: &Code| i64::from(code.footprint()) - i64::from(original.code.footprint());
-        let phase = Phase {
-            counts_freed: false,
-            ..phase
-        };
+
         let context = Context {
             closes_cycle: false,
             caller_is_recursive: true,
@@ -43,31 +41,28 @@ impl Inliner<'_> {
         };
         for _ in 0..settings.max_unroll {
             program[func].origin.depth = original.origin.depth;
-            let own_calls = sites(program, func, settings.branch_factor.at(round))
+            let own_calls = sites(program, func, settings.branch_factor.at(phase.round))
                 .into_iter()
                 .filter(|site| site.callee == func);
-            let policy = Policy {
-                phase,
-                round,
-                program,
-            };
-            let mut trials = Trials::new(&program.env, &original);
-            let mut judgements =
+            let policy = Policy { phase, program };
+            let mut trials = Trials::new(program, &original, Copies::default());
+            let judgements =
                 policy.judge(&mut trials, own_calls.map(|site| (site, context)).collect());
-            judgements
-                .iter_mut()
-                .for_each(|it| policy.force(&mut trials, it));
-            let accepted = judgements.into_iter().filter(|it| it.reason.inlines());
+
+            let accepted = judgements
+                .into_iter()
+                .filter(|it| matches!(it.reason, Reason::Worthwhile | Reason::Forced));
             let Some(chosen) = accepted.min_by_key(|it| it.site.note.depth) else {
                 break;
             };
             let mut chosen = [chosen];
+            self.record.admit(phase, &mut chosen[0]);
             let finished = apply(program, settings, func, &mut chosen, |_| &original.body);
-            if growth(&finished.code) > budget && !policy.is_forced(&chosen[0].site) {
+            if growth(&finished.code) > budget && !phase.forces(&chosen[0].site) {
                 break;
             }
             program.install(func, finished, graph);
-            self.record(program, phase, &chosen[0]);
+            self.settle(program, phase, &chosen[0]);
             if !chosen[0].reason.inlines() {
                 break;
             }

@@ -21,6 +21,8 @@ pub struct Env {
     pub rare: Vec<Rare>,
     /// Bytes that a function's index is expected to take.
     pub func_index_size: u32,
+    /// The input uses the sign-extension operators, so the output may.
+    pub has_sign_extension: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -128,6 +130,18 @@ impl Env {
             Callee::Direct(func) => self.funcs[func].summary,
             _ => Summary::UNKNOWN,
         }
+    }
+
+    /// The function that an indirect call reaches with this last operand, if that is certain and its type is exactly right.
+    pub fn certain_target(&self, callee: Callee, operand: Op) -> Option<Func> {
+        let (ty, func) = match (callee, operand) {
+            (Callee::Indirect { ty, table }, Op::Const(index)) => {
+                (ty, *self.fixed_entries.get(&(table, index))?)
+            }
+            (Callee::Ref { ty }, Op::RefFunc(func)) => (ty, func),
+            _ => return None,
+        };
+        (self.funcs[func].ty == ty).then_some(func)
     }
 
     pub fn allocates(&self, op: Op) -> bool {

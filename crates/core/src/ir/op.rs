@@ -172,9 +172,41 @@ pub struct Note {
     pub steer: Steer,
     /// Of a call: how many inlinings brought it here.
     pub depth: u8,
+    /// Of a call: 32 plus the log2 of its runs for each run of its function; 0 is never and 127 always.
+    pub frequency: Option<u8>,
 }
 
 impl Note {
+    /// The runs of an annotated call for each run of its function.
+    pub fn runs(self) -> Option<f64> {
+        let level = self.frequency?.min(64);
+        Some((1u128 << level) as f64 / (1u64 << 32) as f64)
+    }
+
+    /// The note of a call in a copy that has replaced the call `site`.
+    pub fn within(self, site: Self) -> Self {
+        let inherited = match site.steer {
+            Steer::Always {
+                levels: levels @ 2..,
+            } => Steer::Always { levels: levels - 1 },
+            _ => Steer::Auto,
+        };
+        let frequency = match (self.frequency, site.frequency) {
+            (Some(own @ 1..=64), Some(outer @ 1..=64)) => {
+                Some((own + outer).saturating_sub(32).clamp(1, 64))
+            }
+            (own @ Some(0 | 127), _) => own,
+            _ => None,
+        };
+        let depth = self.depth.saturating_add(site.depth).saturating_add(1);
+        Self {
+            steer: self.steer.max(inherited),
+            depth,
+            frequency,
+            ..self
+        }
+    }
+
     /// The note of the same branch with its edges exchanged.
     pub fn flipped(self) -> Self {
         Self {
@@ -194,6 +226,10 @@ pub enum Steer {
         levels: u8,
     },
     Never,
+}
+
+impl Steer {
+    pub const FORCED: Self = Self::Always { levels: 1 };
 }
 
 /// The one-byte opcodes that rules mention.
@@ -237,6 +273,18 @@ pub mod opcode {
     /// The float-to-integer truncations that trap when out of range.
     pub fn traps(code: u8) -> bool {
         matches!(code, 0xa8..=0xab | 0xae..=0xb1)
+    }
+
+    /// The sign extension that keeps this many low bits.
+    pub fn extension(width: super::Width, kept: u64) -> Option<u8> {
+        match (width.bits(), kept) {
+            (32, 8) => Some(I32_EXTEND8),
+            (32, 16) => Some(I32_EXTEND16),
+            (64, 8) => Some(I64_EXTEND8),
+            (64, 16) => Some(I64_EXTEND16),
+            (64, 32) => Some(I64_EXTEND32),
+            _ => None,
+        }
     }
 
     /// For a sign extension, how many low bits it keeps.

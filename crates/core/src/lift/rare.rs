@@ -51,11 +51,10 @@ impl RareTable {
         }))
     }
 
-    pub fn into_list(self) -> Vec<Rare> {
-        self.entries
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
-            .1
+    /// Adds to `list` the operators that it does not have yet.
+    pub fn update(&self, list: &mut Vec<Rare>) {
+        let entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        list.extend_from_slice(&entries.1[list.len()..]);
     }
 }
 

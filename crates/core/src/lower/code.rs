@@ -8,8 +8,9 @@ pub struct Code {
     pub bytes: Vec<u8>,
     /// Each with its offset in `bytes`, in order.
     pub holes: Vec<(u32, Hole)>,
-    /// The offset in `bytes` of each hinted branch, and whether it is likely.
-    pub hints: Vec<(u32, bool)>,
+    /// The instructions that may be annotated, each with its offset in `bytes`, in order.
+    pub marks: Vec<(u32, Mark)>,
+    pub global_accesses: Vec<Value>,
     /// The call instructions, in the order of their bytes.
     pub calls: Vec<Value>,
     /// Parameters included.
@@ -38,6 +39,23 @@ pub enum Hole {
     Rare(u32),
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Mark {
+    Hint(Hint),
+    Frequency(u8),
+    /// With the call's offset in the input.
+    IndirectCall {
+        loc: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hint {
+    /// Whether the condition, as encoded, is likely to hold.
+    pub likely: bool,
+    pub branch: Value,
+}
+
 impl Hole {
     pub fn size(&self, env: &Env) -> u32 {
         match self {
@@ -50,6 +68,13 @@ impl Hole {
 }
 
 impl Code {
+    pub fn hints(&self) -> impl Iterator<Item = (u32, Hint)> {
+        self.marks.iter().filter_map(|&(offset, mark)| match mark {
+            Mark::Hint(hint) => Some((offset, hint)),
+            _ => None,
+        })
+    }
+
     /// The target of each direct call.
     pub fn callees(&self) -> impl Iterator<Item = Func> {
         self.holes.iter().filter_map(|(_, hole)| match hole {

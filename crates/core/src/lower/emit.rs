@@ -1,6 +1,7 @@
 //! Strings the blocks' code together, with their constructs and branches.
 
 use super::Blocks;
+use super::code::Hint;
 use super::colour::Colours;
 use super::copies::sequence;
 use super::edges::is_plain_exit;
@@ -187,12 +188,16 @@ impl Emitter<'_> {
             |value| colours.get(value),
             &mut self.out,
         );
+        let hint = note.hint.map(|likely| Hint {
+            likely,
+            branch: inst,
+        });
         match (op, span) {
             (Op::Jump, _) => self.jump(block, targets[0]),
-            (Op::Branch, Some(span)) => self.open(span, Construct::If(note.hint)),
+            (Op::Branch, Some(span)) => self.open(span, Construct::If(hint)),
             (Op::Branch, None) => {
                 self.out
-                    .push(Token::BrIf(self.depth(block, targets[0]), note.hint));
+                    .push(Token::BrIf(self.depth(block, targets[0]), hint));
                 self.jump(block, targets[1]);
             }
             (Op::Switch(id), _) => {

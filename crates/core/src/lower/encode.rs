@@ -4,7 +4,7 @@ use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{Encode, InstructionSink};
 use wasmparser::HeapType;
 
-use super::code::{Code, Hole};
+use super::code::{Code, Hole, Mark};
 use super::colour::Colours;
 use super::token::{Construct, Opening, Results, Token};
 use crate::ir::{Body, Callee, Clause, Env, IntOp, Item, Op, Type, Value, Width, opcode};
@@ -92,10 +92,11 @@ impl Encoder<'_> {
         self.hole(Hole::Index(item));
     }
 
-    fn hint(&mut self, hint: Option<bool>) {
+    /// Marks the instruction that is written next.
+    fn mark(&mut self, mark: Option<Mark>) {
         self.code
-            .hints
-            .extend(hint.map(|likely| (self.code.bytes.len() as u32, likely)));
+            .marks
+            .extend(mark.map(|mark| (self.code.bytes.len() as u32, mark)));
     }
 
     /// The busiest locals get the short indices; within each half, equal types stand together.
@@ -183,7 +184,7 @@ impl Encoder<'_> {
             Token::Open(ref opening) => self.open(opening),
             Token::Catch(Clause { tag: Some(tag), .. }, _) => self.with_index(0x07, Item::Tag(tag)),
             Token::BrIf(depth, hint) => {
-                self.hint(hint);
+                self.mark(hint.map(Mark::Hint));
                 self.sink().br_if(depth);
             }
             Token::BrTable(ref depths) => {
@@ -204,7 +205,7 @@ impl Encoder<'_> {
     fn open(&mut self, opening: &Opening) {
         const NO_RESULT: u8 = 0x40;
         if let Construct::If(hint) = opening.construct {
-            self.hint(hint);
+            self.mark(hint.map(Mark::Hint));
         }
         self.byte(match opening.construct {
             Construct::Block => 0x02,
@@ -255,8 +256,17 @@ impl Encoder<'_> {
                 self.code.bytes.extend([access.opcode, access.align]);
                 self.number(access.offset);
             }
-            (Op::GlobalGet(global), _) => self.with_index(0x23, Item::Global(global)),
-            (Op::GlobalSet(global), _) => self.with_index(0x24, Item::Global(global)),
+            (op @ (Op::GlobalGet(global) | Op::GlobalSet(global)), _) => {
+                self.code.global_accesses.push(inst);
+                self.with_index(
+                    if op == Op::GlobalGet(global) {
+                        0x23
+                    } else {
+                        0x24
+                    },
+                    Item::Global(global),
+                );
+            }
             (Op::Call(callee), _) => self.call(inst, callee, [0x10, 0x11, 0x14]),
             (Op::TailCall(callee), _) => self.call(inst, callee, [0x12, 0x13, 0x15]),
             (Op::Rare(id), _) => self.hole(Hole::Rare(id)),
@@ -269,6 +279,14 @@ impl Encoder<'_> {
 
     fn call(&mut self, inst: Value, callee: Callee, [direct, indirect, by_ref]: [u8; 3]) {
         self.code.calls.push(inst);
+        let data = &self.body[inst];
+        self.mark(data.note.frequency.map(Mark::Frequency));
+        self.mark(
+            data.op
+                .direct_callee()
+                .is_none()
+                .then_some(Mark::IndirectCall { loc: data.loc }),
+        );
         let (opcode, hole) = match callee {
             Callee::Direct(func) => (direct, Hole::Callee(func)),
             Callee::Indirect { ty, table } => (indirect, Hole::Indirect { ty, table }),

@@ -18,7 +18,7 @@ mod token;
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Block, Body, Env, Type, Value, Values};
-pub use code::{Code, Hole};
+pub use code::{Code, Hint, Hole, Mark};
 use token::Token;
 
 /// What one block does, apart from its terminator.

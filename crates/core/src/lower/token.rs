@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::code::Hint;
 use crate::ir::{Clause, Value, Values};
 
 /// Labels are relative depths, as in the binary format.
@@ -20,8 +21,8 @@ pub enum Token {
     End,
     Delegate(u32),
     Br(u32),
-    /// With whether the branch is likely to be taken.
-    BrIf(u32, Option<bool>),
+
+    BrIf(u32, Option<Hint>),
     BrTable(Arc<[u32]>),
     Rethrow(u32),
     Return,
@@ -39,7 +40,7 @@ pub struct Opening {
 pub enum Construct {
     Block,
     Loop,
-    If(Option<bool>),
+    If(Option<Hint>),
     LegacyTry,
     TryTable(Vec<(Clause, u32)>),
 }

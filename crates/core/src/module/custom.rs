@@ -6,7 +6,7 @@ use inline_opt_config::Names;
 use wasm_encoder::CustomSection;
 use wasmparser::CustomSectionReader;
 
-use super::annotations::{self, Annotations};
+use super::annotations::{Annotations, Kind};
 use super::indices::Indices;
 use super::names::NameSection;
 use crate::Error;
@@ -14,7 +14,7 @@ use crate::program::Program;
 
 #[derive(Default)]
 pub struct Customs<'a> {
-    pub annotations: Annotations,
+    pub annotations: Annotations<'a>,
     pub(super) names: Option<NameSection<'a>>,
     /// The sections that must come before all others.
     leading: Vec<CustomSection<'a>>,
@@ -51,8 +51,8 @@ impl<'a> Customs<'a> {
                 }
                 Err(error) => dropped(&format!("it is malformed: {error}")),
             },
-            annotations::BRANCH_HINTS => {
-                if let Err(error) = self.annotations.read(&section) {
+            _ if let Some(kind) = Kind::of_section(name) => {
+                if let Err(error) = self.annotations.read(kind, &section) {
                     dropped(&format!("it is malformed: {error}"));
                 }
             }

@@ -10,7 +10,7 @@ use wasmparser::{
 use super::shell::{Shell, isolate_types};
 use super::{Canonical, Customs, FEATURES};
 use crate::Error;
-use crate::ir::{Env, FuncInfo, MemoryInfo, Signature, Steer, Summary};
+use crate::ir::{Env, Func, FuncInfo, MemoryInfo, Signature, Steer, Summary};
 
 const MAGIC: &[u8] = b"\0asm";
 const HEADER_LEN: usize = 8;
@@ -49,7 +49,12 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
     for payload in payloads {
         let payload = payload?;
         match validator.payload(&payload)? {
-            ValidPayload::Func(validator, body) => bodies.push((validator, body)),
+            ValidPayload::Func(validator, body) => {
+                customs
+                    .annotations
+                    .add_body(Func(validator.index), body.range().start);
+                bodies.push((validator, body));
+            }
             ValidPayload::End(all) => types = Some(all),
             _ => {}
         }
@@ -89,8 +94,10 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
     {
         return Err(Error::NeedsWasmBindgen);
     }
+    let mut env = env(types, &canonical, &shell);
+    customs.annotations.steer_functions(&mut env);
     Ok(Input {
-        env: env(types, &canonical, &shell),
+        env,
         has_shared_memory: (0..types.memory_count()).any(|index| types.memory_at(index).shared),
         canonical,
         shell,

@@ -24,6 +24,7 @@ pub struct Shell {
     pub(super) data: Vec<Option<DataId>>,
     /// Whether each type was put in a `rec` group of its own, which writing undoes.
     pub(super) isolated_types: bool,
+    has_bulk_segments: bool,
     /// The place of each function in the output; read by walrus as it emits.
     pub(super) ranks: Arc<Mutex<FxHashMap<FunctionId, usize>>>,
 }
@@ -104,9 +105,14 @@ impl Shell {
                 Error::Internal(format!("walrus refused a valid module: {error:#}"))
             })?;
         let types = std::mem::take(&mut *lock(&types));
+        let has_bulk_segments = module
+            .elements
+            .iter()
+            .any(|it| !matches!(it.kind, ElementKind::Active { .. }));
         Ok(Self {
             funcs: module.funcs.iter().map(|func| func.id()).collect(),
             data: module.data.iter().map(|data| Some(data.id())).collect(),
+            has_bulk_segments,
             module,
             types,
             isolated_types,
@@ -205,6 +211,24 @@ impl Shell {
                 .funcs
                 .push(builder.finish(args, &mut self.module.funcs)),
         }
+    }
+
+    /// `ref.func` needs its function named outside the code. A declared segment is the shortest way,
+    /// but belongs to bulk memory; a module that had none gets globals. Gives the functions that are left.
+    pub(super) fn declare_in_globals<'a>(&mut self, funcs: &'a [Func]) -> &'a [Func] {
+        if self.has_bulk_segments {
+            return funcs;
+        }
+        for func in funcs {
+            let reference = ConstExpr::RefFunc(self.funcs[func.0 as usize]);
+            self.module.globals.add_local(
+                walrus::ValType::Ref(walrus::RefType::FUNCREF),
+                false,
+                false,
+                reference,
+            );
+        }
+        &[]
     }
 
     /// Deletes everything but types that is not in `live`.

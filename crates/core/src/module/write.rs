@@ -1,16 +1,14 @@
 //! Puts the output together: walrus's sections, our code, and the custom sections.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wasm_encoder::{
-    BranchHint, BranchHints, CodeSection, DataCountSection, Encode, RawSection, SectionId,
-};
+use wasm_encoder::{CodeSection, CustomSection, DataCountSection, Encode, RawSection, SectionId};
 use wasmparser::{BinaryReader, BinaryReaderError, OperatorsReader, Parser, Payload, Validator};
 
 use super::indices::Indices;
 use super::shell::REC_OF_ONE;
-use super::{Customs, FEATURES, Shell};
+use super::{Customs, FEATURES, Shell, annotations};
 use crate::ir::{Func, Item, Rare, Signature, Type};
-use crate::lower::{Code, Hole};
+use crate::lower::{Code, Hole, Mark};
 use crate::program::Program;
 use crate::shrink::Usage;
 use crate::{Error, Report, parallel};
@@ -32,6 +30,7 @@ pub fn write(
     }
     shell.retain(&live);
     shell.pack_data(&usage.named_by_code);
+    let undeclared = shell.declare_in_globals(&usage.undeclared);
     let sections = Sections {
         elements: shell.module.elements.iter().count(),
         isolated_types: shell.isolated_types,
@@ -48,22 +47,29 @@ pub fn write(
         block_types,
         indices: &indices,
     };
-    let bodies = parallel::map(order.to_vec(), |func| filler.fill(&program[func].code));
+    let bodies = parallel::map(order.to_vec(), |func| {
+        let (bytes, marks) = filler.fill(&program[func].code);
+        (
+            bytes,
+            (
+                indices[&Item::Func(func)],
+                customs.annotations.rewrite(func, &marks, &indices),
+            ),
+        )
+    });
     let mut code = CodeSection::new();
-    let mut hints = BranchHints::new();
-    for (&func, (bytes, own_hints)) in order.iter().zip(bodies) {
+    let mut annotated = Vec::new();
+    for (bytes, annotations) in bodies {
         code.raw(&bytes);
-        if !own_hints.is_empty() {
-            hints.function_hints(indices[&Item::Func(func)], own_hints);
-        }
+        annotated.push(annotations);
     }
+    let annotations = annotations::sections(&annotated);
     report.code_after = if code.is_empty() {
         0
     } else {
         code.byte_len() + crate::ir::unsigned_size(code.len().into()) as usize
     };
-    let mut declared: Vec<u32> = usage
-        .undeclared
+    let mut declared: Vec<u32> = undeclared
         .iter()
         .map(|&func| indices[&Item::Func(func)])
         .collect();
@@ -72,7 +78,7 @@ pub fn write(
     let mut module = wasm_encoder::Module::new();
     customs.write_leading(&mut module);
     sections
-        .splice(&stubbed, &declared, &hints, &code, &mut module)
+        .splice(&stubbed, &declared, &annotations, &code, &mut module)
         .map_err(invalid_output)?;
     report.name_bytes = customs.write_trailing(&mut module, &program, &indices);
     drop(program);
@@ -139,22 +145,18 @@ struct Filler<'a> {
 }
 
 impl Filler<'_> {
-    fn fill(&self, code: &Code) -> (Vec<u8>, Vec<BranchHint>) {
+    fn fill(&self, code: &Code) -> (Vec<u8>, Vec<(u32, Mark)>) {
         let mut bytes = Vec::with_capacity(code.size as usize);
-        let mut hints = Vec::new();
-        let mut waiting = code.hints.iter().peekable();
+        let mut marks = Vec::new();
+        let mut waiting = code.marks.iter().peekable();
         let mut copied = 0;
         let holes = code
             .holes
             .iter()
             .map(|(offset, hole)| (*offset, Some(hole)));
         for (offset, hole) in holes.chain([(code.bytes.len() as u32, None)]) {
-            while let Some(&(at, likely)) = waiting.next_if(|(at, _)| *at < offset) {
-                let branch_func_offset = bytes.len() as u32 + (at - copied);
-                hints.push(BranchHint {
-                    branch_func_offset,
-                    branch_hint_value: likely.into(),
-                });
+            while let Some(&(at, mark)) = waiting.next_if(|(at, _)| *at < offset) {
+                marks.push((bytes.len() as u32 + (at - copied), mark));
             }
             bytes.extend(&code.bytes[copied as usize..offset as usize]);
             copied = offset;
@@ -175,7 +177,7 @@ impl Filler<'_> {
                 None => {}
             }
         }
-        (bytes, hints)
+        (bytes, marks)
     }
 }
 
@@ -193,7 +195,7 @@ impl Sections {
         &self,
         stubbed: &[u8],
         declared: &[u32],
-        hints: &BranchHints,
+        annotations: &[CustomSection<'_>],
         code: &CodeSection,
         module: &mut wasm_encoder::Module,
     ) -> Result<(), BinaryReaderError> {
@@ -240,9 +242,9 @@ impl Sections {
         if let Some(count) = self.data_count {
             module.section(&DataCountSection { count });
         }
-        if !hints.is_empty() {
-            module.section(hints);
-        }
+        annotations
+            .iter()
+            .for_each(|section| _ = module.section(section));
         if !code.is_empty() {
             module.section(code);
         }

@@ -1,133 +1,232 @@
 //! Sends the calls of equal functions to one of them.
 
-use std::collections::hash_map::Entry;
+use std::collections::BTreeMap;
 
 use cranelift_entity::PrimaryMap;
-use inline_opt_config::HintConflict;
+use inline_opt_config::{HintConflict, Preset, Settings};
 use rustc_hash::FxHashMap;
 
 use super::Usage;
 use crate::ir::{Func, Steer};
-use crate::lower::Hole;
-use crate::module::Shell;
+use crate::lower::{Code, Hint, Hole};
+use crate::module::{FuncNames, Shell};
 use crate::program::{Function, Program};
+use crate::report::Conflict;
 
 /// Merging callees can make their callers equal, a level each turn.
 const MAX_TURNS: usize = 8;
 
-/// Tells whether element segments were changed. What is no longer used is left for removal.
-pub fn merge_duplicates(
-    program: &mut Program,
-    shell: &mut Shell,
-    usage: &Usage,
-    hints: HintConflict,
-) -> bool {
-    let mut kept: PrimaryMap<Func, Func> = program.funcs.keys().collect();
-    let mut merged_any = false;
-    for _ in 0..MAX_TURNS {
-        let pairs = find_pairs(program, &kept, hints);
-        if pairs.is_empty() {
-            break;
+pub struct Duplicates {
+    on_conflict: HintConflict,
+    /// For an original and its duplicate, how many of their hints disagree.
+    conflicts: BTreeMap<(Func, Func), u32>,
+}
+
+impl Duplicates {
+    pub fn new(settings: &Settings) -> Self {
+        let on_conflict = match (settings.preset, settings.hint_conflict) {
+            (Preset::Size, HintConflict::Separate) => HintConflict::KeepFirst,
+            (_, chosen) => chosen,
+        };
+        Self {
+            on_conflict,
+            conflicts: BTreeMap::new(),
         }
-        merged_any = true;
-        for (duplicate, original) in pairs {
-            kept[duplicate] = original;
-            absorb_notes(program, duplicate, original, hints);
-        }
-        for func in kept.keys() {
-            kept[func] = kept[kept[func]];
-        }
-        program
-            .funcs
-            .values_mut()
-            .flatten()
-            .for_each(|function| redirect_calls(function, &kept));
     }
-    if merged_any {
-        // A host can compare references, so the functions that it may see keep their identity.
-        shell.redirect_elements(|func| {
-            if usage.comparable.contains(&func) {
-                func
-            } else {
-                kept[func]
+
+    /// Tells whether any were merged. What is no longer used is left for removal.
+    pub fn merge(&mut self, program: &mut Program, shell: &mut Shell, usage: &Usage) -> bool {
+        let mut kept: PrimaryMap<Func, Func> = program.funcs.keys().collect();
+        let mut merged_any = false;
+        for _ in 0..MAX_TURNS {
+            let pairs = self.find_pairs(program, &kept);
+            if pairs.is_empty() {
+                break;
             }
-        });
+            merged_any = true;
+            for (original, duplicate) in pairs {
+                kept[duplicate] = original;
+                self.absorb_notes(program, original, duplicate);
+            }
+            for func in kept.keys() {
+                kept[func] = kept[kept[func]];
+            }
+            program
+                .funcs
+                .values_mut()
+                .flatten()
+                .for_each(|function| redirect_calls(function, &kept));
+        }
+        if merged_any {
+            // A host can compare references, so the functions that it may see keep their identity.
+            let entry = |func: Func| {
+                if usage.comparable.contains(&func) {
+                    func
+                } else {
+                    kept[func]
+                }
+            };
+            shell.redirect_elements(entry);
+            program
+                .env
+                .fixed_entries
+                .values_mut()
+                .for_each(|func| *func = entry(*func));
+        }
+        merged_any
     }
-    merged_any
-}
 
-/// Each duplicate with the function that replaces it.
-fn find_pairs(
-    program: &Program,
-    kept: &PrimaryMap<Func, Func>,
-    hints: HintConflict,
-) -> Vec<(Func, Func)> {
-    let mut originals = FxHashMap::default();
-    let mut pairs = Vec::new();
-    // A pinned function stays anyway, so it is the one to keep.
-    let (pinned, free): (Vec<_>, Vec<_>) = program
-        .defined()
-        .partition(|(_, function)| function.is_pinned);
-    for (func, Function { body, code, .. }) in pinned
-        .into_iter()
-        .chain(free)
-        .filter(|&(func, _)| kept[func] == func)
-    {
-        let own = |hole: &Hole| *hole == Hole::Callee(func);
-        let holes: Vec<_> = code
-            .holes
+    pub fn conflicts(&self, names: &FuncNames<'_>) -> Vec<Conflict> {
+        let conflict = |(&(first, second), &branches): (&(Func, Func), &u32)| Conflict {
+            first: names.display(first),
+            second: names.display(second),
+            branches,
+            merged: self.on_conflict != HintConflict::Separate,
+            dropped: self.on_conflict == HintConflict::Drop,
+        };
+        self.conflicts.iter().map(conflict).collect()
+    }
+
+    /// Each original with a duplicate that it replaces.
+    fn find_pairs(
+        &mut self,
+        program: &Program,
+        kept: &PrimaryMap<Func, Func>,
+    ) -> Vec<(Func, Func)> {
+        let mut originals: FxHashMap<_, Vec<Func>> = FxHashMap::default();
+        let mut pairs = Vec::new();
+        // A pinned function stays anyway, so it is the one to keep.
+        let (pinned, free): (Vec<_>, Vec<_>) = program
+            .defined()
+            .partition(|(_, function)| function.is_pinned);
+        for (func, function) in pinned
+            .into_iter()
+            .chain(free)
+            .filter(|&(func, _)| kept[func] == func)
+        {
+            let equal = originals
+                .entry(Shape {
+                    func,
+                    ty: program.env.funcs[func].ty,
+                    function,
+                })
+                .or_default();
+            let disagreeing = |original: Func| {
+                disagreements(&program[original].code, &function.code).len() as u32
+            };
+            match (
+                equal.iter().find(|&&original| disagreeing(original) == 0),
+                equal.first(),
+            ) {
+                (Some(&original), _) => pairs.push((original, func)),
+                (None, Some(&original)) => {
+                    self.conflicts
+                        .entry((original, func))
+                        .or_insert(disagreeing(original));
+                    match self.on_conflict {
+                        HintConflict::Separate => equal.push(func),
+                        _ => pairs.push((original, func)),
+                    }
+                }
+                (None, None) => equal.push(func),
+            }
+        }
+        pairs
+    }
+
+    /// The original takes over what was asked of the duplicate's calls.
+    fn absorb_notes(&self, program: &mut Program, original: Func, duplicate: Func) {
+        let gone = &program[duplicate];
+        let steers: Vec<Steer> = gone
+            .code
+            .calls
             .iter()
-            .map(|(offset, hole)| (*offset, (!own(hole)).then_some(hole)))
+            .map(|&call| gone.body[call].note.steer)
             .collect();
-        let forbidden: Vec<_> = (0..)
-            .zip(&code.calls)
-            .filter(|&(_, &call)| body[call].note.steer == Steer::Never)
-            .map(|it| it.0)
-            .collect::<Vec<u32>>();
-        let hints = (hints == HintConflict::Separate).then_some(&code.hints);
-        match originals.entry((
-            program.env.funcs[func].ty,
-            &code.bytes,
-            holes,
-            forbidden,
-            hints,
-        )) {
-            Entry::Occupied(original) => pairs.push((func, *original.get())),
-            Entry::Vacant(entry) => _ = entry.insert(func),
+        let disputed = disagreements(&program[original].code, &gone.code);
+        let Function {
+            body,
+            code,
+            is_stale,
+            ..
+        } = &mut program[original];
+        for (&call, steer) in code.calls.iter().zip(steers) {
+            body[call].note.steer = body[call].note.steer.max(steer);
+        }
+        if self.on_conflict == HintConflict::Drop {
+            for hint in disputed.into_iter().flatten() {
+                body[hint.branch].note.hint = None;
+                *is_stale = true;
+            }
         }
     }
-    pairs
 }
 
-/// The kept function takes over what was asked of the duplicate's calls.
-fn absorb_notes(program: &mut Program, duplicate: Func, original: Func, hints: HintConflict) {
-    let gone = &program[duplicate];
-    let steers: Vec<Steer> = gone
-        .code
-        .calls
-        .iter()
-        .map(|&call| gone.body[call].note.steer)
-        .collect();
-    let their_hints = gone.code.hints.clone();
-    let Function {
-        body,
-        code,
-        is_stale,
-        ..
-    } = &mut program[original];
-    for (&call, steer) in code.calls.iter().zip(steers) {
-        body[call].note.steer = body[call].note.steer.max(steer);
+/// For each branch that two equal bodies hint differently, the first one's hint.
+fn disagreements(first: &Code, second: &Code) -> Vec<Option<Hint>> {
+    let mut branches: BTreeMap<u32, [Option<Hint>; 2]> = BTreeMap::new();
+    for (side, code) in [first, second].into_iter().enumerate() {
+        code.hints()
+            .for_each(|(offset, hint)| branches.entry(offset).or_default()[side] = Some(hint));
     }
-    if hints == HintConflict::Drop && code.hints != their_hints {
-        body.insts
-            .values_mut()
-            .for_each(|inst| inst.note.hint = None);
-        *is_stale = true;
+    let differs =
+        |hints: &[Option<Hint>; 2]| hints[0].map(|it| it.likely) != hints[1].map(|it| it.likely);
+    branches
+        .into_values()
+        .filter(differs)
+        .map(|[own, _]| own)
+        .collect()
+}
+
+/// A function, equal to those with the same code in which the same calls are forbidden.
+struct Shape<'a> {
+    func: Func,
+    ty: u32,
+    function: &'a Function,
+}
+
+impl Shape<'_> {
+    /// `None` stands for a call to the function itself.
+    fn holes(&self) -> impl Iterator<Item = (u32, Option<&Hole>)> {
+        let holes = self.function.code.holes.iter();
+        holes.map(|(offset, hole)| {
+            (
+                *offset,
+                Some(hole).filter(|&it| *it != Hole::Callee(self.func)),
+            )
+        })
+    }
+
+    fn forbidden(&self) -> impl Iterator<Item = bool> {
+        let Function { body, code, .. } = self.function;
+        code.calls
+            .iter()
+            .map(|&call| body[call].note.steer == Steer::Never)
     }
 }
+
+impl std::hash::Hash for Shape<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.ty, &self.function.code.bytes).hash(state);
+        self.holes().for_each(|hole| hole.hash(state));
+    }
+}
+
+impl PartialEq for Shape<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.ty, &self.function.code.bytes) == (other.ty, &other.function.code.bytes)
+            && self.holes().eq(other.holes())
+            && self.forbidden().eq(other.forbidden())
+    }
+}
+
+impl Eq for Shape<'_> {}
 
 fn redirect_calls(function: &mut Function, kept: &PrimaryMap<Func, Func>) {
     let Function { body, code, .. } = function;
+    if code.callees().all(|callee| kept[callee] == callee) {
+        return;
+    }
     for (_, hole) in &mut code.holes {
         if let Hole::Callee(func) = hole {
             *func = kept[*func];

@@ -3,8 +3,8 @@
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Block, Body, Func, Op, Signature, Type, Values, table};
-use crate::parallel;
-use crate::program::Program;
+
+use crate::program::{Function, Program};
 
 /// What all the calls seen so far pass for one parameter.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,11 +20,11 @@ struct Change {
     drops_results: bool,
 }
 
-/// Tells whether anything changed. The functions that are edited go stale.
-pub fn prune_signatures(program: &mut Program) -> bool {
+/// The functions that are edited go stale.
+pub fn prune_signatures(program: &mut Program) {
     let changes = find_changes(program);
     if changes.values().all(Option::is_none) {
-        return false;
+        return;
     }
     for (func, slot) in program.funcs.iter_mut() {
         let Some(function) = slot else {
@@ -67,7 +67,6 @@ pub fn prune_signatures(program: &mut Program) -> bool {
             .result
             .take_if(|_| change.drops_results);
     }
-    true
 }
 
 impl Change {
@@ -83,12 +82,12 @@ impl Change {
 fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
     let mut changes: PrimaryMap<Func, Option<Change>> = (program.funcs.iter())
         .map(|(func, function)| {
-            let body = &function.as_ref().filter(|it| !it.is_pinned)?.body;
+            let Function { body, code, .. } = function.as_ref().filter(|it| !it.is_pinned)?;
             // Without its results, a function's tail calls would have to become plain ones.
-            let has_tail_call = body
-                .blocks
-                .keys()
-                .any(|block| matches!(body.terminator_op(block), Op::TailCall(_)));
+            let has_tail_call = code
+                .calls
+                .iter()
+                .any(|&call| matches!(body[call].op, Op::TailCall(_)));
             let drops_results = !program.env.signature(func).results.is_empty() && !has_tail_call;
             Some(Change {
                 params: vec![Argument::Unseen; body.params().len()],
@@ -97,11 +96,9 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
         })
         .collect();
     let mut is_read: PrimaryMap<Func, Vec<bool>> = table(program.funcs.len(), Vec::new());
-    let all_uses = parallel::map(program.defined().collect(), |(_, function)| {
-        function.body.use_counts()
-    });
-    for ((caller, function), mut uses) in program.defined().zip(all_uses) {
-        let body = &function.body;
+    for (caller, function) in program.defined() {
+        let (body, uses) = (&function.body, &function.uses);
+        let mut handed_on = vec![0; body.params().len()];
         for &call in &function.code.calls {
             let Some((callee, Some(change))) = body[call]
                 .op
@@ -117,7 +114,7 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
                 let passed = Argument::Constant(body[arg].op, body.ty(arg));
                 if callee == caller && body.params()[index] == arg {
                     // Handing a parameter on to itself neither uses nor changes it.
-                    uses[arg] -= 1;
+                    handed_on[index] += 1;
                 } else if body[arg].op.is_constant() && [Argument::Unseen, passed].contains(known) {
                     *known = passed;
                 } else {
@@ -125,7 +122,9 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
                 }
             }
         }
-        is_read[caller] = body.params().iter().map(|&param| uses[param] > 0).collect();
+        is_read[caller] = (body.params().iter().zip(handed_on))
+            .map(|(&param, own)| uses[param] == u8::MAX || u32::from(uses[param]) > own)
+            .collect();
     }
     for (func, slot) in changes.iter_mut() {
         let Some(change) = slot else {

@@ -47,6 +47,7 @@ pub fn remove_unused(program: &mut Program, links: &Links, imports: UnusedImport
         _ => None,
     });
     usage.undeclared = in_code.collect();
+    usage.undeclared.sort_unstable();
     // A table's entry must stay even if no call has its type, but it needs no body.
     let never_run: FxHashSet<Func> = uncalled
         .into_values()
@@ -58,20 +59,12 @@ pub fn remove_unused(program: &mut Program, links: &Links, imports: UnusedImport
         let Some(function) = slot else {
             continue;
         };
-        if never_run.contains(&func) {
+        if never_run.contains(&func) && !function.only_traps() {
             let mut body = Body::with_params(&program.env.signature(func).params);
             body.append(Block::ENTRY, Op::Unreachable, &[], &[]);
-            let Finished {
-                body,
-                code,
-                summary,
-            } = Finished::new(&program.env, func, body);
-            *function = Function {
-                code,
-                is_stale: false,
-                ..Function::new(body)
-            };
-            program.env.funcs[func].summary = summary;
+            let finished = Finished::new(&program.env, func, body);
+            program.env.funcs[func].summary = finished.summary;
+            function.replace(finished);
         }
         function.is_pinned = pinned.contains(&func);
     }

@@ -11,8 +11,8 @@ use super::builder::Builder;
 use super::facts::Condition;
 use crate::analysis::{Counts, Pred};
 use crate::ir::{
-    Block, Body, Callee, Edge, Effects, Env, Note, Op, Region, RegionData, RegionKind, Steer, Type,
-    Value, Values, table,
+    Block, Body, Callee, Edge, Effects, Env, Note, Op, Region, RegionData, RegionKind, Type, Value,
+    Values, table,
 };
 
 /// What to do beside simplifying.
@@ -265,41 +265,26 @@ impl<'a, 'env> Walk<'a, 'env> {
         Walk::new(self.out, self.plan.inline[index].1, &plan, Some(site)).run(args)
     }
 
-    /// Makes an indirect call direct when its target is certain and has exactly the right type.
+    /// The callee and the note of a call's copy. An indirect call becomes direct where it can.
     fn resolve(&self, inst: Value, callee: Callee, args: &mut Values) -> (Callee, Note) {
-        let (env, note) = (self.out.env, self.call_note(inst));
-        let target = match (callee, args.last().map(|&last| self.out.body[last].op)) {
-            (Callee::Indirect { ty, table }, Some(Op::Const(index))) => {
-                (env.fixed_entries.get(&(table, index)).copied())
-                    .filter(|&func| env.funcs[func].ty == ty)
+        let (env, own) = (self.out.env, self.source[inst].note);
+        let note = self.site.map_or(own, |site| own.within(site.note));
+        match args
+            .last()
+            .and_then(|&last| env.certain_target(callee, self.out.body[last].op))
+        {
+            Some(func) => {
+                args.pop();
+                (
+                    Callee::Direct(func),
+                    Note {
+                        steer: note.steer.max(env.funcs[func].steer),
+                        ..note
+                    },
+                )
             }
-            (Callee::Ref { ty }, Some(Op::RefFunc(func))) if env.funcs[func].ty == ty => Some(func),
-            _ => None,
-        };
-        target.map_or((callee, note), |func| {
-            args.pop();
-            (
-                Callee::Direct(func),
-                Note {
-                    steer: note.steer.max(env.funcs[func].steer),
-                    ..note
-                },
-            )
-        })
-    }
-
-    fn call_note(&self, inst: Value) -> Note {
-        let mut note = self.source[inst].note;
-        if let Some(site) = self.site {
-            note.depth = note.depth.saturating_add(site.note.depth).saturating_add(1);
-            if let Steer::Always {
-                levels: levels @ 2..,
-            } = site.note.steer
-            {
-                note.steer = note.steer.max(Steer::Always { levels: levels - 1 });
-            }
+            None => (callee, note),
         }
-        note
     }
 
     fn terminator(&mut self, block: Block) {

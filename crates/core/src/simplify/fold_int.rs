@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use crate::ir::IntOp::{self, *};
-use crate::ir::{Op, Value, Width, signed_size};
+use crate::ir::{Op, Value, Width, opcode, signed_size};
 
 impl Builder<'_> {
     pub(super) fn unary(&mut self, op: IntOp, width: Width, a: Value) -> Value {
@@ -77,6 +77,11 @@ impl Builder<'_> {
             And | Or | Xor | Mul => {
                 let (inner, first) = self.only_with_constant(a, op)?;
                 (op, inner, op.eval(width, first, c)?)
+            }
+            ShrS if let Some((inner, shifted)) = self.only_with_constant(a, Shl) => {
+                let code = opcode::extension(width, bits - c)
+                    .filter(|_| shifted == c && self.env.has_sign_extension)?;
+                return Some(self.numeric(code, &[inner], width.ty()));
             }
             Shl | ShrS | ShrU => {
                 let (inner, first) = self

@@ -12,7 +12,7 @@ mod fold_numeric;
 mod memory;
 mod select;
 mod sweep;
-mod tails;
+
 mod thread;
 
 use crate::ir::{Body, Env, Value};
@@ -44,12 +44,13 @@ pub fn simplify_with(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied
     Some(copied)
 }
 
-/// One copy and one sweep: the cheap way to shed the bulk of a body that was just lifted.
+/// One pass: the cheap way to shed the bulk of a body that was just lifted.
 pub fn compact(env: &Env, source: &Body) -> Body {
     let mut body = copy::copy(env, source, &Plan::default())
         .expect("a copy without a limit ends")
         .body;
     sweep::sweep(env, &mut body);
+    reshape(env, &mut body);
     body.shrink_to_fit();
     body
 }
@@ -57,10 +58,9 @@ pub fn compact(env: &Env, source: &Body) -> Body {
 /// The edits to the graph, in the order that they run.
 fn reshape(env: &Env, body: &mut Body) -> bool {
     type Edit = fn(&Env, &mut Body) -> bool;
-    const EDITS: [(&str, Edit); 4] = [
+    const EDITS: [(&str, Edit); 3] = [
         ("threading jumps", thread::thread_jumps),
         ("tidying branches", branches::tidy),
-        ("merging tails", tails::merge),
         ("forming selects", select::form),
     ];
     let mut changed = false;

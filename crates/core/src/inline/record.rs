@@ -1,0 +1,134 @@
+//! The record of the inliner's verdicts.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::policy::{Judgement, Phase};
+use crate::ir::Func;
+use crate::module::FuncNames;
+use crate::report::{Decision, InputSite, Reason, Report};
+
+/// A direct call of the input, by its offset: caller, callee, and ordinal among those calls.
+pub type InputCalls = FxHashMap<u32, (Func, Func, u32)>;
+
+pub struct Record<'a> {
+    names: &'a FuncNames<'a>,
+    /// `None` unless the report is to list the decisions.
+    input_calls: Option<&'a InputCalls>,
+    decisions: Vec<Decision>,
+    /// How many forced calls the latest round that obeyed forcing refused, by callee and reason.
+    refused: BTreeMap<(Func, Reason), usize>,
+    rounds: u32,
+    /// Calls that have been given a place in the order that `bisect` cuts.
+    numbered: u32,
+    pub inlined: usize,
+}
+
+impl<'a> Record<'a> {
+    pub fn new(names: &'a FuncNames<'a>, input_calls: Option<&'a InputCalls>) -> Self {
+        Self {
+            names,
+            input_calls,
+            decisions: Vec::new(),
+            refused: BTreeMap::new(),
+            rounds: 0,
+            numbered: 0,
+            inlined: 0,
+        }
+    }
+
+    pub fn begin_round(&mut self, phase: Phase<'_>) {
+        self.rounds += 1;
+        if phase.obeys_forcing {
+            self.refused.clear();
+        }
+    }
+
+    /// Numbers a call that is about to be inlined, and refuses it if it is past `bisect`.
+    pub fn admit(&mut self, phase: Phase<'_>, judgement: &mut Judgement) {
+        if judgement.reason.inlines() {
+            self.numbered += 1;
+            judgement.number = Some(self.numbered);
+            if phase
+                .settings
+                .bisect
+                .is_some_and(|allowed| self.numbered > allowed)
+            {
+                judgement.reason = Reason::Bisected;
+            }
+        }
+    }
+
+    /// Takes note of a verdict that has been carried out.
+    pub fn add(&mut self, phase: Phase<'_>, judgement: &Judgement) {
+        let Judgement { site, reason, .. } = judgement;
+        if *reason == Reason::Settled {
+            return;
+        }
+        self.inlined += usize::from(reason.inlines());
+        if !reason.inlines() && phase.forces(site) && *reason != Reason::Bisected {
+            *self.refused.entry((site.callee, *reason)).or_default() += 1;
+        }
+        let Some(input_calls) = self.input_calls else {
+            return;
+        };
+        let origin = input_calls
+            .get(&site.loc)
+            .map(|&(caller, callee, site)| InputSite {
+                caller: self.names.display(caller),
+                callee: self.names.display(callee),
+                caller_index: caller.0,
+                callee_index: callee.0,
+                site,
+            });
+        self.decisions.push(Decision {
+            caller: self.names.display(site.caller),
+            callee: self.names.display(site.callee),
+            site: site.ordinal,
+            round: self.rounds,
+            inlined: reason.inlines(),
+            reason: *reason,
+            in_loop: site.in_loop,
+            growth: judgement
+                .trial
+                .map(|trial| trial.growth as f64 - judgement.freed),
+            freed: judgement.freed,
+            penalty: judgement.penalty,
+            benefit: judgement.benefit,
+            frequency: site.frequency,
+            threshold: judgement.threshold,
+            removed: judgement
+                .trial
+                .map(|trial| trial.removed)
+                .unwrap_or_default(),
+            toplevel: judgement.is_toplevel,
+            pass: phase.pass,
+            pass_round: phase.round,
+            number: judgement.number,
+            origin,
+        });
+    }
+
+    pub fn finish(self, report: &mut Report) {
+        const MAX_WARNINGS: usize = 10;
+        report.calls_inlined = self.inlined;
+        report.decisions = self.decisions;
+        for (&(callee, reason), &count) in self.refused.iter().take(MAX_WARNINGS) {
+            let calls = if count == 1 {
+                "a forced call".to_owned()
+            } else {
+                format!("{count} forced calls")
+            };
+            report.warnings.push(format!(
+                "{calls} to `{}` could not be inlined: {reason}",
+                self.names.display(callee)
+            ));
+        }
+        if let Some(more @ 1..) = self.refused.len().checked_sub(MAX_WARNINGS) {
+            report.warnings.push(format!(
+                "forced calls could not be inlined in {more} more cases"
+            ));
+        }
+    }
+}

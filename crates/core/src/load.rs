@@ -1,0 +1,122 @@
+//! From the input's bytes to a program: reads, lifts and marks every function.
+
+use inline_opt_config::{Preset, Settings};
+use rustc_hash::FxHashMap;
+
+use crate::inline::{InputCalls, Steering};
+use crate::ir::{Body, Func, Op, opcode, table};
+use crate::lift::{self, RareTable};
+use crate::module::{self, Customs, FuncNames, Input, Links, Shell};
+use crate::program::{Function, Program};
+use crate::{Error, Options, Report, parallel, simplify};
+
+pub struct Loaded<'a> {
+    pub program: Program,
+    pub shell: Shell,
+    pub links: Links,
+    pub customs: Customs<'a>,
+    pub names: FuncNames<'a>,
+    /// Empty unless the report is to list the decisions.
+    pub input_calls: InputCalls,
+}
+
+pub fn load<'a>(
+    wasm: &'a [u8],
+    settings: &Settings,
+    options: &Options<'_>,
+    report: &mut Report,
+) -> Result<Loaded<'a>, Error> {
+    let Input {
+        mut env,
+        canonical,
+        shell,
+        customs,
+        bodies,
+        code_size,
+        has_shared_memory,
+    } = module::read(wasm)?;
+    report.code_before = code_size;
+    report.warnings.extend(customs.warnings());
+    if settings.max_growth.is_none() && settings.preset != Preset::Size {
+        // A verdict in a loop must not change when functions are added elsewhere.
+        env.func_index_size = 2;
+    }
+    let links = shell.links();
+    let names = FuncNames::new(&customs, &links, env.funcs.len());
+    let steering = Steering::new(settings, &names, &mut env)?;
+
+    let progress = options.stage("reading", bodies.len());
+    let rare = RareTable::new(has_shared_memory);
+    let mut funcs = table(env.funcs.len(), None);
+    let mut input_calls = InputCalls::default();
+    // In batches, since a body is several times larger before it is compacted.
+    let mut bodies = bodies.into_iter().peekable();
+    while bodies.peek().is_some() {
+        let cx = lift::Context {
+            wasm,
+            env: &env,
+            canonical: &canonical,
+            rare: &rare,
+        };
+        let lifted = parallel::map(
+            bodies.by_ref().take(parallel::BATCH).collect(),
+            |(validator, code)| {
+                let func = Func(validator.index);
+                let mut body = lift::lift(
+                    &cx,
+                    func,
+                    &code,
+                    validator.into_validator(Default::default()),
+                )?;
+                body.debug_verify(&env, "lifting");
+                customs.annotations.apply(&mut body);
+                steering.mark(&env, func, &mut body);
+                Ok((func, body))
+            },
+        );
+        let lifted = lifted.into_iter().collect::<Result<Vec<_>, Error>>()?;
+        rare.update(&mut env.rare);
+        env.has_sign_extension =
+            env.has_sign_extension || lifted.iter().any(|(_, body)| extends_sign(body));
+        if options.decisions {
+            lifted
+                .iter()
+                .for_each(|(func, body)| list_calls(*func, body, &mut input_calls));
+        }
+        progress.advance(lifted.len());
+        for (func, function) in parallel::map(lifted, |(func, body)| {
+            (func, Function::new(simplify::compact(&env, &body)))
+        }) {
+            funcs[func] = Some(function);
+        }
+    }
+    report.warnings.extend(steering.into_warnings());
+    Ok(Loaded {
+        program: Program { env, funcs },
+        shell,
+        links,
+        customs,
+        names,
+        input_calls,
+    })
+}
+
+fn extends_sign(body: &Body) -> bool {
+    body.insts.values().any(|inst| {
+        matches!(
+            inst.op,
+            Op::Numeric(opcode::I32_EXTEND8..=opcode::I64_EXTEND32)
+        )
+    })
+}
+
+fn list_calls(caller: Func, body: &Body, calls: &mut InputCalls) {
+    let mut seen: FxHashMap<Func, u32> = FxHashMap::default();
+    for (_, call, callee) in body.direct_calls() {
+        let ordinal = seen
+            .entry(callee)
+            .and_modify(|count| *count += 1)
+            .or_insert(0);
+        calls.insert(body[call].loc, (caller, callee, *ordinal));
+    }
+}

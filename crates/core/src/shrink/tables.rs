@@ -1,0 +1,38 @@
+//! Finds the tables that nobody can change, through which a call can become direct.
+
+use super::Usage;
+use crate::ir::{Callee, Item};
+use crate::module::Links;
+use crate::program::Program;
+
+/// Records their entries in the environment. Tells whether any function can gain; those go stale.
+pub fn learn_tables(program: &mut Program, links: &Links, usage: &Usage) -> bool {
+    let entries = &mut program.env.fixed_entries;
+    entries.clear();
+    for (table, data) in (0..).zip(&links.tables) {
+        let item = Item::Table(table);
+        if usage.live.contains(&item) && !usage.named_by_code.contains(&item) {
+            entries.extend(
+                data.entries
+                    .iter()
+                    .flatten()
+                    .map(|&(index, func)| ((table, index), func)),
+            );
+        }
+    }
+    let mut found = false;
+    for function in program.funcs.values_mut().flatten() {
+        let body = &function.body;
+        let gains = function.code.calls.iter().any(|&call| {
+            match (body[call].op.callee(), body.args(call).last()) {
+                (Some(callee @ Callee::Indirect { .. }), Some(&index)) => {
+                    program.env.certain_target(callee, body[index].op).is_some()
+                }
+                _ => false,
+            }
+        });
+        function.is_stale |= gains;
+        found |= gains;
+    }
+    found
+}
