@@ -23,6 +23,8 @@ pub enum FailureKind {
     AddedFeature,
     Behaviour,
     Nondeterminism,
+    /// A branch went against its hint.
+    FalseHint,
     /// A fixture's expectation is not met.
     Expectation,
     /// The test itself could not be carried out.

@@ -2,6 +2,7 @@
 
 pub mod fixture;
 pub mod fuzz;
+pub mod hints;
 pub mod oracle;
 pub mod spec;
 
@@ -11,4 +12,4 @@ mod optimizer;
 mod runtime;
 
 pub use failure::{Failure, FailureKind};
-pub use optimizer::{Configuration, optimize};
+pub use optimizer::{Configuration, optimize, optimize_with_decisions};

@@ -50,11 +50,21 @@ impl fmt::Display for Configuration {
 pub fn optimize(wasm: &[u8], settings: &Settings, threads: usize) -> Result<Optimized, Failure> {
     let mut options = Options::default();
     options.threads = NonZeroUsize::new(threads);
+    run(wasm, settings, &options)
+}
 
+/// Optimizes `wasm` on one thread, with the report's lists filled.
+pub fn optimize_with_decisions(wasm: &[u8], settings: &Settings) -> Result<Optimized, Failure> {
+    let mut options = Options::default();
+    (options.threads, options.decisions) = (Some(NonZeroUsize::MIN), true);
+    run(wasm, settings, &options)
+}
+
+fn run(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<Optimized, Failure> {
     INSTALL_HOOK.call_once(record_panic_locations);
     RUNNING.fetch_add(1, Ordering::SeqCst);
     let result = panic::catch_unwind(AssertUnwindSafe(|| {
-        inline_opt_core::optimize_with(wasm, settings, &options)
+        inline_opt_core::optimize_with(wasm, settings, options)
     }));
     RUNNING.fetch_sub(1, Ordering::SeqCst);
 

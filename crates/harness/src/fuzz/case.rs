@@ -5,11 +5,10 @@ use std::fmt;
 use fastrand::Rng;
 
 use super::statistics::Counts;
-use super::{program, smith};
+use super::{Args, program, settings, smith};
 use crate::fixture::check_thoroughly;
-use crate::optimizer::PRESETS;
 use crate::oracle::{Budget, Call, Oracle, check_contract};
-use crate::{Configuration, Failure, FailureKind, optimize};
+use crate::{Configuration, Failure, FailureKind, hints, optimize};
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Generator {
@@ -30,29 +29,44 @@ pub(super) struct Case {
     pub configuration: Configuration,
     /// Also optimize on several threads, and twice over.
     pub thorough: bool,
+    /// Also run the hint oracle.
+    pub checks_hints: bool,
+}
+
+impl Generator {
+    /// The module that `seed` gives, as text, and calls to make to it.
+    pub fn module(self, seed: u64) -> (String, Vec<Call>) {
+        self.generate(&mut Rng::with_seed(seed))
+    }
+
+    fn generate(self, rng: &mut Rng) -> (String, Vec<Call>) {
+        match self {
+            Self::Smith => smith::generate(rng),
+            Self::Program => program::generate(rng, false),
+            Self::Legacy => program::generate(rng, true),
+        }
+    }
 }
 
 impl Case {
-    pub(super) fn generate(seed: u64, only: Option<Generator>) -> Self {
+    pub(super) fn generate(seed: u64, args: &Args) -> Self {
         let mut rng = Rng::with_seed(seed);
         let drawn = match rng.u8(..10) {
             0..4 => Generator::Smith,
             4..8 => Generator::Program,
             _ => Generator::Legacy,
         };
-        let generator = only.unwrap_or(drawn);
-        let (wat, calls) = match generator {
-            Generator::Smith => smith::generate(&mut rng),
-            Generator::Program => program::generate(&mut rng, false),
-            Generator::Legacy => program::generate(&mut rng, true),
-        };
+        let generator = args.generator.unwrap_or(drawn);
+        let (wat, calls) = generator.generate(&mut rng);
+        let checks_hints = rng.u8(..5) == 0 || args.hints;
         Self {
             seed,
             generator,
             wat,
             calls,
-            configuration: random_configuration(&mut rng, generator),
+            configuration: settings::random(&mut rng, generator, checks_hints),
             thorough: rng.u8(..8) == 0,
+            checks_hints,
         }
     }
 
@@ -74,7 +88,12 @@ impl Case {
         if self.thorough {
             check_thoroughly(oracle, &baseline, &input, &self.configuration, &output)?;
         }
-        Ok(Counts::of_run(&baseline.trace.steps, &output.report))
+        let mut counts = Counts::of_run(&baseline.trace.steps, &output.report);
+        if self.checks_hints {
+            let optimize = |wasm: &[u8]| Ok(optimize(wasm, settings, 1)?.wasm);
+            counts.hints = hints::check(oracle, &baseline, optimize)?;
+        }
+        Ok(counts)
     }
 
     pub(super) fn to_fixture(&self, failure: &Failure) -> String {
@@ -84,50 +103,20 @@ impl Case {
             .map(|line| format!(";; {line}"))
             .collect();
         lines.push(format!(";;! under {}\n;;! start", self.configuration));
+        lines.extend(self.checks_hints.then(|| ";;! hint-oracle".to_owned()));
         lines.extend(self.thorough.then(|| ";;! thorough".to_owned()));
         lines.extend(self.calls.iter().map(|call| format!(";;! call {call}")));
         lines.join("\n") + "\n" + &self.wat
     }
 }
 
-fn random_configuration(rng: &mut Rng, generator: Generator) -> Configuration {
-    const KEYS: [(&str, &[&str]); 11] = [
-        ("threshold", &["-10", "20", "100", "1000"]),
-        ("call-penalty", &["0", "5", "200"]),
-        ("loop-penalty", &["0", "200"]),
-        ("rounds", &["1", "2", "5"]),
-        ("max-depth", &["1", "2", "4"]),
-        ("max-unroll", &["1", "2", "3"]),
-        ("max-growth", &["0", "10", "200"]),
-        ("max-function-size", &["30", "200", "1500"]),
-        ("max-locals", &["2", "8", "20", "1000"]),
-        ("never", &["[\"*\"]", "[\"#*1\", \"#*4\", \"#*7\"]"]),
-        ("names", &["\"strip\""]),
-    ];
-    let mut line = PRESETS[rng.usize(..PRESETS.len())].to_owned();
-    if rng.bool() {
-        line += " forced";
-    }
-    if rng.u8(..3) == 0 {
-        for (key, values) in KEYS {
-            if rng.u8(..4) == 0 {
-                line += &format!("; {key} = {}", values[rng.usize(..values.len())]);
-            }
-        }
-        // Not for programs: `host.poke` writes to an imported memory, used or not.
-        if generator == Generator::Smith && rng.u8(..3) == 0 {
-            line += "; unused-imports = \"remove\"";
-        }
-    }
-    Configuration::parse(&line).expect("the fuzzer's settings are valid")
-}
-
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (generator, seed, configuration) = (self.generator, self.seed, &self.configuration);
+        let hints = if self.checks_hints { " --hints" } else { "" };
         write!(
             f,
-            "--generator {generator} --seed {seed}, under `{configuration}`"
+            "--generator {generator} --seed {seed}{hints}, under `{configuration}`"
         )
     }
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod case;
 mod program;
+mod settings;
 mod shrink;
 mod smith;
 mod statistics;
@@ -31,6 +32,8 @@ const DEFAULT_SECONDS: u64 = 60;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(30);
 /// A case takes milliseconds. One that takes this long has sent the optimizer round in circles.
 const HANG: Duration = Duration::from_secs(180);
+/// In a smaller sample, the branches of one module can decide the share that keep their hint.
+const FEWEST_BRANCHES_JUDGED: u64 = 1000;
 
 /// Compares generated modules before and after optimization.
 #[derive(clap::Parser, Clone, Debug)]
@@ -51,6 +54,9 @@ pub struct Args {
     /// Use only this generator
     #[arg(long)]
     pub generator: Option<Generator>,
+    /// Run the hint oracle in every case [default: in one of five]
+    #[arg(long)]
+    pub hints: bool,
     /// Go on after a failure
     #[arg(long)]
     pub keep_going: bool,
@@ -75,8 +81,14 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let statistics = campaign(args)?;
     println!("{statistics}");
-    let failures = statistics.total().failures;
+    let Counts {
+        failures, hints, ..
+    } = statistics.total();
     ensure!(failures == 0, "{failures} cases failed");
+    ensure!(
+        hints.existing < FEWEST_BRANCHES_JUDGED || hints.keeps_enough(),
+        "too few branches keep their hint"
+    );
     Ok(())
 }
 
@@ -153,7 +165,7 @@ impl Campaign {
             }
             // The receiver is gone only once the campaign has stopped.
             let _ = events.send(Event::Started(seed));
-            let case = Case::generate(seed, self.args.generator);
+            let case = Case::generate(seed, &self.args);
             let generator = case.generator;
             let counts = case.check(&mut oracle).unwrap_or_else(|failure| {
                 self.stopped
@@ -196,7 +208,7 @@ impl Campaign {
             return Ok(());
         };
         self.stopped.store(true, Ordering::Relaxed);
-        let case = Case::generate(seed, self.args.generator);
+        let case = Case::generate(seed, &self.args);
         let failure = FailureKind::InternalError.because("the optimizer does not finish");
         let path = save(&case, &failure, &self.args.out)?;
         bail!(

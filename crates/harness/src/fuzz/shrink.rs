@@ -31,6 +31,7 @@ pub(super) fn shrink(
         deadline: Instant::now() + time,
     };
     shrinker.attempt(|case| case.thorough = false);
+    shrinker.attempt(|case| case.checks_hints = false);
     loop {
         let size = shrinker.case.wat.len();
         shrinker.drop_calls();

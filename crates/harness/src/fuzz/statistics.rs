@@ -7,6 +7,7 @@ use inline_opt_core::Report;
 
 use super::Generator;
 use super::smith::REFUEL;
+use crate::hints::Tally;
 use crate::oracle::{Outcome, Step};
 
 const EARLY: u64 = 100;
@@ -31,6 +32,7 @@ pub struct Counts {
     /// Import calls and changes of state.
     pub events: u64,
     pub inlined: u64,
+    pub hints: Tally,
 }
 
 impl Statistics {
@@ -100,6 +102,7 @@ impl Counts {
         self.fuel += other.fuel;
         self.events += other.events;
         self.inlined += other.inlined;
+        self.hints.add(other.hints);
     }
 }
 
@@ -133,6 +136,6 @@ impl fmt::Display for Statistics {
                 counts.inlined,
             )?;
         }
-        Ok(())
+        write!(f, "\n{}", self.total().hints)
     }
 }

@@ -30,8 +30,8 @@ pub struct Oracle {
 
 /// An input that has been run, to hold outputs against.
 pub struct Baseline<'a> {
-    wasm: &'a [u8],
-    calls: &'a [Call],
+    pub(crate) wasm: &'a [u8],
+    pub(crate) calls: &'a [Call],
     on_node: bool,
     pub trace: Trace,
 }

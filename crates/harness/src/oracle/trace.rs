@@ -37,6 +37,10 @@ pub enum Outcome {
 }
 
 impl Trace {
+    pub(crate) fn is_exhausted(&self) -> bool {
+        (self.steps.iter()).any(|step| matches!(step.outcome, Outcome::Exhausted(_)))
+    }
+
     pub(super) fn first_difference(&self, after: &Self) -> Option<String> {
         for (index, before) in self.steps.iter().enumerate() {
             if matches!(before.outcome, Outcome::Exhausted(_)) {

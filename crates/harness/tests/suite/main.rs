@@ -3,6 +3,7 @@
 mod custom_sections;
 mod fixtures;
 mod fuzzing;
+mod hint_oracle;
 mod large_modules;
 mod oracle;
 mod spec_runner;
