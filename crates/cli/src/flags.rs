@@ -45,6 +45,10 @@ pub struct RunFlags {
 impl SettingsFlags {
     /// The settings that these flags give by themselves.
     pub fn settings(&self) -> Result<Settings, Failure> {
+        Ok(self.config()?.settings(self.profile.as_deref()))
+    }
+
+    pub(crate) fn config(&self) -> Result<Config, Failure> {
         let mut config = Config::default();
         self.add_to(&mut config)?;
         if let Some(profile) = &self.profile {
@@ -55,7 +59,7 @@ impl SettingsFlags {
                 ));
             }
         }
-        Ok(config.settings(self.profile.as_deref()))
+        Ok(config)
     }
 
     /// Lays these flags over the settings that an adapter found.

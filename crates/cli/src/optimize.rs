@@ -1,26 +1,48 @@
 //! Calls the core on behalf of a user at a terminal.
 
-use inline_opt_core::{Optimized, Options, Settings};
+use inline_opt_core::{Optimized, Options, Report, Settings};
 
 use crate::progress::Bar;
-use crate::{Failure, Input, RunFlags, terminal};
+use crate::{Failure, Input, ReportFile, RunFlags, terminal};
 
-/// Optimizes `input`, showing progress meanwhile and warnings afterwards.
-pub fn optimize(input: &Input, settings: &Settings, run: &RunFlags) -> Result<Optimized, Failure> {
-    let result = {
-        let bar = if run.quiet { None } else { Bar::on_terminal() };
-        let show = bar.map(|bar| move |progress| bar.show(progress));
-        let mut options = Options::default();
-        options.threads = run.threads;
-        options.progress = show.as_ref().map(|show| show as _);
-        inline_opt_core::optimize_with(&input.wasm, settings, &options)
-    };
-    let optimized = result.map_err(|error| Failure::Module {
-        name: input.name.clone(),
-        error,
-    })?;
-    for warning in &optimized.report.warnings {
-        terminal::warning(&format!("{}: {warning}", input.name));
+/// Optimizes `input`, showing progress meanwhile and warnings afterwards, and writes the report.
+pub fn optimize(
+    input: &Input,
+    settings: &Settings,
+    run: &RunFlags,
+    report: Option<&ReportFile>,
+) -> Result<Optimized, Failure> {
+    let summary_names_a_call = settings.bisect.is_some() && !run.quiet;
+    let lists_decisions = report.is_some() || summary_names_a_call;
+    let optimized = run_core(input, settings, run, lists_decisions)?;
+    show_warnings(input, &optimized.report);
+    if let Some(file) = report {
+        file.write(&input.name, &optimized.report)?;
     }
     Ok(optimized)
+}
+
+pub(crate) fn run_core(
+    input: &Input,
+    settings: &Settings,
+    run: &RunFlags,
+    lists_decisions: bool,
+) -> Result<Optimized, Failure> {
+    let bar = if run.quiet { None } else { Bar::on_terminal() };
+    let show = bar.map(|bar| move |progress| bar.show(progress));
+    let mut options = Options::default();
+    options.threads = run.threads;
+    options.progress = show.as_ref().map(|show| show as _);
+    options.decisions = lists_decisions;
+    let result = inline_opt_core::optimize_with(&input.wasm, settings, &options);
+    result.map_err(|error| Failure::Module {
+        name: input.name.clone(),
+        error,
+    })
+}
+
+pub(crate) fn show_warnings(input: &Input, report: &Report) {
+    for warning in &report.warnings {
+        terminal::warning(&format!("{}: {warning}", input.name));
+    }
 }

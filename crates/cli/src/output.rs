@@ -1,4 +1,4 @@
-//! Writes a module whole or not at all.
+//! Writes a module or a report whole or not at all.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -49,6 +49,16 @@ impl Output {
     /// What messages call it.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether a write would replace the file at `path`, which need not exist yet.
+    pub(crate) fn replaces(&self, path: &Path) -> bool {
+        let place = |path: &Path| {
+            let folder = fs::canonicalize(folder_of(path)).ok()?;
+            Some(folder.join(path.file_name()?))
+        };
+        let other = fs::canonicalize(path).ok().or_else(|| place(path));
+        matches!(&self.sink, Sink::File(own) if other.is_some() && place(own) == other)
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<(), Failure> {

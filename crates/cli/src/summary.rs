@@ -6,7 +6,7 @@ use std::time::Duration;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use indicatif::HumanCount;
-use inline_opt_core::Optimized;
+use inline_opt_core::{Decision, Optimized, Reason, Settings};
 
 use crate::{Output, terminal};
 
@@ -19,11 +19,18 @@ pub struct Summary {
     name_bytes: usize,
     calls_inlined: usize,
     time: Duration,
+    bisection: Option<String>,
 }
 
 impl Summary {
     /// Compresses the module to measure it, so make one only to print it.
-    pub fn new(output: &Output, size_before: usize, optimized: &Optimized, time: Duration) -> Self {
+    pub fn new(
+        output: &Output,
+        size_before: usize,
+        optimized: &Optimized,
+        settings: &Settings,
+        time: Duration,
+    ) -> Self {
         Self {
             name: output.name().to_owned(),
             before: size_before,
@@ -32,6 +39,9 @@ impl Summary {
             name_bytes: optimized.report.name_bytes,
             calls_inlined: optimized.report.calls_inlined,
             time,
+            bisection: settings
+                .bisect
+                .map(|limit| bisection(limit, &optimized.report.decisions)),
         }
     }
 
@@ -66,8 +76,28 @@ impl Summary {
                 percent(self.name_bytes, self.after),
             ));
         }
+        lines.extend(self.bisection.clone());
         lines
     }
+}
+
+/// Names the last call that `bisect = limit` let through.
+fn bisection(limit: u32, decisions: &[Decision]) -> String {
+    let is_held_back = |decision: &Decision| decision.reason == Reason::Bisected;
+    let let_through = decisions.iter().filter(|it| !is_held_back(it));
+    let numbered = let_through.filter_map(|it| Some((it.number?, it)));
+    let last = match numbered.max_by_key(|&(number, _)| number) {
+        Some((number, it)) => format!(
+            "the last call let through is number {number}, {} -> {} (site {}, round {})",
+            it.caller, it.callee, it.site, it.round
+        ),
+        None => "no call is let through".to_owned(),
+    };
+    let rest = match decisions.iter().any(is_held_back) {
+        true => "",
+        false => "; none is held back",
+    };
+    format!("  bisect = {limit}: {last}{rest}")
 }
 
 /// At gzip's default level.
@@ -91,6 +121,7 @@ mod tests {
             name_bytes: 1_500,
             calls_inlined: 1_234,
             time: Duration::from_millis(420),
+            bisection: None,
         };
         assert_eq!(
             summary.lines(),

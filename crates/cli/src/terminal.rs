@@ -1,6 +1,8 @@
-//! Everything that goes to stderr passes through here, because names in a module can hold any text.
+//! All text for stderr or stdout passes through here, because names in a module can hold any text.
 
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
+
+use crate::Failure;
 
 /// May span lines.
 pub fn error(message: &str) {
@@ -16,18 +18,32 @@ pub fn line(text: &str) {
     write_line(&printable(text));
 }
 
+/// Writes a command's answer to stdout.
+pub(crate) fn print(lines: &[String]) -> Result<(), Failure> {
+    let text: String = lines.iter().map(|line| printable(line) + "\n").collect();
+    let written = io::stdout().write_all(text.as_bytes());
+    written.map_err(|error| match error.kind() {
+        ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        _ => Failure::Job(format!("cannot write <stdout>: {error}")),
+    })
+}
+
 /// Spells out the characters that a terminal would obey rather than show.
 pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders_text {
-            shown.extend(character.escape_default());
-        } else {
+        if is_printable(character) {
             shown.push(character);
+        } else {
+            shown.extend(character.escape_default());
         }
     }
     shown
+}
+
+pub(crate) fn is_printable(character: char) -> bool {
+    let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    !character.is_control() && !reorders_text
 }
 
 fn write_line(text: &str) {

@@ -1,14 +1,16 @@
-//! `cargo inline-opt [CARGO BUILD FLAGS] [SETTINGS] [--out-dir DIR]`
+//! `cargo inline-opt [CARGO BUILD FLAGS] [SETTINGS] [--out-dir DIR] [--report FILE]`
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 use std::{env, fs};
 
 use clap::Parser;
-use inline_opt::{Failure, Input, Output, RunFlags, SettingsFlags, Summary, optimize, terminal};
+use inline_opt::{
+    Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, Summary, optimize, terminal,
+};
 
 use crate::build::{Module, build};
-use crate::destination::destinations;
+use crate::destination::{destinations, report_path};
 use crate::flags::CargoFlags;
 use crate::paths::{shortened, shown};
 use crate::plan::{Member, Plan};
@@ -27,6 +29,9 @@ pub struct Command {
     /// Write the modules here [default: target/inline-opt/TRIPLE/PROFILE]
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
+    /// List every decision in FILE, which ends in .txt or .json; several modules add their names to it
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     run: RunFlags,
     #[command(flatten)]
@@ -46,8 +51,11 @@ impl Command {
         Self::parse_from(args)
     }
 
-    /// Builds and optimizes. Returns the files written.
+    /// Builds and optimizes. Returns the modules written.
     pub fn run(&self) -> Result<Vec<PathBuf>, Failure> {
+        if let Some(report) = &self.report {
+            ReportFile::check_name(report)?;
+        }
         let plan = Plan::new(&self.cargo, &self.settings)?;
         let modules = build(&plan, &self.cargo, self.run.quiet)?;
         self.check_for_modules(&plan, &modules)?;
@@ -55,7 +63,8 @@ impl Command {
         // One bad module doesn't hold up the others. The last failure is the caller's to show.
         let mut last_failure: Option<Failure> = None;
         for (module, path) in modules.iter().zip(&paths) {
-            if let Err(failure) = self.optimize_module(module, path)
+            let report = self.report.as_ref().map(|it| report_path(it, path, &paths));
+            if let Err(failure) = self.optimize_module(module, path, report.as_deref())
                 && let Some(earlier) = last_failure.replace(add_remedy(failure, module))
             {
                 terminal::error(&earlier.to_string());
@@ -85,10 +94,18 @@ impl Command {
         Ok(())
     }
 
-    fn optimize_module(&self, module: &Module<'_>, path: &Path) -> Result<(), Failure> {
+    fn optimize_module(
+        &self,
+        module: &Module<'_>,
+        path: &Path,
+        report_path: Option<&Path>,
+    ) -> Result<(), Failure> {
         let started = Instant::now();
         let input = Input::read(shortened(&module.path))?;
-        let mut optimized = optimize(&input, &module.member.settings, &self.run)?;
+        let settings = &module.member.settings;
+        let open_report = |path| create_folder_of(path).and_then(|()| ReportFile::new(path));
+        let report = report_path.map(open_report).transpose()?;
+        let mut optimized = optimize(&input, settings, &self.run, report.as_ref())?;
         let mut size_before = input.wasm.len();
         if module.member.stripped_as.is_some() {
             optimized.wasm = without_sections(&optimized.wasm, TOOL_SECTIONS);
@@ -96,18 +113,32 @@ impl Command {
             let all = [TOOL_SECTIONS, NAME_SECTION].concat();
             size_before = without_sections(&input.wasm, &all).len();
         }
-        if let Some(folder) = path.parent() {
-            fs::create_dir_all(folder).map_err(|error| {
-                Failure::Job(format!("cannot create {}: {error}", shown(folder)))
-            })?;
-        }
+        create_folder_of(path)?;
         let output = Output::new(path)?;
         output.write(&optimized.wasm)?;
         if !self.run.quiet {
-            Summary::new(&output, size_before, &optimized, started.elapsed()).print();
+            Summary::new(
+                &output,
+                size_before,
+                &optimized,
+                settings,
+                started.elapsed(),
+            )
+            .print();
+            if let Some(path) = report_path {
+                terminal::line(&format!("  report: {}", path.display()));
+            }
         }
         Ok(())
     }
+}
+
+fn create_folder_of(path: &Path) -> Result<(), Failure> {
+    let Some(folder) = path.parent() else {
+        return Ok(());
+    };
+    fs::create_dir_all(folder)
+        .map_err(|error| Failure::Job(format!("cannot create {}: {error}", shown(folder))))
 }
 
 /// The core's own advice can't name the files.

@@ -1,25 +1,47 @@
 //! The command line of `inline-opt`. Each command has a file, with its flags and its `run`.
 
+mod compare;
+mod explain;
 mod optimize;
 
-use clap::Parser;
+use clap::{Args, FromArgMatches, Subcommand};
 
 use crate::Failure;
 
-/// Makes a WebAssembly module smaller or faster, by inlining the calls that are worth it.
-#[derive(Parser)]
-#[command(
-    name = "inline-opt",
-    version,
-    arg_required_else_help = true,
-    after_help = "Exit status: 0 done, 1 the job failed, 2 wrong call or wrong settings."
-)]
-struct CommandLine {
-    #[command(flatten)]
-    optimize: optimize::Command,
+#[derive(Subcommand)]
+enum Named {
+    /// Say why calls are inlined or not, and which setting would change that
+    Explain(explain::Command),
+    /// List the decisions that differ between two JSON reports, and why
+    Compare(compare::Command),
 }
 
 /// Runs the command that this process's arguments name.
 pub fn run() -> Result<(), Failure> {
-    CommandLine::parse().optimize.run()
+    let matches = command_line().get_matches();
+    if matches.subcommand().is_none() {
+        return parsed::<optimize::Command>(&matches).run();
+    }
+    match parsed(&matches) {
+        Named::Explain(command) => command.run(),
+        Named::Compare(command) => command.run(),
+    }
+}
+
+/// Not derived: clap can't make a group of flags optional if it holds other groups.
+fn command_line() -> clap::Command {
+    let unnamed = optimize::Command::augment_args(clap::Command::new("inline-opt"));
+    Named::augment_subcommands(unnamed)
+        .about(
+            "Makes a WebAssembly module smaller or faster, by inlining the calls that are worth it",
+        )
+        .version(env!("CARGO_PKG_VERSION"))
+        .arg_required_else_help(true)
+        .args_conflicts_with_subcommands(true)
+        .subcommand_negates_reqs(true)
+        .after_help("Exit status: 0 done, 1 the job failed, 2 wrong call or wrong settings.")
+}
+
+fn parsed<T: FromArgMatches>(matches: &clap::ArgMatches) -> T {
+    T::from_arg_matches(matches).unwrap_or_else(|error| error.exit())
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use crate::{Failure, Input, Output, RunFlags, SettingsFlags, Summary, optimize};
+use crate::{Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, Summary, optimize};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -13,6 +13,9 @@ pub struct Command {
     /// Where to write the optimized module; may be IN; `-` writes stdout
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// List every decision in FILE, which ends in .txt or .json
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     run: RunFlags,
     #[command(flatten)]
@@ -24,12 +27,28 @@ impl Command {
         let started = Instant::now();
         let settings = self.settings.settings()?;
         let output = Output::new(&self.output)?;
+        let report = self.report_file()?;
         let input = Input::read(&self.input)?;
-        let optimized = optimize(&input, &settings, &self.run)?;
+        let optimized = optimize(&input, &settings, &self.run, report.as_ref())?;
         output.write(&optimized.wasm)?;
         if !self.run.quiet {
-            Summary::new(&output, input.wasm.len(), &optimized, started.elapsed()).print();
+            let time = started.elapsed();
+            Summary::new(&output, input.wasm.len(), &optimized, &settings, time).print();
         }
         Ok(())
+    }
+
+    fn report_file(&self) -> Result<Option<ReportFile>, Failure> {
+        let Some(path) = &self.report else {
+            return Ok(None);
+        };
+        let file = ReportFile::new(path)?;
+        if file.replaces(&self.input) || file.replaces(&self.output) {
+            return Err(Failure::WrongCall(format!(
+                "--report {}: that is the module's file; give the report its own",
+                path.display()
+            )));
+        }
+        Ok(Some(file))
     }
 }

@@ -1,9 +1,15 @@
 //! Runs the real binary, as a user would.
 
 mod bad_input;
+mod bisect;
+mod compare;
+mod explain;
 mod files;
+mod modules;
 mod optimizing;
+mod reports;
 mod sandbox;
+mod schema;
 mod settings;
 #[cfg(unix)]
 mod unix;

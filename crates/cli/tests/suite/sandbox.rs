@@ -4,6 +4,12 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::Command;
 
+use serde_json::Value;
+
+use crate::schema;
+
+pub const PRESETS: [&str; 3] = ["size", "balanced", "speed"];
+
 /// `run(x)` is `(x + 1) * 2`.
 pub const PROGRAM: &str = r#"(module
   (func $increment (param i32) (result i32) (i32.add (local.get 0) (i32.const 1)))
@@ -14,8 +20,12 @@ pub struct Sandbox(tempfile::TempDir);
 
 impl Sandbox {
     pub fn new() -> Self {
+        Self::with(PROGRAM)
+    }
+
+    pub fn with(module: &str) -> Self {
         let sandbox = Self(tempfile::tempdir().unwrap());
-        sandbox.write("in.wasm", wat::parse_str(PROGRAM).unwrap());
+        sandbox.write("in.wasm", wat::parse_str(module).unwrap());
         sandbox
     }
 
@@ -68,6 +78,35 @@ impl Sandbox {
         let output = command.output().unwrap();
         assert!(output.status.success(), "{output:?}");
         output.stdout
+    }
+
+    /// What a command that succeeds prints.
+    #[track_caller]
+    pub fn stdout(&self, args: &str) -> String {
+        let output = self.command(args).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Optimizes `in.wasm` with a JSON report called `name`.
+    #[track_caller]
+    pub fn report(&self, name: &str, flags: &str) -> Value {
+        self.run(&format!("in.wasm -o out.wasm --report {name} {flags}"), 0);
+        self.read_report(name)
+    }
+
+    /// Every report that a test reads is held to the schema.
+    #[track_caller]
+    pub fn read_report(&self, name: &str) -> Value {
+        let report = serde_json::from_slice(&self.read(name)).unwrap();
+        assert_eq!(schema::validate(&report), Ok(()));
+        report
+    }
+
+    #[track_caller]
+    pub fn text_report(&self, flags: &str) -> String {
+        self.run(&format!("in.wasm -o out.wasm --report r.txt {flags}"), 0);
+        String::from_utf8(self.read("r.txt")).unwrap()
     }
 
     /// Calls the module's `run(20)` on Node.

@@ -3,5 +3,6 @@
 mod artifacts;
 mod failures;
 mod project;
+mod reports;
 mod settings;
 mod strip;

@@ -1,0 +1,76 @@
+//! `inline-opt explain IN [--caller GLOB] [--callee GLOB]`
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use crate::decisions::flip::Search;
+use crate::decisions::wording::counted;
+use crate::decisions::{Selection, calls, explanation};
+use crate::optimize::{run_core, show_warnings};
+use crate::{Failure, Input, RunFlags, SettingsFlags, terminal};
+
+#[derive(clap::Args)]
+pub struct Command {
+    /// The module, as .wasm or .wat; `-` reads stdin
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// Only the calls in functions that match
+    #[arg(long, value_name = "GLOB")]
+    caller: Option<String>,
+    /// Only the calls to functions that match
+    #[arg(long, value_name = "GLOB")]
+    callee: Option<String>,
+    /// Explain at most N calls; each takes further runs of the optimizer
+    #[arg(long, value_name = "N", default_value = "10")]
+    limit: NonZeroUsize,
+    #[command(flatten)]
+    run: RunFlags,
+    #[command(flatten)]
+    settings: SettingsFlags,
+}
+
+impl Command {
+    pub fn run(self) -> Result<(), Failure> {
+        let selection = Selection::new(self.caller.as_deref(), self.callee.as_deref())?;
+        let (config, profile) = (self.settings.config()?, self.settings.profile.as_deref());
+        let settings = config.settings(profile);
+        let input = Input::read(&self.input)?;
+        let report = run_core(&input, &settings, &self.run, true)?.report;
+        show_warnings(&input, &report);
+
+        let all = calls(&report.decisions);
+        if all.is_empty() {
+            return terminal::print(&[format!("{}: no call was considered", input.name)]);
+        }
+        let chosen: Vec<_> = all.iter().filter(|it| selection.includes(it)).collect();
+        if chosen.is_empty() {
+            let complaint = terminal::printable(&selection.complaint(&all));
+            return Err(Failure::Job(format!("{}: {complaint}", input.name)));
+        }
+
+        let rerun = |assignments: &[String]| {
+            let mut config = config.clone();
+            assignments.iter().try_for_each(|it| config.set(it))?;
+            let settings = config.settings(profile);
+            let optimized = run_core(&input, &settings, &self.run, true)?;
+            Ok((settings, optimized.report.decisions))
+        };
+        let search = Search {
+            settings: &settings,
+            all: &all,
+            rerun: &rerun,
+        };
+        for (index, call) in chosen.iter().take(self.limit.get()).enumerate() {
+            let mut lines = Vec::from_iter((index > 0).then(String::new));
+            lines.extend(explanation::lines(call, search.flip(call)?.as_deref()));
+            terminal::print(&lines)?;
+        }
+        if let Some(more @ 1..) = chosen.len().checked_sub(self.limit.get()) {
+            terminal::warning(&format!(
+                "{} left out; narrow `--caller` and `--callee`, or raise `--limit`",
+                counted(more, "more call")
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! Gathers the verdicts on one call of the input, from every round and every copy of it.
+
+use std::collections::BTreeMap;
+
+use inline_opt_core::{Decision, InputSite, Pass, Reason};
+
+pub struct Call<'a> {
+    pub id: CallId<'a>,
+    /// In the order of their rounds; at least one.
+    pub verdicts: Vec<&'a Decision>,
+}
+
+/// The same in every run on one input.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CallId<'a> {
+    pub caller: &'a str,
+    pub callee: &'a str,
+    pub site: u32,
+    /// Of the caller and the callee. `None` for a call that was not a direct one in the input.
+    pub indices: Option<(u32, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Inlined,
+    /// In some of its copies.
+    PartlyInlined,
+    Kept,
+}
+
+/// Sorted by caller, callee and site.
+pub fn calls(decisions: &[Decision]) -> Vec<Call<'_>> {
+    let mut by_id: BTreeMap<CallId<'_>, Vec<&Decision>> = BTreeMap::new();
+    for decision in decisions {
+        let verdicts = by_id.entry(CallId::of(decision)).or_default();
+        verdicts.push(decision);
+    }
+    let call = |(id, verdicts)| Call { id, verdicts };
+    by_id.into_iter().map(call).collect()
+}
+
+impl<'a> CallId<'a> {
+    fn of(decision: &'a Decision) -> Self {
+        match &decision.origin {
+            Some(origin) => Self::of_input(origin),
+            None => Self {
+                caller: &decision.caller,
+                callee: &decision.callee,
+                site: decision.site,
+                indices: None,
+            },
+        }
+    }
+
+    fn of_input(origin: &'a InputSite) -> Self {
+        Self {
+            caller: &origin.caller,
+            callee: &origin.callee,
+            site: origin.site,
+            indices: Some((origin.caller_index, origin.callee_index)),
+        }
+    }
+}
+
+impl std::fmt::Display for CallId<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} -> {} (site {})", self.caller, self.callee, self.site)
+    }
+}
+
+impl<'a> Call<'a> {
+    pub fn outcome(&self) -> Outcome {
+        if self.standing_refusals().next().is_none() {
+            Outcome::Inlined
+        } else if self.verdicts.iter().any(|it| it.inlined) {
+            Outcome::PartlyInlined
+        } else {
+            Outcome::Kept
+        }
+    }
+
+    /// The verdict that best accounts for the outcome.
+    pub fn deciding(&self) -> &'a Decision {
+        let mut verdicts = self.verdicts.iter().copied();
+        // But for `bisect`, the call would not have come to its later verdicts.
+        if let Some(held_back) = verdicts.clone().find(|it| it.reason == Reason::Bisected) {
+            return held_back;
+        }
+        let deciding = match self.standing_refusals().next_back() {
+            None => verdicts.find(|it| it.inlined),
+            // The baseline doesn't use the user's values, so its refusals say little.
+            Some(refusal)
+                if refusal.pass == Pass::Baseline && refusal.reason.yields_to_forcing() =>
+            {
+                verdicts
+                    .rfind(|it| !it.inlined && it.pass != Pass::Baseline)
+                    .or(Some(refusal))
+            }
+            refusal => refusal,
+        };
+        deciding.expect("a call has a verdict")
+    }
+
+    /// The refusals that no later round took up again.
+    fn standing_refusals(&self) -> impl DoubleEndedIterator<Item = &'a Decision> {
+        let last_round = self.verdicts.last().map(|it| it.round);
+        // The passes after the independent one leave the calls in loops alone.
+        let last_independent = self
+            .verdicts
+            .iter()
+            .rfind(|it| it.pass == Pass::Independent);
+        let last_round_for_loops = last_independent.map(|it| it.round);
+        self.verdicts.iter().copied().filter(move |it| {
+            let round = Some(it.round);
+            !it.inlined && (round == last_round || (it.in_loop && round == last_round_for_loops))
+        })
+    }
+}
+
+impl Outcome {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Inlined => "inlined",
+            Self::PartlyInlined => "inlined in some copies",
+            Self::Kept => "not inlined",
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Writes and reads the format of `docs/report.schema.json`.
+
+use std::fs;
+use std::path::Path;
+
+use inline_opt_core::{Conflict, Decision, Reason, Report};
+use serde::{Deserialize, Serialize};
+
+use crate::Failure;
+use crate::decisions::Verdict;
+use crate::terminal::{is_printable, printable};
+
+const FORMAT: &str = "inline-opt-report";
+/// Raised when a field goes or changes its meaning; not when one is added.
+const VERSION: u64 = 1;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    format: &'a str,
+    version: u64,
+    optimizer: &'a str,
+    input: &'a str,
+    code_before: usize,
+    code_after: usize,
+    calls_inlined: usize,
+    warnings: &'a [String],
+    hint_conflicts: &'a [Conflict],
+    decisions: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    #[serde(flatten)]
+    decision: Decision,
+    verdict: Verdict,
+    last_call: bool,
+}
+
+/// What every version has.
+#[derive(Deserialize)]
+struct Header {
+    format: Option<String>,
+    /// Of any type: other programs' files have a `version` too.
+    version: Option<serde_json::Value>,
+}
+
+/// The part of a report that is read back.
+#[derive(Deserialize)]
+pub struct Saved {
+    pub code_after: usize,
+    pub decisions: Vec<Decision>,
+}
+
+pub fn render(input_name: &str, report: &Report) -> String {
+    let document = Document {
+        format: FORMAT,
+        version: VERSION,
+        optimizer: env!("CARGO_PKG_VERSION"),
+        input: input_name,
+        code_before: report.code_before,
+        code_after: report.code_after,
+        calls_inlined: report.calls_inlined,
+        warnings: &report.warnings,
+        hint_conflicts: &report.hint_conflicts,
+        decisions: report.decisions.iter().map(Entry::new).collect(),
+    };
+    let json = serde_json::to_string_pretty(&document).expect("every key is a string");
+    escape_control_codes(&json) + "\n"
+}
+
+pub fn read(path: &Path) -> Result<Saved, Failure> {
+    let name = path.display();
+    let bytes =
+        fs::read(path).map_err(|error| Failure::Job(format!("cannot read {name}: {error}")))?;
+    parse(&bytes).map_err(|problem| Failure::Job(format!("{name}: {}", printable(&problem))))
+}
+
+fn parse(bytes: &[u8]) -> Result<Saved, String> {
+    const NOT_A_REPORT: &str = "not a JSON report of inline-opt; `--report FILE.json` writes one";
+    let damaged = |error: serde_json::Error| format!("the report is damaged: {error}");
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err(NOT_A_REPORT.to_owned());
+    }
+    let header: Header = serde_json::from_slice(bytes).map_err(damaged)?;
+    if header.format.as_deref() != Some(FORMAT) {
+        return Err(NOT_A_REPORT.to_owned());
+    }
+    match header.version.and_then(|version| version.as_u64()) {
+        Some(VERSION) => serde_json::from_slice(bytes).map_err(damaged),
+        Some(newer) if newer > VERSION => Err(format!(
+            "the report has format version {newer}, and this inline-opt reads up to version {VERSION}; update inline-opt"
+        )),
+        _ => Err("the report is damaged: it has no valid `version`".to_owned()),
+    }
+}
+
+impl Entry {
+    fn new(decision: &Decision) -> Self {
+        let mut decision = decision.clone();
+        // Huge settings overflow to infinity, which JSON would turn into `null`.
+        decision.penalty = decision.penalty.min(f64::MAX);
+        decision.benefit = decision.benefit.min(f64::MAX);
+        decision.frequency = decision.frequency.min(f64::MAX);
+        Self {
+            verdict: Verdict::of(decision.reason),
+            last_call: decision.reason == Reason::LastCall,
+            decision,
+        }
+    }
+}
+
+/// JSON must escape only the codes below a space, and a terminal obeys others too.
+fn escape_control_codes(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character == '\n' || is_printable(character) {
+            escaped.push(character);
+        } else {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        }
+    }
+    escaped
+}
