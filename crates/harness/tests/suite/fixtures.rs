@@ -59,6 +59,7 @@ fn an_unmet_expectation_fails() {
         "in run at-most 3 bytes",
         "smaller",
         "warns anything",
+        "has hints",
     ] {
         let fixture =
             Fixture::parse(&format!(";;! under size\n;;! {directive}\n{IDENTITY}")).unwrap();
@@ -66,6 +67,16 @@ fn an_unmet_expectation_fails() {
         let kind = failures.first().map(|failure| &failure.kind);
         assert_eq!(kind, Some(&FailureKind::Expectation), "{directive}");
     }
+}
+
+#[test]
+fn a_false_hint_fails() {
+    let text = r#";;! true-hints
+        ;;! call run 0
+        (module (func (export "run") (param i32)
+          local.get 0 (@metadata.code.branch_hint "\01") br_if 0))"#;
+    let failures = Fixture::parse(text).unwrap().check(&mut Oracle::default());
+    assert_eq!(failures[0].kind, FailureKind::FalseHint);
 }
 
 #[test]

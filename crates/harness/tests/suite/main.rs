@@ -1,12 +1,19 @@
 //! Every test that runs a module. They are one binary, because linking Wasmtime is slow.
 
+mod annotations;
+mod benefit;
+mod converge;
 mod custom_sections;
 mod fixtures;
+mod forcing;
 mod fuzzing;
+mod hint_conflicts;
 mod hint_oracle;
+mod hot_loop;
 mod large_modules;
 mod oracle;
 mod spec_runner;
+mod subject;
 
 use inline_opt_core::Optimized;
 use inline_opt_harness::fixture::Fixture;
