@@ -2,6 +2,7 @@
 
 mod analysis;
 mod error;
+mod grouping;
 mod inline;
 mod ir;
 mod lift;

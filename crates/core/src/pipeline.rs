@@ -117,6 +117,19 @@ impl Job<'_> {
             job.inline(phase) || changed
         });
         self.shrink();
+        // A constant that becomes a parameter costs speed, and `speed` with no cap has no use for the bytes.
+        if !phase.skips_loops {
+            self.refresh();
+            let shared = shrink::merge_similar(&mut self.program, phase.settings.max_locals);
+            if shared && phase.settings.rounds > 0 {
+                // The functions that now only pass constants on may be worth inlining.
+                self.refresh();
+                self.inline(Phase {
+                    round: phase.settings.rounds,
+                    ..phase
+                });
+            }
+        }
     }
 
     /// Spends `percent` of the code on the calls that are worth most.

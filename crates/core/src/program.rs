@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::PrimaryMap;
 
 use crate::analysis::{CallGraph, summarize};
-use crate::ir::{Block, Body, Env, Func, Op, Summary, Value};
+use crate::ir::{Block, Body, Effects, Env, Func, Op, Summary, Value};
 use crate::lower::{Code, lower};
 use crate::parallel;
 use crate::simplify::simplify;
@@ -23,6 +23,7 @@ pub struct Function {
     pub code: Code,
     /// The body, or something that it relies on, has changed since it was simplified.
     pub is_stale: bool,
+
     /// It is exported, started or referred to: it must stay, with its signature.
     pub is_pinned: bool,
     pub origin: Origin,
@@ -42,6 +43,8 @@ pub struct Origin {
     pub is_unrolled: bool,
     /// It is new, or its signature has changed.
     pub has_new_type: bool,
+    /// For a body that several functions share, the first of them.
+    pub named_after: Option<Func>,
 }
 
 /// A body that is simplified and encoded.
@@ -90,6 +93,7 @@ impl Function {
             body,
             code,
             is_stale: true,
+
             is_pinned: true,
             origin,
             version: 0,
@@ -104,7 +108,35 @@ impl Function {
         }: Finished,
     ) {
         (self.body, self.code, self.uses, self.is_stale) = (body, code, uses, false);
+
         self.version += 1;
+    }
+
+    /// Whether it is worth simplifying again, now that the summary of `callee` has changed.
+    fn gains(&self, callee: Func, old: Summary, new: Summary) -> bool {
+        let gone = old.effects - new.effects;
+        let goes_on_after_call = || {
+            let mut calls = self
+                .body
+                .blocks
+                .keys()
+                .flat_map(|block| self.body[block].insts.windows(2));
+            calls.any(|pair| {
+                self.body[pair[0]].op.direct_callee() == Some(callee)
+                    && self.body[pair[1]].op != Op::Unreachable
+            })
+        };
+        new.result != old.result
+            || (new.returns && gone.contains(Effects::WRITES_MEMORY))
+            || (new.returns && new.effects.is_observable() != old.effects.is_observable())
+            || (gone.contains(Effects::THROWS) && self.body.regions.len() > 1)
+            || (old.returns && !new.returns && goes_on_after_call())
+    }
+
+    /// Gives it another body that does the same.
+    pub fn rewrite(&mut self, body: Body) {
+        let Self { body, code, .. } = Self::new(body);
+        (self.body, self.code, self.is_stale, self.origin.depth) = (body, code, true, 0);
     }
 
     pub fn only_traps(&self) -> bool {
@@ -138,7 +170,7 @@ impl Program {
         let old = std::mem::replace(&mut self.env.funcs[func].summary, summary);
         for &caller in graph.callers(func) {
             if let Some(caller) = &mut self.funcs[caller] {
-                caller.is_stale |= summary.tells_more_than(old, &caller.body);
+                caller.is_stale = caller.is_stale || caller.gains(func, old, summary);
             }
         }
     }

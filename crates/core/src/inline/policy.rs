@@ -7,7 +7,7 @@
 use inline_opt_config::Settings;
 
 use super::site::Site;
-use super::trial::{Trial, Trials};
+use super::trial::{MAX_INNER_LEVELS, Trial, Trials};
 use crate::ir::Steer;
 use crate::program::Program;
 use crate::report::{Pass, Reason};
@@ -145,7 +145,7 @@ impl Policy<'_> {
         {
             judgement.trial = judgement
                 .trial
-                .or_else(|| trials.run(&judgement.site, usize::MAX, 0));
+                .or_else(|| trials.run(&judgement.site, usize::MAX, false));
             judgement.reason = Reason::Forced;
         }
         judgements
@@ -237,13 +237,13 @@ impl Policy<'_> {
             + credit
             + SPARE_VALUES
             + 2.0 * site.args.len() as f64;
-        let levels = if self.phase.has_next_round() {
-            settings.max_depth - judgement.depth
-        } else {
-            0
-        };
-        let Some(trial) = trials.run(site, limit.clamp(0.0, u32::MAX.into()) as usize, levels)
-        else {
+        let look_through =
+            self.phase.has_next_round() && judgement.depth + MAX_INNER_LEVELS <= settings.max_depth;
+        let Some(trial) = trials.run(
+            site,
+            limit.clamp(0.0, u32::MAX.into()) as usize,
+            look_through,
+        ) else {
             return judgement;
         };
         let removed = trial.removed;

@@ -1,5 +1,7 @@
 //! Tries a call: copies the callee with what is known of the arguments, simplifies it, encodes it, and counts.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -30,9 +32,9 @@ pub struct Trial {
 /// A copy of at most this many values is a wrapper, and the calls in it are tried too.
 const MAX_WRAPPER_VALUES: usize = 24;
 /// The work allowed for each of those calls.
-const INNER_LIMIT: usize = 48;
+const INNER_LIMIT: usize = 24;
 /// Wrappers round wrappers that a trial looks through.
-const MAX_INNER_LEVELS: u32 = 2;
+pub const MAX_INNER_LEVELS: u32 = 2;
 
 /// A simplified copy, for all the sites that know the same.
 #[derive(Clone)]
@@ -40,8 +42,8 @@ struct Copy {
     /// Its growth is the copy's bytes, with every argument in a local.
     trial: Trial,
     params: SmallVec<[ParamUse; 4]>,
-    /// A wrapper's calls that have a constant argument.
-    inner: Vec<Call>,
+    /// The same with the calls inside it inlined too, where the copy is a wrapper and that pays.
+    looked_through: Trial,
 }
 
 /// What a trial needs of a call.
@@ -73,6 +75,9 @@ pub struct Trials<'a> {
     program: &'a Program,
     callee: &'a Function,
     pub copies: Copies,
+    decisive: OnceCell<Vec<bool>>,
+    /// How many wrappers are round this callee.
+    level: u32,
 }
 
 impl<'a> Trials<'a> {
@@ -81,24 +86,26 @@ impl<'a> Trials<'a> {
             program,
             callee,
             copies,
+            decisive: OnceCell::new(),
+            level: 0,
         }
     }
 
     /// `None` if the copy takes more than `limit` values. The answer does not depend on earlier trials.
     ///
-    /// A wrapper is credited with the calls in its copy that the site's constants make worth
-    /// inlining for their size alone, if they fit in `levels` more levels of copies.
-    pub fn run(&mut self, site: &Site, limit: usize, levels: u32) -> Option<Trial> {
+    /// With `look_through`, a wrapper is credited with the calls in its copy that the site's
+    /// constants make worth inlining for their size alone.
+    pub fn run(&mut self, site: &Site, limit: usize, look_through: bool) -> Option<Trial> {
         let call = Call {
             callee: site.callee,
             args: site.args.clone(),
             ignores_results: site.ignores_results,
             bytes: site.bytes,
         };
-        self.try_call(&call, limit, levels.min(MAX_INNER_LEVELS))
+        self.try_call(&call, limit, look_through)
     }
 
-    fn try_call(&mut self, call: &Call, limit: usize, levels: u32) -> Option<Trial> {
+    fn try_call(&mut self, call: &Call, limit: usize, look_through: bool) -> Option<Trial> {
         let constant = |arg: &Argument| match *arg {
             Argument::Constant(op) => Some(op),
             _ => None,
@@ -117,43 +124,44 @@ impl<'a> Trials<'a> {
             .as_ref()
             .ok()
             .filter(|copy| copy.trial.values <= limit)?;
+        let trial = if look_through {
+            copy.looked_through
+        } else {
+            copy.trial
+        };
         let passing: i64 = call
             .args
             .iter()
             .zip(&copy.params)
             .map(|(&arg, &param)| passing_cost(arg, param))
             .sum();
-        let mut trial = Trial {
-            growth: copy.trial.growth + passing - i64::from(call.bytes),
-            ..copy.trial
+        Some(Trial {
+            growth: trial.growth + passing - i64::from(call.bytes),
+            ..trial
+        })
+    }
+
+    /// Adds to a wrapper's trial what inlining one of its calls would gain.
+    fn credit(&self, trial: &mut Trial, inner: &Call) {
+        // A stale function's code is out of date.
+        let Some(callee) = self.program.funcs[inner.callee]
+            .as_ref()
+            .filter(|it| !it.is_stale)
+        else {
+            return;
         };
-        for inner in copy
-            .inner
-            .iter()
-            .filter(|inner| inner.callee != call.callee)
+        let mut trials = Trials {
+            level: self.level + 1,
+            ..Trials::new(self.program, callee, Copies::default())
+        };
+        if let Some(gain) = trials
+            .try_call(inner, INNER_LIMIT, true)
+            .filter(|it| it.growth <= 0 && it.calls + it.loops == 0)
         {
-            // A stale function's code is out of date.
-            let Some(callee) = self.program.funcs[inner.callee]
-                .as_ref()
-                .filter(|it| !it.is_stale)
-            else {
-                continue;
-            };
-            let Some(levels) = levels.checked_sub(1) else {
-                continue;
-            };
-            let tried = Trials::new(self.program, callee, Copies::default()).try_call(
-                inner,
-                INNER_LIMIT,
-                levels,
-            );
-            if let Some(gain) = tried.filter(|it| it.growth <= 0 && it.calls + it.loops == 0) {
-                trial.growth += gain.growth;
-                trial.removed = trial.removed.plus(gain.removed);
-                trial.calls -= 1;
-            }
+            trial.growth += gain.growth;
+            trial.removed = trial.removed.plus(gain.removed);
+            trial.calls -= 1;
         }
-        Some(trial)
     }
 
     fn copy(&self, func: Func, (known_params, drop_results): &Known, limit: usize) -> Option<Copy> {
@@ -162,6 +170,9 @@ impl<'a> Trials<'a> {
             // The callee is its own copy.
             return (body.insts.len() <= limit)
                 .then(|| self.measure(body, code, Counts::default(), body.insts.len()));
+        }
+        if !self.may_shrink_to(known_params, limit) {
+            return None;
         }
         let plan = Plan {
             known_params,
@@ -180,10 +191,22 @@ impl<'a> Trials<'a> {
             &env.signature(func).results[..]
         };
         let mut copy = self.measure(&body, &lower(env, &body, results), visited, values);
-        if values <= MAX_WRAPPER_VALUES {
-            copy.inner = inner_calls(env, &body);
+        if values <= MAX_WRAPPER_VALUES && self.level < MAX_INNER_LEVELS {
+            for inner in inner_calls(env, &self.callee.body, code, &body) {
+                self.credit(&mut copy.looked_through, &inner);
+            }
         }
         Some(copy)
+    }
+
+    /// A callee far above the limit can come within it only if a known argument decides a branch.
+    fn may_shrink_to(&self, known_params: &[Option<Op>], limit: usize) -> bool {
+        let body = &self.callee.body;
+        let mut decisive = known_params
+            .iter()
+            .zip(self.decisive.get_or_init(|| decisive_params(body)));
+        body.insts.len() * 2 / 3 <= limit
+            || decisive.any(|(known, &decides)| known.is_some() && decides)
     }
 
     fn measure(&self, body: &Body, code: &Code, visited: Counts, values: usize) -> Copy {
@@ -230,29 +253,64 @@ impl<'a> Trials<'a> {
         };
         Copy {
             trial,
-            inner: Vec::new(),
+            looked_through: trial,
             params: body.params().iter().map(|&param| uses[param]).collect(),
         }
     }
 }
 
-fn inner_calls(env: &Env, body: &Body) -> Vec<Call> {
+/// Whether each parameter feeds a branch's condition by computation alone.
+fn decisive_params(body: &Body) -> Vec<bool> {
+    let mut decisive = table(body.insts.len(), false);
+    for (block, data) in body.blocks.iter().rev() {
+        for edge in data.edges.iter().filter(|edge| edge.target > block) {
+            for (&param, &arg) in body[edge.target].params.iter().zip(&edge.args) {
+                decisive[arg] |= decisive[param];
+            }
+        }
+        for &inst in data.insts.iter().rev() {
+            let passes_on = match body[inst].op {
+                Op::Branch | Op::Switch(_) => true,
+                Op::Int(..) | Op::Numeric(_) | Op::Select => decisive[inst],
+                _ => false,
+            };
+            body.args(inst)
+                .iter()
+                .for_each(|&arg| decisive[arg] |= passes_on);
+        }
+    }
+    body.params().iter().map(|&param| decisive[param]).collect()
+}
+
+/// The calls in a copy that have more constant arguments than they have in the callee.
+fn inner_calls(env: &Env, callee: &Body, code: &Code, body: &Body) -> Vec<Call> {
+    let constants = |body: &Body, call: Value| {
+        body.args(call)
+            .iter()
+            .filter(|&&arg| body[arg].op.is_constant())
+            .count()
+    };
+    let knows_more = |call: Value| {
+        let original = code
+            .calls
+            .iter()
+            .find(|&&it| callee[it].loc == body[call].loc && callee[it].op == body[call].op);
+        constants(body, call) > original.map_or(0, |&it| constants(callee, it))
+    };
     let argument = |&arg: &Value| match body[arg].op {
         op if op.is_constant() => Argument::Constant(op),
         _ => Argument::Local,
     };
     let allowed = body
         .direct_calls()
-        .filter(|&(_, call, _)| body[call].note.steer != Steer::Never);
+        .filter(|&(_, call, _)| body[call].note.steer != Steer::Never && knows_more(call));
     let calls = allowed.map(|(_, call, callee)| Call {
         callee,
         args: body.args(call).iter().map(argument).collect(),
         ignores_results: false,
         bytes: call_bytes(env, body, call),
     });
-    calls
-        .filter(|call| call.args.iter().any(|&arg| arg != Argument::Local))
-        .collect()
+    calls.collect()
 }
 
 /// Bytes that it adds to bind an argument in the copy, rather than push it for a call.

@@ -131,6 +131,8 @@ impl Body {
         self.insts.shrink_to_fit();
         self.blocks.shrink_to_fit();
         self.operands.shrink_to_fit();
+        // Later edits that make a constant anew only miss the chance to share it.
+        self.constants = FxHashMap::default();
     }
 
     pub fn add_block(&mut self, region: Region) -> Block {

@@ -3,7 +3,7 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Body, Callee, Effects, Func, Op, Steer, Type};
+use super::{Callee, Effects, Func, Op, Steer, Type};
 
 #[derive(Default)]
 pub struct Env {
@@ -55,15 +55,6 @@ impl Summary {
         returns: true,
         result: None,
     };
-
-    /// Whether simplifying `caller` again is worth its time, now that this has replaced `old`.
-    pub fn tells_more_than(self, old: Self, caller: &Body) -> bool {
-        let gone = old.effects - self.effects;
-        (self.returns, self.result) != (old.returns, old.result)
-            || gone.contains(Effects::WRITES_MEMORY)
-            || self.effects.is_observable() != old.effects.is_observable()
-            || (gone.contains(Effects::THROWS) && caller.regions.len() > 1)
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -207,6 +207,17 @@ impl Note {
         }
     }
 
+    /// The note of an instruction that stands for two equal ones.
+    pub fn merged(self, other: Self) -> Self {
+        Self {
+            hint: self.hint.filter(|_| self.hint == other.hint),
+            in_bounds: self.in_bounds && other.in_bounds,
+            steer: self.steer.max(other.steer),
+            depth: self.depth.max(other.depth),
+            frequency: self.frequency.max(other.frequency),
+        }
+    }
+
     /// The note of the same branch with its edges exchanged.
     pub fn flipped(self) -> Self {
         Self {

@@ -18,8 +18,14 @@ const ATOMIC_PREFIX: u8 = 0xfe;
 
 /// Gives equal operators one id, across all the threads that lift.
 pub struct RareTable {
-    entries: Mutex<(FxHashMap<Vec<u8>, u32>, Vec<Rare>)>,
+    entries: Mutex<Entries>,
     has_shared_memory: bool,
+}
+
+#[derive(Default)]
+struct Entries {
+    ids: FxHashMap<Vec<u8>, u32>,
+    list: Vec<Rare>,
 }
 
 impl RareTable {
@@ -33,7 +39,7 @@ impl RareTable {
     pub fn intern(&self, operator: &Operator<'_>, results: u32) -> Op {
         let (bytes, items) = Rare::encode(operator, |_, index| index);
         let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
-        let (ids, list) = &mut *entries;
+        let Entries { ids, list } = &mut *entries;
         Op::Rare(*ids.entry(bytes).or_insert_with_key(|bytes| {
             let touches_memory = items.iter().any(|item| matches!(item, Item::Memory(_)));
             let effects = match touches_memory && self.has_shared_memory {
@@ -54,7 +60,7 @@ impl RareTable {
     /// Adds to `list` the operators that it does not have yet.
     pub fn update(&self, list: &mut Vec<Rare>) {
         let entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
-        list.extend_from_slice(&entries.1[list.len()..]);
+        list.extend_from_slice(&entries.list[list.len()..]);
     }
 }
 

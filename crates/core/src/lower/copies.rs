@@ -119,30 +119,31 @@ impl Placer<'_> {
         self.live.classes[class].ranges.add_all(&kept);
     }
 
+    /// If one copy can serve all of `copies`: their count, its block, and the positions it must last through.
+    fn serve(&mut self, copies: &[Copy]) -> Option<(usize, Block, Vec<Range<u32>>)> {
+        let above = copies
+            .iter()
+            .map(|copy| copy.block)
+            .reduce(|a, b| self.dominators.common(a, b))?;
+        let written = self.live.span(above).end - 1;
+        Some((
+            copies.len(),
+            above,
+            self.free_way((above, written), copies)?,
+        ))
+    }
+
     /// Places equal copies, letting each run of them share one in the block that dominates the run.
     fn share(&mut self, mut copies: &[Copy], blocks: &mut Blocks) {
         while let Some(&first) = copies.first() {
-            let mut best = (1, first.block, Vec::new());
             // All of them first, so that the common case takes one walk.
-            for count in std::iter::once(copies.len())
-                .chain(2..copies.len())
-                .filter(|&count| count > 1)
-            {
-                let sources = copies[..count].iter().map(|copy| copy.block);
-                let above = sources
-                    .reduce(|a, b| self.dominators.common(a, b))
-                    .unwrap_or(first.block);
-                let written = self.live.span(above).end - 1;
-                match self.free_way((above, written), &copies[..count]) {
-                    Some(way) => best = (count, above, way),
-                    None if count == copies.len() && self.steps > 0 => continue,
-                    None => break,
-                }
-                if count == copies.len() {
-                    break;
-                }
-            }
-            let (count, block, way) = best;
+            let all = (copies.len() > 1).then(|| self.serve(copies)).flatten();
+            let longest = all.or_else(|| {
+                (2..copies.len())
+                    .map_while(|count| self.serve(&copies[..count]))
+                    .last()
+            });
+            let (count, block, way) = longest.unwrap_or((1, first.block, Vec::new()));
             way.into_iter()
                 .for_each(|range| self.live.classes[first.class].ranges.add(range));
             blocks[block].copies.push((first.param, first.source));

@@ -6,11 +6,11 @@ use super::colour::Colours;
 use super::copies::sequence;
 use super::edges::is_plain_exit;
 use super::nest::{Kind, Span, nest};
-use super::token::{Construct, Opening, Results, Token};
+use super::token::{Construct, Listing, Opening, Results, Token};
 use crate::analysis::Preds;
 use crate::ir::{Block, Body, IntOp, Op, Region, RegionKind, Type, Width};
 
-pub fn emit(body: &mut Body, blocks: &Blocks, colours: &Colours) -> Vec<Token> {
+pub fn emit(body: &mut Body, blocks: &Blocks, colours: &Colours) -> Listing {
     let preds = Preds::new(body);
     let count = body
         .blocks
@@ -24,6 +24,8 @@ pub fn emit(body: &mut Body, blocks: &Blocks, colours: &Colours) -> Vec<Token> {
         loop_label: vec![0; count as usize],
         region_label: vec![0; body.regions.len()],
         open: Vec::new(),
+        openings: Vec::new(),
+        tables: Vec::new(),
         out: Vec::with_capacity(blocks.values().map(|code| code.tokens.len() + 3).sum()),
         body,
         blocks,
@@ -50,7 +52,11 @@ pub fn emit(body: &mut Body, blocks: &Blocks, colours: &Colours) -> Vec<Token> {
         emitter.terminator(Block(at), spans.next_if(|it| it.start == at), colours);
     }
     emitter.cross_boundary(count, &preds);
-    emitter.out
+    Listing {
+        tokens: emitter.out,
+        openings: emitter.openings,
+        tables: emitter.tables,
+    }
 }
 
 /// Where control goes on when it runs into each boundary: past an `else` or a `catch`, that is
@@ -89,6 +95,8 @@ struct Emitter<'a> {
     /// Each with the forward label that it hides.
     open: Vec<(Span, u32)>,
     out: Vec<Token>,
+    openings: Vec<Opening>,
+    tables: Vec<Vec<u32>>,
 }
 
 impl Emitter<'_> {
@@ -98,8 +106,8 @@ impl Emitter<'_> {
             true => Results::Function,
             false => Results::Like(self.blocks[Block(next)].incoming.clone()),
         };
-        self.out
-            .push(Token::Open(Box::new(Opening { construct, results })));
+        self.out.push(Token::Open(self.openings.len() as u32));
+        self.openings.push(Opening { construct, results });
         self.open.push((span, self.forward_label[next as usize]));
         let label = self.open.len() as u32;
         match span.kind {
@@ -133,8 +141,8 @@ impl Emitter<'_> {
                 &self.body.regions[try_body].kind,
             ) {
                 (Op::Try, RegionKind::LegacyTry(clauses)) => Token::Catch(
-                    clauses[pred.edge as usize - 1],
-                    self.blocks[Block(at)].incoming.len() as u32,
+                    clauses[pred.edge as usize - 1].tag,
+                    self.blocks[Block(at)].incoming.len() as u16,
                 ),
                 _ => Token::Else,
             },
@@ -205,7 +213,8 @@ impl Emitter<'_> {
                 let depths = cases
                     .map(|&edge| self.depth(block, targets[edge as usize]))
                     .collect();
-                self.out.push(Token::BrTable(depths));
+                self.out.push(Token::BrTable(self.tables.len() as u32));
+                self.tables.push(depths);
             }
             (Op::Try, Some(span)) => {
                 let construct = match &self.body.regions[self.body[targets[0]].region].kind {

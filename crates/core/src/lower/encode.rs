@@ -6,7 +6,7 @@ use wasmparser::HeapType;
 
 use super::code::{Code, Hole, Mark};
 use super::colour::Colours;
-use super::token::{Construct, Opening, Results, Token};
+use super::token::{Construct, Listing, Opening, Results, Token};
 use crate::ir::{Body, Callee, Clause, Env, IntOp, Item, Op, Type, Value, Width, opcode};
 
 /// Locals below this index take one byte to name.
@@ -15,12 +15,14 @@ const SHORT_INDICES: usize = 128;
 pub fn encode(
     env: &Env,
     body: &Body,
-    tokens: &[Token],
+    listing: &Listing,
     colours: &Colours,
     results: &[Type],
 ) -> Code {
+    let tokens = &listing.tokens[..];
     let mut encoder = Encoder {
         body,
+        listing,
         colours,
         results,
         indices: Vec::new(),
@@ -63,6 +65,7 @@ pub fn encode(
 
 struct Encoder<'a> {
     body: &'a Body,
+    listing: &'a Listing,
     colours: &'a Colours,
     results: &'a [Type],
     /// The index of each colour's local.
@@ -181,13 +184,14 @@ impl Encoder<'_> {
                 self.sink().local_set(index);
             }
             Token::Op(inst) | Token::Exit(inst) => self.inst(inst),
-            Token::Open(ref opening) => self.open(opening),
-            Token::Catch(Clause { tag: Some(tag), .. }, _) => self.with_index(0x07, Item::Tag(tag)),
+            Token::Open(opening) => self.open(&self.listing.openings[opening as usize]),
+            Token::Catch(Some(tag), _) => self.with_index(0x07, Item::Tag(tag)),
             Token::BrIf(depth, hint) => {
                 self.mark(hint.map(Mark::Hint));
                 self.sink().br_if(depth);
             }
-            Token::BrTable(ref depths) => {
+            Token::BrTable(table) => {
+                let depths = &self.listing.tables[table as usize];
                 let (&default, cases) = depths.split_last().expect("a switch has a default");
                 self.sink().br_table(cases.iter().copied(), default);
             }

@@ -60,7 +60,7 @@ impl Liveness {
                 .iter()
                 .map(|&param| (span.start, Token::Set(param)));
             for (position, token) in
-                params.chain((span.start + 1..).zip(code.tokens.iter().cloned()))
+                params.chain((span.start + 1..).zip(code.tokens.iter().copied()))
             {
                 let (Token::Get(value) | Token::Set(value) | Token::Tee(value)) = token else {
                     continue;

@@ -56,7 +56,7 @@ pub fn lower(env: &Env, body: &Body, results: &[Type]) -> Code {
             .collect();
     }
 
-    let tokens = emit::emit(&mut body, &blocks, &colours);
-    let tokens = stack::keep_on_stack(&mut body, &tokens, &colours, &pinned, results.len());
-    encode::encode(env, &body, &tokens, &colours, results)
+    let mut listing = emit::emit(&mut body, &blocks, &colours);
+    stack::keep_on_stack(&mut body, &mut listing, &colours, &pinned, results.len());
+    encode::encode(env, &body, &listing, &colours, results)
 }

@@ -8,7 +8,7 @@
 use cranelift_entity::PrimaryMap;
 
 use super::colour::Colours;
-use super::token::{Construct, Results, Token};
+use super::token::{Construct, Listing, Opening, Results, Token};
 use crate::ir::{Body, Op, Value, opcode, table};
 
 /// Tokens between a set and a get that may be paired; pairing takes time in step with it.
@@ -16,11 +16,12 @@ const MAX_DISTANCE: usize = 300;
 
 pub fn keep_on_stack(
     body: &mut Body,
-    tokens: &[Token],
+    listing: &mut Listing,
     colours: &Colours,
     pinned: &PrimaryMap<Value, bool>,
     function_results: usize,
-) -> Vec<Token> {
+) {
+    let tokens = &listing.tokens[..];
     let mut gets = table(body.insts.len(), 0);
     for token in tokens {
         if let Token::Get(value) = *token {
@@ -30,6 +31,7 @@ pub fn keep_on_stack(
     let mut machine = Machine {
         last_write: vec![0; colours.types.len()],
         body,
+        openings: &listing.openings,
         colours,
         pinned,
         gets,
@@ -50,7 +52,7 @@ pub fn keep_on_stack(
         machine.time += 1;
         rest = &rest[machine.step(rest)..];
     }
-    machine.out.into_iter().flatten().collect()
+    listing.tokens = machine.out.into_iter().flatten().collect();
 }
 
 /// Where the code for a stack entry starts. `None` where no code can be put before it.
@@ -83,6 +85,7 @@ struct Frame {
 
 struct Machine<'a> {
     body: &'a mut Body,
+    openings: &'a [Opening],
     colours: &'a Colours,
     pinned: &'a PrimaryMap<Value, bool>,
     gets: PrimaryMap<Value, u32>,
@@ -124,7 +127,8 @@ impl Machine<'_> {
             }
             Token::Drop | Token::BrIf(..) => self.apply(1, 0),
             Token::Open(_) if self.branch_with_value(tokens) => return 4,
-            Token::Open(ref opening) => {
+            Token::Open(opening) => {
+                let opening = &self.openings[opening as usize];
                 let origin = self.pop(usize::from(matches!(opening.construct, Construct::If(_))));
                 let results = match &opening.results {
                     Results::Like(values) => values.len(),
@@ -148,7 +152,7 @@ impl Machine<'_> {
             }
             _ => self.clear_frame(),
         }
-        self.out.push(Some(tokens[0].clone()));
+        self.out.push(Some(tokens[0]));
         1
     }
 
@@ -272,15 +276,17 @@ impl Machine<'_> {
             Token::Return => self.frames.len() as u32 - 1,
             _ => return false,
         };
-        let (&Construct::If(hint), Some(&Some(start))) = (&opening.construct, self.stack.last())
-        else {
+        let (&Construct::If(hint), Some(&Some(start))) = (
+            &self.openings[*opening as usize].construct,
+            self.stack.last(),
+        ) else {
             return false;
         };
         if !self.is_steady(value, start.time) || self.out.len() - start.position > MAX_DISTANCE {
             return false;
         }
         self.pop(1);
-        self.out.insert(start.position, Some(value.clone()));
+        self.out.insert(start.position, Some(*value));
         self.out
             .extend([Token::BrIf(depth, hint), Token::Drop].map(Some));
         true

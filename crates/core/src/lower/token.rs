@@ -1,12 +1,18 @@
 //! Stack code whose locals are still SSA values.
 
-use std::sync::Arc;
-
 use super::code::Hint;
 use crate::ir::{Clause, Value, Values};
 
+/// A whole function.
+#[derive(Default)]
+pub struct Listing {
+    pub tokens: Vec<Token>,
+    pub openings: Vec<Opening>,
+    pub tables: Vec<Vec<u32>>,
+}
+
 /// Labels are relative depths, as in the binary format.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Token {
     Get(Value),
     Set(Value),
@@ -14,16 +20,18 @@ pub enum Token {
     Drop,
     /// A constant or an instruction, with its operands on the stack.
     Op(Value),
-    Open(Box<Opening>),
+    /// An index into [`Listing::openings`].
+    Open(u32),
     Else,
-    /// A legacy clause, and how many values it starts with.
-    Catch(Clause, u32),
+    /// A legacy clause: its tag, and how many values it starts with.
+    Catch(Option<u32>, u16),
     End,
     Delegate(u32),
     Br(u32),
 
     BrIf(u32, Option<Hint>),
-    BrTable(Arc<[u32]>),
+    /// An index into [`Listing::tables`].
+    BrTable(u32),
     Rethrow(u32),
     Return,
     /// Any other terminator that leaves the function.

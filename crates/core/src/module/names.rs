@@ -1,5 +1,6 @@
 //! The name section, and the names by which users know functions.
 
+use rustc_hash::FxHashMap;
 use wasm_encoder::{IndirectNameMap, NameMap};
 use wasmparser::{BinaryReader, BinaryReaderError, CustomSectionReader, Name, NameSectionReader};
 
@@ -93,15 +94,18 @@ impl<'a> NameSection<'a> {
         program: &Program,
         indices: &Indices,
     ) {
+        let shared: FxHashMap<Item, Item> = (program.defined())
+            .filter_map(|(func, it)| Some((Item::Func(it.origin.named_after?), Item::Func(func))))
+            .collect();
         let of_kind = |example: Item| {
             let same_kind = self.items.iter().filter(|(item, _)| {
                 std::mem::discriminant(item) == std::mem::discriminant(&example)
             });
-            write_map(
-                same_kind
-                    .filter_map(|(item, name)| Some((*indices.get(item)?, *name)))
-                    .collect(),
-            )
+            let named = same_kind.flat_map(|&(item, name)| {
+                [Some(item), shared.get(&item).copied()]
+                    .map(|item| Some((*indices.get(&item?)?, name)))
+            });
+            write_map(named.flatten().collect())
         };
         // Only parameters keep their identity.
         let params = self.locals.iter().filter_map(|(func, names)| {

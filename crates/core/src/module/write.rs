@@ -25,8 +25,13 @@ pub fn write(
     let mut live = usage.live.clone();
     let block_types = intern_block_types(&mut program, &mut live);
     shell.add_new_types(&program.env);
-    for (func, _) in program.defined().filter(|(_, it)| it.origin.has_new_type) {
-        shell.declare(&program.env, func);
+    for (func, function) in program.funcs.iter() {
+        // A new function that has gone again still takes its number.
+        if func.0 as usize >= shell.funcs.len()
+            || function.as_ref().is_some_and(|it| it.origin.has_new_type)
+        {
+            shell.declare(&program.env, func);
+        }
     }
     shell.retain(&live);
     shell.pack_data(&usage.named_by_code);

@@ -13,6 +13,7 @@ mod memory;
 mod select;
 mod sweep;
 
+mod tails;
 mod thread;
 
 use crate::ir::{Body, Env, Value};
@@ -58,10 +59,11 @@ pub fn compact(env: &Env, source: &Body) -> Body {
 /// The edits to the graph, in the order that they run.
 fn reshape(env: &Env, body: &mut Body) -> bool {
     type Edit = fn(&Env, &mut Body) -> bool;
-    const EDITS: [(&str, Edit); 3] = [
+    const EDITS: [(&str, Edit); 4] = [
         ("threading jumps", thread::thread_jumps),
         ("tidying branches", branches::tidy),
         ("forming selects", select::form),
+        ("merging tails", tails::merge),
     ];
     let mut changed = false;
     if body.blocks.len() > 1 {

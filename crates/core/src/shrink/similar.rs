@@ -1,0 +1,273 @@
+//! Lets functions that differ only in constants share one body, which takes those as parameters.
+//! Each of them stays, as a call to it, so references and signatures are untouched.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::grouping::equal_sets;
+use crate::ir::{
+    Block, Body, Callee, Func, FuncInfo, IntOp, Op, Signature, Steer, Summary, Type, Value, Values,
+};
+use crate::parallel;
+use crate::program::{Function, Program};
+
+const MAX_NEW_PARAMS: usize = 8;
+/// Engines refuse more than 1,000 parameters, and some hosts far fewer.
+const MAX_PARAMS: usize = 24;
+/// A smaller function is no larger than the call that would replace it.
+const MIN_SIZE: u32 = 16;
+
+/// One step of a body, with values numbered by their order.
+#[derive(PartialEq, Eq, Hash)]
+enum Step {
+    Block,
+    Define(Op, Option<Type>),
+    Use(u32),
+    /// A numeric constant that may differ.
+    Free(Type),
+    Fixed(Op, Type),
+    Edge(Block),
+    Cases(Vec<u32>),
+    /// The hint, and whether a call is forbidden.
+    Note(Option<bool>, bool),
+}
+
+/// A body without its constants, and those constants in order.
+struct Outline {
+    steps: Vec<Step>,
+    constants: Vec<Value>,
+}
+
+/// Tells whether any were merged. Those go stale.
+pub fn merge_similar(program: &mut Program, max_locals: u32) -> bool {
+    let mut calls: SecondaryMap<Func, u32> = SecondaryMap::new();
+    let mut steered = FxHashSet::default();
+    for (_, Function { body, code, .. }) in program.defined() {
+        for (call, callee) in code
+            .calls
+            .iter()
+            .filter_map(|&call| Some((call, body[call].op.direct_callee()?)))
+        {
+            calls[callee] += 1;
+            // What the user asks of a call must still concern the callee's whole body.
+            steered.extend((body[call].note.steer != Steer::Auto).then_some(callee));
+        }
+    }
+    let rough = program
+        .defined()
+        .filter(|(func, function)| !steered.contains(func) && can_share(function))
+        .map(|(func, it)| {
+            let insts: usize = it.body.blocks.values().map(|block| block.insts.len()).sum();
+            (
+                (
+                    program.env.funcs[func].ty,
+                    it.body.blocks.len(),
+                    insts,
+                    it.code.callees().next(),
+                ),
+                func,
+            )
+        });
+    let candidates: Vec<Func> = equal_sets(rough).into_iter().flatten().collect();
+    let outlines = parallel::map(candidates.clone(), |func| outline(&program[func].body));
+    let keyed = candidates
+        .iter()
+        .zip(&outlines)
+        .enumerate()
+        .map(|(index, (&func, it))| ((program.env.funcs[func].ty, &it.steps), index));
+
+    let mut merged = false;
+    for set in equal_sets(keyed) {
+        let members: Vec<(Func, &[Value])> = set
+            .iter()
+            .map(|&index| (candidates[index], &outlines[index].constants[..]))
+            .collect();
+        if let Some(columns) = plan(program, &members, &calls, max_locals) {
+            share(program, &members, &columns);
+            merged = true;
+        }
+    }
+    merged
+}
+
+/// Behind a plain call, a tail call would no longer free its frame.
+fn can_share(Function { body, code, .. }: &Function) -> bool {
+    code.size >= MIN_SIZE
+        && body.regions.len() == 1
+        && body.slots.is_empty()
+        && !code
+            .calls
+            .iter()
+            .any(|&call| matches!(body[call].op, Op::TailCall(_)))
+}
+
+fn outline(body: &Body) -> Outline {
+    let mut outline = Outline {
+        steps: Vec::new(),
+        constants: Vec::new(),
+    };
+    let mut numbers: SecondaryMap<Value, u32> = SecondaryMap::new();
+    for (block, data) in body.blocks.iter() {
+        outline.steps.push(Step::Block);
+        let mut divisors = Values::new();
+        for &value in data.params.iter().chain(&data.insts) {
+            let inst = &body[value];
+            let op = match inst.op {
+                Op::Switch(id) => {
+                    outline
+                        .steps
+                        .push(Step::Cases(body.cases[id as usize].to_vec()));
+                    Op::Switch(0)
+                }
+                op @ Op::Int(IntOp::DivS | IntOp::DivU | IntOp::RemS | IntOp::RemU, _) => {
+                    divisors.push(body.args(value)[1]);
+                    op
+                }
+                op => op,
+            };
+            outline
+                .steps
+                .push(Step::Note(inst.note.hint, inst.note.steer == Steer::Never));
+            for result in
+                std::iter::once(value).chain(body.results(value).filter(|&it| it != value))
+            {
+                numbers[result] = outline.steps.len() as u32;
+                outline.steps.push(Step::Define(op, body[result].ty));
+            }
+        }
+        outline
+            .steps
+            .extend(data.edges.iter().map(|edge| Step::Edge(edge.target)));
+        body.for_each_use(block, |value| {
+            outline.steps.push(match body[value].op {
+                // Engines divide by a constant several times faster.
+                Op::Const(_) if !divisors.contains(&value) => Step::Free(body.ty(value)),
+                op if op.is_constant() => Step::Fixed(op, body.ty(value)),
+                _ => Step::Use(numbers[value]),
+            });
+            outline.constants.extend(body.bits(value).map(|_| value));
+        });
+    }
+    outline
+}
+
+/// For each new parameter, the places among the constants that it fills; `None` if that does not pay.
+fn plan(
+    program: &Program,
+    members: &[(Func, &[Value])],
+    calls: &SecondaryMap<Func, u32>,
+    max_locals: u32,
+) -> Option<Vec<Vec<usize>>> {
+    let (first, own) = (&program[members[0].0], members[0].1);
+    let mut columns: Vec<(Vec<(Op, Type)>, Vec<usize>)> = Vec::new();
+    for place in 0..own.len() {
+        let constant = |&(func, constants): &(Func, &[Value])| {
+            (
+                program[func].body[constants[place]].op,
+                program[func].body.ty(constants[place]),
+            )
+        };
+        if members
+            .iter()
+            .all(|member| constant(member) == constant(&members[0]))
+        {
+            continue;
+        }
+        let values: Vec<_> = members.iter().map(constant).collect();
+        match columns.iter().position(|(known, _)| *known == values) {
+            Some(column) => columns[column].1.push(place),
+            None if columns.len() < MAX_NEW_PARAMS => columns.push((values, vec![place])),
+            None => return None,
+        }
+    }
+    let params = first.body.params().len();
+    let mut saved = -i64::from(first.code.footprint()) - (params + columns.len()) as i64;
+    for &(func, constants) in members {
+        let function = &program[func];
+        let passed: u32 = columns
+            .iter()
+            .map(|(_, places)| function.body.constant_size(constants[places[0]]))
+            .sum();
+        let as_wrapper = 5 + program.env.func_index_size + 2 * params as u32 + passed;
+        let inlined = if function.is_pinned {
+            u32::MAX
+        } else {
+            passed.saturating_mul(calls[func])
+        };
+        saved += i64::from(function.code.footprint()) - i64::from(as_wrapper.min(inlined));
+    }
+    let fits = params + columns.len() <= MAX_PARAMS
+        && first.code.locals + columns.len() as u32 <= max_locals;
+    (saved > 0 && fits).then(|| columns.into_iter().map(|(_, places)| places).collect())
+}
+
+fn share(program: &mut Program, members: &[(Func, &[Value])], columns: &[Vec<usize>]) {
+    let (first, own) = members[0];
+    let old = program.env.signature(first).clone();
+    let original = &program[first].body;
+    let mut body = original.clone();
+    let mut replacements = FxHashMap::default();
+    for places in columns {
+        let param = body.add_param(Block::ENTRY, body.ty(own[places[0]]));
+        replacements.extend(places.iter().map(|&place| (place, param)));
+    }
+    let mut places = 0..;
+    for block in body.blocks.keys() {
+        body.map_uses(block, |value| match original.bits(value) {
+            Some(_) => places
+                .next()
+                .and_then(|place| replacements.get(&place).copied())
+                .unwrap_or(value),
+            _ => value,
+        });
+    }
+    // The proofs may have rested on the constants.
+    body.insts
+        .values_mut()
+        .for_each(|inst| inst.note.in_bounds = false);
+    let own_calls: Vec<Value> = body.direct_calls().map(|(_, call, _)| call).collect();
+    for &(func, _) in &members[1..] {
+        let other = &program[func].body;
+        for (&call, (_, twin, _)) in own_calls.iter().zip(other.direct_calls()) {
+            body[call].note = body[call].note.merged(other[twin].note);
+        }
+    }
+
+    let params = body.params().iter().map(|&param| body.ty(param)).collect();
+    let ty = program.env.intern_signature(Signature {
+        params,
+        results: old.results.clone(),
+    });
+    let shared = program.env.funcs.push(FuncInfo {
+        ty,
+        summary: Summary::UNKNOWN,
+        steer: Steer::Auto,
+    });
+    let mut function = Function::new(body);
+    function.origin.has_new_type = true;
+    function.origin.depth = members
+        .iter()
+        .map(|&(func, _)| program[func].origin.depth)
+        .max()
+        .unwrap_or(0);
+    function.origin.named_after = Some(first);
+    program.funcs.push(Some(function));
+
+    for &(func, constants) in members {
+        let function = &mut program[func];
+        let mut wrapper = Body::with_params(&old.params);
+        let mut args = Values::from_slice(wrapper.params());
+        for constant in columns.iter().map(|places| constants[places[0]]) {
+            args.push(wrapper.constant(function.body[constant].op, function.body.ty(constant)));
+        }
+        let call = wrapper.append(
+            Block::ENTRY,
+            Op::Call(Callee::Direct(shared)),
+            &args,
+            &old.results,
+        );
+        let results: Values = wrapper.results(call).collect();
+        wrapper.append(Block::ENTRY, Op::Return, &results, &[]);
+        function.rewrite(wrapper);
+    }
+}

@@ -1,0 +1,257 @@
+//! Lets blocks that end alike share their ending.
+//!
+//! ```text
+//! b1: ...; store p, x; jump b3        b1: ...; jump b4(x)
+//! b2: ...; store p, y; jump b3   =>   b2: ...; jump b4(y)
+//!                                     b4(v): store p, v; jump b3
+//! ```
+//!
+//! An ending never holds a branch, so no hints meet.
+
+use crate::analysis::Preds;
+use crate::grouping::equal_sets;
+use crate::ir::{Block, Body, Edge, Env, Op, Steer, Value, Values, unsigned_size};
+
+/// Longer endings are shared over several passes.
+const MAX_LENGTH: usize = 32;
+const LOCAL_ACCESS: i64 = 2;
+
+pub fn merge(env: &Env, body: &mut Body) -> bool {
+    let mut candidates = Vec::new();
+    for (block, data) in body.blocks.iter().filter(|(_, data)| data.insts.len() > 1) {
+        let op = body.terminator_op(block);
+        if matches!(op, Op::Jump | Op::Return | Op::Unreachable) {
+            // Joining a back edge with a way into the loop would give the loop a second header.
+            let target = data
+                .edges
+                .first()
+                .map(|edge| (edge.target, edge.target <= block));
+            candidates.push(((data.region, op, target), block));
+        }
+    }
+    let groups = equal_sets(candidates);
+    if groups.is_empty() {
+        return false;
+    }
+    let search = Search {
+        env,
+        body,
+        preds: Preds::new(body),
+    };
+    let mut tails = Vec::new();
+    for group in groups {
+        let (exact, loose) = (
+            search.best_tails(&group, 1, true),
+            search.best_tails(&group, 1, false),
+        );
+        tails.extend(if exact.0 >= loose.0 { exact.1 } else { loose.1 });
+    }
+    tails.iter().for_each(|tail| share(body, tail));
+    !tails.is_empty()
+}
+
+/// The last `length` instructions of each block, terminator included.
+struct Tail {
+    blocks: Vec<Block>,
+    length: usize,
+}
+
+impl Tail {
+    fn insts<'a>(&self, body: &'a Body, block: Block) -> &'a [Value] {
+        let insts = &body[block].insts;
+        &insts[insts.len() - self.length..]
+    }
+
+    /// Each block's operands and then its edge arguments, in the same order for all.
+    fn uses(&self, body: &Body) -> Vec<Values> {
+        let of = |&block: &Block| {
+            let operands = self
+                .insts(body, block)
+                .iter()
+                .flat_map(|&inst| body.args(inst));
+            operands
+                .chain(body[block].edges.iter().flat_map(|edge| &edge.args))
+                .copied()
+                .collect()
+        };
+        self.blocks.iter().map(of).collect()
+    }
+
+    /// Where in its ending a block makes `value`.
+    fn place(&self, body: &Body, block: Block, value: Value) -> Option<usize> {
+        self.insts(body, block)
+            .iter()
+            .position(|&inst| inst == value)
+    }
+}
+
+struct Search<'a> {
+    env: &'a Env,
+    body: &'a Body,
+    preds: Preds,
+}
+
+impl Search<'_> {
+    /// The best way to share among `blocks`, whose last `matched` instructions are alike, and the
+    /// bytes that it saves. With `same_constants`, only equal constants count as alike.
+    fn best_tails(
+        &self,
+        blocks: &[Block],
+        matched: usize,
+        same_constants: bool,
+    ) -> (i64, Vec<Tail>) {
+        let body = self.body;
+        let key = |&block: &Block| {
+            let insts = &body[block].insts;
+            let inst = insts[insts
+                .len()
+                .checked_sub(matched + 1)
+                .filter(|_| matched < MAX_LENGTH)?];
+            let data = &body[inst];
+            let is_plain = body.results(inst).len() <= 1
+                && !matches!(data.op, Op::SlotGet(_) | Op::SlotSet(_));
+            let constants: Values = body
+                .args(inst)
+                .iter()
+                .copied()
+                .filter(|&arg| same_constants && body[arg].op.is_constant())
+                .collect();
+            is_plain.then_some((
+                (data.op, data.ty, data.note.steer == Steer::Never, constants),
+                block,
+            ))
+        };
+        let (mut saved, mut tails) = (0, Vec::new());
+        if blocks.len() > 1 {
+            for set in equal_sets(blocks.iter().filter_map(key)) {
+                let (more, mut found) = self.best_tails(&set, matched + 1, same_constants);
+                saved += more;
+                tails.append(&mut found);
+            }
+        }
+        let own = Tail {
+            blocks: blocks.to_vec(),
+            length: matched,
+        };
+        match (matched > 1).then(|| self.saving(&own)).flatten() {
+            Some(saving) if saving > saved => (saving, vec![own]),
+            _ => (saved, tails),
+        }
+    }
+
+    /// An estimate; `None` if the endings are not wired alike.
+    fn saving(&self, tail: &Tail) -> Option<i64> {
+        let body = self.body;
+        let (first, count) = (tail.blocks[0], tail.blocks.len() as i64);
+        let mut shared: i64 = tail
+            .insts(body, first)
+            .iter()
+            .map(|&inst| self.op_size(inst))
+            .sum();
+        let mut cost = match body[first].edges.first() {
+            Some(edge) if self.preds.of(edge.target).len() == tail.blocks.len() => 0,
+            Some(_) => 3,
+            // A `block`, and a `br` in all but the last, which may also need one to get round the others.
+            None => 3 + 2 * count,
+        };
+        let uses = tail.uses(body);
+        let operands = uses[0].len() - body[first].edges.first().map_or(0, |edge| edge.args.len());
+        let mut params = 0;
+        for (index, &value) in uses[0].iter().enumerate() {
+            let place = tail.place(body, first, value);
+            let column = || {
+                tail.blocks
+                    .iter()
+                    .zip(&uses)
+                    .map(|(&block, uses)| (block, uses[index]))
+            };
+            if column().any(|(block, other)| tail.place(body, block, other) != place) {
+                return None;
+            }
+            if place.is_some() || index >= operands {
+                continue;
+            }
+            if column().all(|(_, other)| other == value) {
+                shared += if body[value].op.is_constant() {
+                    body.constant_size(value).into()
+                } else {
+                    LOCAL_ACCESS
+                };
+            } else if matches!(body.ty(value), crate::ir::Type::Ref(_)) {
+                // Their types may have no common name.
+                return None;
+            } else {
+                // One value can come on the operand stack.
+                cost += if params == 0 {
+                    1
+                } else {
+                    LOCAL_ACCESS * (count + 1)
+                };
+                params += 1;
+            }
+        }
+        Some(shared * (count - 1) - cost)
+    }
+
+    fn op_size(&self, inst: Value) -> i64 {
+        i64::from(match self.body[inst].op {
+            Op::Jump => 0,
+            Op::Load(access) | Op::Store(access) => 2 + unsigned_size(access.offset.into()),
+            Op::Call(_) => 1 + self.env.func_index_size,
+            Op::GlobalGet(_) | Op::GlobalSet(_) => 2,
+            Op::Rare(id) => self.env.rare[id as usize].bytes.len() as u32,
+            _ => 1,
+        })
+    }
+}
+
+/// Moves the first block's ending to a new block, and sends all the blocks there.
+fn share(body: &mut Body, tail: &Tail) {
+    let first = tail.blocks[0];
+    let uses = tail.uses(body);
+    let insts = Values::from_slice(tail.insts(body, first));
+    for &block in &tail.blocks[1..] {
+        for (&kept, gone) in insts
+            .iter()
+            .zip(Values::from_slice(tail.insts(body, block)))
+        {
+            body[kept].note = body[kept].note.merged(body[gone].note);
+        }
+    }
+
+    let shared = body.add_block(body[first].region);
+    let targets = body[first]
+        .edges
+        .first()
+        .map(|edge| body[edge.target].params.clone())
+        .unwrap_or_default();
+    let operands = uses[0].len() - targets.len();
+    let mut columns = Vec::new();
+    let mut rewired = Vec::new();
+    for (index, &value) in uses[0].iter().enumerate() {
+        if insts.contains(&value) || uses.iter().all(|other| other[index] == value) {
+            rewired.push(value);
+        } else {
+            let ty = body.ty(index
+                .checked_sub(operands)
+                .map_or(value, |arg| targets[arg]));
+            rewired.push(body.add_param(shared, ty));
+            columns.push(index);
+        }
+    }
+    body[shared].insts = insts;
+    body[shared].edges = body[first].edges.clone();
+    let mut rewired = rewired.into_iter();
+    body.map_uses(shared, |old| rewired.next().unwrap_or(old));
+    for (&block, uses) in tail.blocks.iter().zip(&uses) {
+        let kept = body[block].insts.len() - tail.length;
+        body[block].insts.truncate(kept);
+        body.append_jump(
+            block,
+            Edge {
+                target: shared,
+                args: columns.iter().map(|&index| uses[index]).collect(),
+            },
+        );
+    }
+}
