@@ -3,12 +3,15 @@
 
 import { missedDeadline, serve, withDeadline } from "./serve.mts";
 
+type RefType = "funcref" | "externref";
+type ValType = RefType | "i32" | "i64" | "f32" | "f64" | "v128";
+type Stub = WebAssembly.ImportValue | WebAssembly.Tag;
 type Import = { module: string; name: string } & (
   | { kind: "func"; results: string[] }
-  | { kind: "tag"; params: string[] }
-  | { kind: "global"; type: string; mutable: boolean }
+  | { kind: "tag"; params: ValType[] }
+  | { kind: "global"; type: ValType; mutable: boolean }
   | { kind: "memory"; initial: number; maximum: number | null; shared: boolean }
-  | { kind: "table"; type: string; initial: number; maximum: number | null }
+  | { kind: "table"; type: RefType; initial: number; maximum: number | null }
 );
 type Call = { label: string; export: string; args: [type: string, text: string][] };
 type Request = { wasm: number[]; imports: Import[]; calls: Call[]; milliseconds: number };
@@ -27,7 +30,9 @@ function parse(type: string, text: string): unknown {
   return Number(text.replace("inf", "Infinity"));
 }
 
-function jsType(type: string): string {
+function jsType(type: RefType): WebAssembly.TableKind;
+function jsType(type: ValType): WebAssembly.ValueType;
+function jsType(type: ValType): WebAssembly.ValueType {
   return type === "funcref" ? "anyfunc" : type;
 }
 
@@ -102,7 +107,7 @@ class Run {
     return values.length === 1 ? values[0] : values;
   }
 
-  stub(name: string, wanted: Import): unknown {
+  stub(name: string, wanted: Import): Stub {
     switch (wanted.kind) {
       case "func":
         return (...args: unknown[]) => this.callImport(name, args, wanted.results);
@@ -167,7 +172,7 @@ class Run {
 function trace({ wasm, imports, calls, milliseconds }: Request): Step[] {
   const run = new Run();
   const module = new WebAssembly.Module(new Uint8Array(wasm));
-  const stubs: Record<string, Record<string, unknown>> = {};
+  const stubs: Record<string, Record<string, Stub>> = {};
   for (const wanted of imports) {
     const name = `${wanted.module}.${wanted.name}`;
     run.watched.set(name, ((stubs[wanted.module] ??= {})[wanted.name] ??= run.stub(name, wanted)));
@@ -177,7 +182,8 @@ function trace({ wasm, imports, calls, milliseconds }: Request): Step[] {
 
   let exports: Record<string, any> = {};
   const started = run.step("start", milliseconds, () => {
-    exports = new WebAssembly.Instance(module, stubs).exports;
+    // TypeScript's library leaves tags out of what can be imported.
+    exports = new WebAssembly.Instance(module, stubs as WebAssembly.Imports).exports;
     for (const [name, item] of Object.entries(exports)) {
       run.watched.set(name, item);
       if (typeof item === "function") run.noteText(name, run.show(item));
