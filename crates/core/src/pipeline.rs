@@ -7,7 +7,7 @@ use crate::ir::{Func, Steer};
 use crate::load::{Loaded, load};
 use crate::module::{self, Links, Shell};
 use crate::program::{Function, Program};
-use crate::shrink::{self, Duplicates, Usage};
+use crate::shrink::{self, Conflicts, Usage};
 use crate::{Error, Optimized, Options, Pass, Report};
 
 pub fn run(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<Optimized, Error> {
@@ -49,7 +49,7 @@ fn run_once(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<O
         shell,
         links,
         inliner,
-        duplicates: Duplicates::new(settings),
+        conflicts: Conflicts::new(settings),
         settings,
         options,
     };
@@ -60,12 +60,12 @@ fn run_once(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<O
         program,
         shell,
         inliner,
-        duplicates,
+        conflicts,
         ..
     } = job;
     inliner.record.finish(&mut report);
     if options.decisions {
-        report.hint_conflicts = duplicates.conflicts(&names);
+        report.hint_conflicts = conflicts.list(&names);
     }
     customs.apply(settings.names);
     let order = shrink::function_order(&program, &usage);
@@ -78,7 +78,7 @@ struct Job<'a> {
     shell: Shell,
     links: Links,
     inliner: Inliner<'a>,
-    duplicates: Duplicates,
+    conflicts: Conflicts,
     settings: &'a Settings,
     options: &'a Options<'a>,
 }
@@ -120,7 +120,11 @@ impl Job<'_> {
         // A constant that becomes a parameter costs speed, and `speed` with no cap has no use for the bytes.
         if !phase.skips_loops {
             self.refresh();
-            let shared = shrink::merge_similar(&mut self.program, phase.settings.max_locals);
+            let shared = shrink::merge_similar(
+                &mut self.program,
+                phase.settings.max_locals,
+                &mut self.conflicts,
+            );
             if shared && phase.settings.rounds > 0 {
                 // The functions that now only pass constants on may be worth inlining.
                 self.refresh();
@@ -141,10 +145,8 @@ impl Job<'_> {
             .defined()
             .map(|(_, it)| it.code.bytes.len() + it.code.holes.len())
             .sum();
-        let ceiling = self
-            .program
-            .footprint()
-            .saturating_add((certain as f64 * percent / 100.0) as u64);
+        let ceiling =
+            self.program.footprint() + u64::from((certain as f64 * percent / 100.0) as u32);
         self.rounds(phase, |job, phase| {
             job.refresh();
             let progress = job.options.stage("ranking", job.program.defined().count());
@@ -214,10 +216,12 @@ impl Job<'_> {
     /// The module passes; tells whether they changed anything. The functions that they edit are left stale.
     fn shrink(&mut self) -> bool {
         let mut usage = self.refresh();
-        if self
-            .duplicates
-            .merge(&mut self.program, &mut self.shell, &usage)
-        {
+        if shrink::merge_duplicates(
+            &mut self.program,
+            &mut self.shell,
+            &usage,
+            &mut self.conflicts,
+        ) {
             self.links = self.shell.links();
             usage = self.refresh();
         }

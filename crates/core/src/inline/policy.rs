@@ -224,13 +224,17 @@ impl Policy<'_> {
         }
 
         let site = &judgement.site;
-        let [call, prim, branch] = [
+        let [call, alloc, indirect, prim, branch] = [
             &settings.call_penalty,
+            &settings.alloc_cost,
+            &settings.indirect_cost,
             &settings.prim_cost,
             &settings.branch_cost,
         ]
         .map(|it| it.at(round));
-        let presumed = site.frequency * (call + PRESUMED_REMOVED * prim.max(branch)) + lifting;
+        let presumed = site.frequency
+            * (call + alloc + indirect + PRESUMED_REMOVED * prim.max(branch))
+            + lifting;
         let limit = f64::from(site.bytes)
             + threshold
             + presumed
@@ -248,10 +252,10 @@ impl Policy<'_> {
         };
         let removed = trial.removed;
         let worth = f64::from(removed.calls) * call
-            + f64::from(removed.allocs) * settings.alloc_cost.at(round)
+            + f64::from(removed.allocs) * alloc
             + f64::from(removed.prims) * prim
             + f64::from(removed.branches) * branch
-            + f64::from(removed.indirect) * settings.indirect_cost.at(round);
+            + f64::from(removed.indirect) * indirect;
         judgement.benefit = worth * site.frequency
             + if trial.has_constant_result {
                 lifting

@@ -168,8 +168,8 @@ impl<'a> Trials<'a> {
         let (env, Function { body, code, .. }) = (&self.program.env, self.callee);
         if !drop_results && known_params.iter().all(Option::is_none) {
             // The callee is its own copy.
-            return (body.insts.len() <= limit)
-                .then(|| self.measure(body, code, Counts::default(), body.insts.len()));
+            let values = body.blocks.values().map(|block| block.insts.len()).sum();
+            return (values <= limit).then(|| self.measure(body, code, Counts::default(), values));
         }
         if !self.may_shrink_to(known_params, limit) {
             return None;
@@ -199,7 +199,7 @@ impl<'a> Trials<'a> {
         Some(copy)
     }
 
-    /// A callee far above the limit can come within it only if a known argument decides a branch.
+    /// A callee far above the limit can come within it only if a known argument decides a branch or the result.
     fn may_shrink_to(&self, known_params: &[Option<Op>], limit: usize) -> bool {
         let body = &self.callee.body;
         let mut decisive = known_params
@@ -259,7 +259,7 @@ impl<'a> Trials<'a> {
     }
 }
 
-/// Whether each parameter feeds a branch's condition by computation alone.
+/// Whether each parameter feeds a branch or the result by computation alone.
 fn decisive_params(body: &Body) -> Vec<bool> {
     let mut decisive = table(body.insts.len(), false);
     for (block, data) in body.blocks.iter().rev() {
@@ -270,7 +270,7 @@ fn decisive_params(body: &Body) -> Vec<bool> {
         }
         for &inst in data.insts.iter().rev() {
             let passes_on = match body[inst].op {
-                Op::Branch | Op::Switch(_) => true,
+                Op::Branch | Op::Switch(_) | Op::Return => true,
                 Op::Int(..) | Op::Numeric(_) | Op::Select => decisive[inst],
                 _ => false,
             };

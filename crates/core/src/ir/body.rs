@@ -204,6 +204,11 @@ impl Body {
         value
     }
 
+    /// How many values are not constants, in a body that is being built.
+    pub fn computed_values(&self) -> usize {
+        self.insts.len() - self.constants.len()
+    }
+
     pub fn int(&mut self, width: Width, bits: u64) -> Value {
         self.constant(Op::Const(bits & width.mask()), width.ty())
     }

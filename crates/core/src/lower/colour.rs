@@ -46,10 +46,9 @@ pub fn assign(body: &Body, mut live: Liveness) -> Colours {
         let class = &live.classes[index];
         let oldest = locals.len().min(LOCALS_TRIED);
         let mut tried = (0..oldest).chain(oldest.max(locals.len() - oldest)..locals.len());
-        let free = tried
-            .find(|&it| locals[it].ty == class.ty && !locals[it].ranges.overlaps(&class.ranges));
+        let free = tried.find(|&it| locals[it].can_share_with(class));
         match free {
-            Some(local) => locals[local].ranges.add_all(&class.ranges),
+            Some(local) => locals[local].absorb(class),
             None => locals.push(class.clone()),
         }
         of_class[index] = Some(free.unwrap_or(locals.len() - 1) as u32);

@@ -92,6 +92,7 @@ impl Placer<'_> {
     fn free_way(&mut self, from: (Block, u32), copies: &[Copy]) -> Option<Vec<Range<u32>>> {
         let class = copies[0].class;
         let taken = std::mem::take(&mut self.live.classes[class].ranges);
+        let untouched = std::mem::take(&mut self.live.classes[class].untouched);
         let reads: Vec<_> = copies
             .iter()
             .map(|copy| (copy.block, self.live.span(copy.block).end))
@@ -100,9 +101,12 @@ impl Placer<'_> {
         let is_free = self.live.walk_up(from, reads.into_iter(), |range| {
             self.steps = self.steps.saturating_sub(1);
             way.push(range.clone());
-            self.steps > 0 && !taken.touches(range)
+            self.steps > 0 && !taken.touches(range.clone()) && !untouched.touches(range)
         });
-        self.live.classes[class].ranges = taken;
+        (
+            self.live.classes[class].ranges,
+            self.live.classes[class].untouched,
+        ) = (taken, untouched);
         way.sort_unstable_by_key(|range| range.start);
         is_free.then_some(way)
     }
@@ -116,7 +120,7 @@ impl Placer<'_> {
             way.map(|way| way.into_iter().for_each(|range| kept.add(range)))
                 .is_none()
         });
-        self.live.classes[class].ranges.add_all(&kept);
+        self.live.classes[class].untouched.add_all(&kept);
     }
 
     /// If one copy can serve all of `copies`: their count, its block, and the positions it must last through.
@@ -200,7 +204,7 @@ fn hoist_from_edges(body: &Body, blocks: &mut Blocks, live: &mut Liveness, block
             let start = live.span(other).start;
             classes
                 .iter()
-                .any(|&class| live.classes[class].ranges.touches(start..start + 1))
+                .any(|&class| live.classes[class].is_live_in(start..start + 1))
         };
         if sides.iter().any(|&other| other != side && disturbs(other)) {
             continue;

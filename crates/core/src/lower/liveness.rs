@@ -17,7 +17,27 @@ use crate::ir::{Block, Body, Op, Type, Value, table};
 #[derive(Clone)]
 pub struct Class {
     pub ranges: Ranges,
+    /// Where it relies on the local's initial zero. Any number of classes may do that at once.
+    pub untouched: Ranges,
     pub ty: Type,
+}
+
+impl Class {
+    pub fn is_live_in(&self, range: Range<u32>) -> bool {
+        self.ranges.touches(range.clone()) || self.untouched.touches(range)
+    }
+
+    pub fn can_share_with(&self, other: &Self) -> bool {
+        self.ty == other.ty
+            && !self.ranges.overlaps(&other.ranges)
+            && !self.ranges.overlaps(&other.untouched)
+            && !self.untouched.overlaps(&other.ranges)
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        self.ranges.add_all(&other.ranges);
+        self.untouched.add_all(&other.untouched);
+    }
 }
 
 pub struct Liveness {
@@ -73,6 +93,7 @@ impl Liveness {
                     };
                     live.classes.push(Class {
                         ranges: Ranges::default(),
+                        untouched: Ranges::default(),
                         ty,
                     });
                     homes.push((block, position));
@@ -190,7 +211,7 @@ impl Liveness {
             return false;
         };
         let (one, other) = (&self.classes[kept], &self.classes[gone]);
-        if kept == gone || one.ty != other.ty || one.ranges.overlaps(&other.ranges) {
+        if kept == gone || !one.can_share_with(other) {
             return kept == gone;
         }
         if one.ranges.len() < other.ranges.len() {

@@ -3,161 +3,132 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::PrimaryMap;
-use inline_opt_config::{HintConflict, Preset, Settings};
+
 use rustc_hash::FxHashMap;
 
-use super::Usage;
+use super::{Conflicts, Usage};
 use crate::ir::{Func, Steer};
 use crate::lower::{Code, Hint, Hole};
-use crate::module::{FuncNames, Shell};
+use crate::module::Shell;
 use crate::program::{Function, Program};
-use crate::report::Conflict;
 
 /// Merging callees can make their callers equal, a level each turn.
 const MAX_TURNS: usize = 8;
 
-pub struct Duplicates {
-    on_conflict: HintConflict,
-    /// For an original and its duplicate, how many of their hints disagree.
-    conflicts: BTreeMap<(Func, Func), u32>,
+/// Tells whether any were merged. What is no longer used is left for removal.
+pub fn merge_duplicates(
+    program: &mut Program,
+    shell: &mut Shell,
+    usage: &Usage,
+    conflicts: &mut Conflicts,
+) -> bool {
+    let mut kept: PrimaryMap<Func, Func> = program.funcs.keys().collect();
+    let mut merged_any = false;
+    for _ in 0..MAX_TURNS {
+        let pairs = find_pairs(program, &kept, conflicts);
+        if pairs.is_empty() {
+            break;
+        }
+        merged_any = true;
+        for (original, duplicate) in pairs {
+            kept[duplicate] = original;
+            absorb_notes(program, original, duplicate, conflicts);
+        }
+        for func in kept.keys() {
+            kept[func] = kept[kept[func]];
+        }
+        program
+            .funcs
+            .values_mut()
+            .flatten()
+            .for_each(|function| redirect_calls(function, &kept));
+    }
+    if merged_any {
+        // A host can compare references, so the functions that it may see keep their identity.
+        let entry = |func: Func| {
+            if usage.comparable.contains(&func) {
+                func
+            } else {
+                kept[func]
+            }
+        };
+        shell.redirect_elements(entry);
+        program
+            .env
+            .fixed_entries
+            .values_mut()
+            .for_each(|func| *func = entry(*func));
+    }
+    merged_any
 }
 
-impl Duplicates {
-    pub fn new(settings: &Settings) -> Self {
-        let on_conflict = match (settings.preset, settings.hint_conflict) {
-            (Preset::Size, HintConflict::Separate) => HintConflict::KeepFirst,
-            (_, chosen) => chosen,
-        };
-        Self {
-            on_conflict,
-            conflicts: BTreeMap::new(),
-        }
-    }
-
-    /// Tells whether any were merged. What is no longer used is left for removal.
-    pub fn merge(&mut self, program: &mut Program, shell: &mut Shell, usage: &Usage) -> bool {
-        let mut kept: PrimaryMap<Func, Func> = program.funcs.keys().collect();
-        let mut merged_any = false;
-        for _ in 0..MAX_TURNS {
-            let pairs = self.find_pairs(program, &kept);
-            if pairs.is_empty() {
-                break;
-            }
-            merged_any = true;
-            for (original, duplicate) in pairs {
-                kept[duplicate] = original;
-                self.absorb_notes(program, original, duplicate);
-            }
-            for func in kept.keys() {
-                kept[func] = kept[kept[func]];
-            }
-            program
-                .funcs
-                .values_mut()
-                .flatten()
-                .for_each(|function| redirect_calls(function, &kept));
-        }
-        if merged_any {
-            // A host can compare references, so the functions that it may see keep their identity.
-            let entry = |func: Func| {
-                if usage.comparable.contains(&func) {
-                    func
-                } else {
-                    kept[func]
+/// Each original with a duplicate that it replaces.
+fn find_pairs(
+    program: &Program,
+    kept: &PrimaryMap<Func, Func>,
+    conflicts: &mut Conflicts,
+) -> Vec<(Func, Func)> {
+    let mut originals: FxHashMap<_, Vec<Func>> = FxHashMap::default();
+    let mut pairs = Vec::new();
+    // A pinned function stays anyway, so it is the one to keep.
+    let (pinned, free): (Vec<_>, Vec<_>) = program
+        .defined()
+        .partition(|(_, function)| function.is_pinned);
+    for (func, function) in pinned
+        .into_iter()
+        .chain(free)
+        .filter(|&(func, _)| kept[func] == func)
+    {
+        let equal = originals
+            .entry(Shape {
+                func,
+                ty: program.env.funcs[func].ty,
+                function,
+            })
+            .or_default();
+        let disagreeing =
+            |original: Func| disagreements(&program[original].code, &function.code).len();
+        match (
+            equal.iter().find(|&&original| disagreeing(original) == 0),
+            equal.first(),
+        ) {
+            (Some(&original), _) => pairs.push((original, func)),
+            (None, Some(&original)) => {
+                conflicts.note(original, func, disagreeing(original));
+                match conflicts.merges() {
+                    true => pairs.push((original, func)),
+                    false => equal.push(func),
                 }
-            };
-            shell.redirect_elements(entry);
-            program
-                .env
-                .fixed_entries
-                .values_mut()
-                .for_each(|func| *func = entry(*func));
-        }
-        merged_any
-    }
-
-    pub fn conflicts(&self, names: &FuncNames<'_>) -> Vec<Conflict> {
-        let conflict = |(&(first, second), &branches): (&(Func, Func), &u32)| Conflict {
-            first: names.display(first),
-            second: names.display(second),
-            branches,
-            merged: self.on_conflict != HintConflict::Separate,
-            dropped: self.on_conflict == HintConflict::Drop,
-        };
-        self.conflicts.iter().map(conflict).collect()
-    }
-
-    /// Each original with a duplicate that it replaces.
-    fn find_pairs(
-        &mut self,
-        program: &Program,
-        kept: &PrimaryMap<Func, Func>,
-    ) -> Vec<(Func, Func)> {
-        let mut originals: FxHashMap<_, Vec<Func>> = FxHashMap::default();
-        let mut pairs = Vec::new();
-        // A pinned function stays anyway, so it is the one to keep.
-        let (pinned, free): (Vec<_>, Vec<_>) = program
-            .defined()
-            .partition(|(_, function)| function.is_pinned);
-        for (func, function) in pinned
-            .into_iter()
-            .chain(free)
-            .filter(|&(func, _)| kept[func] == func)
-        {
-            let equal = originals
-                .entry(Shape {
-                    func,
-                    ty: program.env.funcs[func].ty,
-                    function,
-                })
-                .or_default();
-            let disagreeing = |original: Func| {
-                disagreements(&program[original].code, &function.code).len() as u32
-            };
-            match (
-                equal.iter().find(|&&original| disagreeing(original) == 0),
-                equal.first(),
-            ) {
-                (Some(&original), _) => pairs.push((original, func)),
-                (None, Some(&original)) => {
-                    self.conflicts
-                        .entry((original, func))
-                        .or_insert(disagreeing(original));
-                    match self.on_conflict {
-                        HintConflict::Separate => equal.push(func),
-                        _ => pairs.push((original, func)),
-                    }
-                }
-                (None, None) => equal.push(func),
             }
+            (None, None) => equal.push(func),
         }
-        pairs
     }
+    pairs
+}
 
-    /// The original takes over what was asked of the duplicate's calls.
-    fn absorb_notes(&self, program: &mut Program, original: Func, duplicate: Func) {
-        let gone = &program[duplicate];
-        let steers: Vec<Steer> = gone
-            .code
-            .calls
-            .iter()
-            .map(|&call| gone.body[call].note.steer)
-            .collect();
-        let disputed = disagreements(&program[original].code, &gone.code);
-        let Function {
-            body,
-            code,
-            is_stale,
-            ..
-        } = &mut program[original];
-        for (&call, steer) in code.calls.iter().zip(steers) {
-            body[call].note.steer = body[call].note.steer.max(steer);
-        }
-        if self.on_conflict == HintConflict::Drop {
-            for hint in disputed.into_iter().flatten() {
-                body[hint.branch].note.hint = None;
-                *is_stale = true;
-            }
+/// The original takes over what was asked of the duplicate's calls.
+fn absorb_notes(program: &mut Program, original: Func, duplicate: Func, conflicts: &Conflicts) {
+    let gone = &program[duplicate];
+    let steers: Vec<Steer> = gone
+        .code
+        .calls
+        .iter()
+        .map(|&call| gone.body[call].note.steer)
+        .collect();
+    let disputed = disagreements(&program[original].code, &gone.code);
+    let Function {
+        body,
+        code,
+        is_stale,
+        ..
+    } = &mut program[original];
+    for (&call, steer) in code.calls.iter().zip(steers) {
+        body[call].note.steer = body[call].note.steer.max(steer);
+    }
+    if conflicts.drops_hints() {
+        for hint in disputed.into_iter().flatten() {
+            body[hint.branch].note.hint = None;
+            *is_stale = true;
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Passes over the whole module that make it smaller.
 
+mod conflicts;
 mod duplicates;
 mod globals;
 mod order;
@@ -8,7 +9,8 @@ mod similar;
 mod tables;
 mod unused;
 
-pub use duplicates::Duplicates;
+pub use conflicts::Conflicts;
+pub use duplicates::merge_duplicates;
 pub use globals::learn_globals;
 pub use order::function_order;
 pub use signatures::prune_signatures;

@@ -4,9 +4,11 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Conflicts;
 use crate::grouping::equal_sets;
 use crate::ir::{
-    Block, Body, Callee, Func, FuncInfo, IntOp, Op, Signature, Steer, Summary, Type, Value, Values,
+    Block, Body, Callee, Func, FuncInfo, IntOp, Note, Op, Signature, Steer, Summary, Type, Value,
+    Values,
 };
 use crate::parallel;
 use crate::program::{Function, Program};
@@ -28,8 +30,8 @@ enum Step {
     Fixed(Op, Type),
     Edge(Block),
     Cases(Vec<u32>),
-    /// The hint, and whether a call is forbidden.
-    Note(Option<bool>, bool),
+    /// The next instruction is a call that may not be inlined.
+    Forbidden,
 }
 
 /// A body without its constants, and those constants in order.
@@ -39,23 +41,27 @@ struct Outline {
 }
 
 /// Tells whether any were merged. Those go stale.
-pub fn merge_similar(program: &mut Program, max_locals: u32) -> bool {
+pub fn merge_similar(program: &mut Program, max_locals: u32, conflicts: &mut Conflicts) -> bool {
+    // How many calls would have to pass each function's constants for it to go.
     let mut calls: SecondaryMap<Func, u32> = SecondaryMap::new();
-    let mut steered = FxHashSet::default();
+    let mut forced = FxHashSet::default();
     for (_, Function { body, code, .. }) in program.defined() {
         for (call, callee) in code
             .calls
             .iter()
             .filter_map(|&call| Some((call, body[call].op.direct_callee()?)))
         {
-            calls[callee] += 1;
-            // What the user asks of a call must still concern the callee's whole body.
-            steered.extend((body[call].note.steer != Steer::Auto).then_some(callee));
+            match body[call].note.steer {
+                Steer::Auto => calls[callee] = calls[callee].saturating_add(1),
+                Steer::Never => calls[callee] = u32::MAX,
+                // Inlining that call must still bring in the callee's whole body.
+                Steer::Always { .. } => _ = forced.insert(callee),
+            }
         }
     }
     let rough = program
         .defined()
-        .filter(|(func, function)| !steered.contains(func) && can_share(function))
+        .filter(|(func, function)| !forced.contains(func) && can_share(function))
         .map(|(func, it)| {
             let insts: usize = it.body.blocks.values().map(|block| block.insts.len()).sum();
             (
@@ -82,12 +88,41 @@ pub fn merge_similar(program: &mut Program, max_locals: u32) -> bool {
             .iter()
             .map(|&index| (candidates[index], &outlines[index].constants[..]))
             .collect();
-        if let Some(columns) = plan(program, &members, &calls, max_locals) {
-            share(program, &members, &columns);
+        let Some(columns) = plan(program, &members, &calls, max_locals) else {
+            continue;
+        };
+        let first = members[0].0;
+        for &(func, _) in &members[1..] {
+            let pairs = hints(&program[first].body).zip(hints(&program[func].body));
+            conflicts.note(
+                first,
+                func,
+                pairs.filter(|(own, other)| own != other).count(),
+            );
+        }
+        if conflicts.merges() {
+            share(program, &members, &columns, conflicts.drops_hints());
             merged = true;
+            continue;
+        }
+        for members in equal_sets(
+            members
+                .iter()
+                .map(|&it| (Vec::from_iter(hints(&program[it.0].body)), it)),
+        ) {
+            if let Some(columns) = plan(program, &members, &calls, max_locals) {
+                share(program, &members, &columns, false);
+                merged = true;
+            }
         }
     }
     merged
+}
+
+fn hints(body: &Body) -> impl Iterator<Item = Option<bool>> {
+    body.blocks
+        .keys()
+        .map(|block| body[body.terminator(block)].note.hint)
 }
 
 /// Behind a plain call, a tail call would no longer free its frame.
@@ -127,7 +162,7 @@ fn outline(body: &Body) -> Outline {
             };
             outline
                 .steps
-                .push(Step::Note(inst.note.hint, inst.note.steer == Steer::Never));
+                .extend((inst.note.steer == Steer::Never).then_some(Step::Forbidden));
             for result in
                 std::iter::once(value).chain(body.results(value).filter(|&it| it != value))
             {
@@ -201,7 +236,12 @@ fn plan(
     (saved > 0 && fits).then(|| columns.into_iter().map(|(_, places)| places).collect())
 }
 
-fn share(program: &mut Program, members: &[(Func, &[Value])], columns: &[Vec<usize>]) {
+fn share(
+    program: &mut Program,
+    members: &[(Func, &[Value])],
+    columns: &[Vec<usize>],
+    drops_hints: bool,
+) {
     let (first, own) = members[0];
     let old = program.env.signature(first).clone();
     let original = &program[first].body;
@@ -221,15 +261,16 @@ fn share(program: &mut Program, members: &[(Func, &[Value])], columns: &[Vec<usi
             _ => value,
         });
     }
-    // The proofs may have rested on the constants.
-    body.insts
-        .values_mut()
-        .for_each(|inst| inst.note.in_bounds = false);
-    let own_calls: Vec<Value> = body.direct_calls().map(|(_, call, _)| call).collect();
     for &(func, _) in &members[1..] {
         let other = &program[func].body;
-        for (&call, (_, twin, _)) in own_calls.iter().zip(other.direct_calls()) {
-            body[call].note = body[call].note.merged(other[twin].note);
+        for ((_, inst), (_, twin)) in original.all_insts().zip(other.all_insts()) {
+            let merged = body[inst].note.merged(other[twin].note);
+            let hint = if drops_hints {
+                merged.hint
+            } else {
+                body[inst].note.hint
+            };
+            body[inst].note = Note { hint, ..merged };
         }
     }
 
@@ -254,6 +295,7 @@ fn share(program: &mut Program, members: &[(Func, &[Value])], columns: &[Vec<usi
     program.funcs.push(Some(function));
 
     for &(func, constants) in members {
+        let is_forbidden = program.env.funcs[func].steer == Steer::Never;
         let function = &mut program[func];
         let mut wrapper = Body::with_params(&old.params);
         let mut args = Values::from_slice(wrapper.params());
@@ -266,6 +308,11 @@ fn share(program: &mut Program, members: &[(Func, &[Value])], columns: &[Vec<usi
             &args,
             &old.results,
         );
+        wrapper[call].note.steer = if is_forbidden {
+            Steer::Never
+        } else {
+            Steer::Auto
+        };
         let results: Values = wrapper.results(call).collect();
         wrapper.append(Block::ENTRY, Op::Return, &results, &[]);
         function.rewrite(wrapper);

@@ -24,7 +24,7 @@ pub struct Plan<'a> {
     pub known_params: &'a [Option<Op>],
     /// Nobody looks at what the function returns; it then returns nothing.
     pub drop_results: bool,
-    /// Give up once the copy has more values than this.
+    /// Give up once the copy has more values than this, constants apart.
     pub limit: Option<usize>,
 }
 
@@ -48,7 +48,7 @@ pub fn copy(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied> {
         });
     }
     Walk::new(&mut out, source, plan, None).run(&args)?;
-    let values = out.body.insts.len();
+    let values = out.body.computed_values();
     (plan.limit.is_none_or(|limit| values <= limit)).then_some(Copied {
         body: out.body,
         visited: out.visited,
@@ -126,7 +126,7 @@ impl<'a, 'env> Walk<'a, 'env> {
                 if self
                     .plan
                     .limit
-                    .is_some_and(|limit| self.out.body.insts.len() > limit)
+                    .is_some_and(|limit| self.out.body.computed_values() > limit)
                 {
                     return None;
                 }
