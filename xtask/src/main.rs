@@ -7,7 +7,10 @@ mod corpus;
 mod demo;
 mod optimizer;
 mod projects;
+mod race;
 mod sizes;
+mod statistics;
+mod sweep;
 mod table;
 mod test;
 mod tools;
@@ -27,8 +30,10 @@ enum Task {
     Fuzz(fuzz::Args),
     /// Run the WebAssembly spec suite on optimized modules
     Spec(spec::Args),
-    /// Measure size, CPU time and memory beside wasm-opt
+    /// Measure size, CPU time, memory and run time beside wasm-opt
     Bench(bench::Args),
+    /// Measure code size and run time over a range of call and loop penalties
+    Sweep(sweep::Args),
     #[command(hide = true)]
     Measure(bench::usage::Args),
 }
@@ -47,6 +52,7 @@ fn main() -> Result<()> {
             spec::run(&args)
         }
         Task::Bench(args) => bench::run(&args),
+        Task::Sweep(args) => sweep::run(&args),
         Task::Measure(args) => bench::usage::run(&args),
     }
 }

@@ -1,5 +1,6 @@
 //! Calls the `inline-opt` binary, as a user does.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -31,6 +32,13 @@ impl Optimizer {
         let mut command = Command::new(&self.binary);
         command.arg(input).arg("-o").arg(output).args(&self.flags);
         command
+    }
+
+    pub fn output(&self, input: &Path) -> Result<Vec<u8>> {
+        let scratch = tempfile::tempdir()?;
+        let output = scratch.path().join("out.wasm");
+        self.run(input, &output)?;
+        Ok(fs::read(output)?)
     }
 
     pub fn run(&self, input: &Path, output: &Path) -> Result<()> {

@@ -26,20 +26,23 @@ impl Sizes {
 
     fn of(wasm: &[u8]) -> Result<Self> {
         let bare = keep_custom_sections(wasm, &[])?;
-        let mut code = 0;
-        for payload in Parser::new(0).parse_all(&bare) {
-            if let Payload::CodeSectionStart { range, .. } = payload? {
-                code = range.len();
-            }
-        }
         let mut gzip = GzEncoder::new(Vec::new(), Compression::best());
         gzip.write_all(&bare)?;
         Ok(Self {
-            code,
+            code: code_size(&bare)?,
             whole: bare.len(),
             gzip: gzip.finish()?.len(),
         })
     }
+}
+
+pub fn code_size(wasm: &[u8]) -> Result<usize> {
+    for payload in Parser::new(0).parse_all(wasm) {
+        if let Payload::CodeSectionStart { range, .. } = payload? {
+            return Ok(range.len());
+        }
+    }
+    Ok(0)
 }
 
 /// The module with no custom sections but the named ones.

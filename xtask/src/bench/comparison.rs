@@ -9,6 +9,7 @@ use super::usage::Usage;
 use super::wasm_opt::{NativeBinaryen, NewestBinaryen};
 use crate::optimizer::Optimizer;
 use crate::sizes::Sizes;
+use crate::statistics::geometric_mean;
 
 pub struct Comparison {
     pub name: String,
@@ -87,8 +88,8 @@ pub fn by_group(comparisons: &[Comparison]) -> impl Iterator<Item = &[Comparison
 
 /// The geometric mean of ours over wasm-opt's.
 pub fn mean_ratio(group: &[Comparison], figure: Figure) -> Option<f64> {
-    let logarithms = group.iter().map(|one| one.ratio(figure).map(f64::ln));
-    Some((logarithms.sum::<Option<f64>>()? / group.len() as f64).exp())
+    let ratios: Option<Vec<_>> = group.iter().map(|one| one.ratio(figure)).collect();
+    ratios.map(geometric_mean)
 }
 
 #[cfg(test)]

@@ -26,7 +26,7 @@ pub fn print(mut subject: Subject, ours: &Optimizer, newest: &NewestBinaryen) ->
         ["input.wasm", "ours.wasm", "wasm-opt.wasm"].map(|name| dir.join(name));
     fs::write(&input, &subject.wasm)?;
     ours.run(&input, &our_output)?;
-    fs::copy(newest.optimize(&subject)?, &their_output)?;
+    fs::copy(newest.optimize_keeping_names(&subject)?, &their_output)?;
 
     let ours = Breakdown::of(&fs::read(our_output)?)?;
     let theirs = Breakdown::of(&fs::read(their_output)?)?;

@@ -8,14 +8,16 @@ mod explain;
 mod features;
 mod report;
 mod scaling;
+mod speed;
 mod subject;
 mod targets;
 pub mod usage;
 mod wasm_opt;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use self::comparison::Comparison;
 use self::scaling::Scaling;
@@ -37,6 +39,12 @@ pub struct Args {
     /// Show where the bytes of one module are, by instruction and by function
     #[arg(long, value_name = "MODULE", conflicts_with_all = ["scaling_only", "groups", "modules"])]
     explain: Option<String>,
+    /// Measure only how fast the test projects' outputs run, on Node and on Wasmtime
+    #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "corpus"])]
+    speed: bool,
+    /// With --speed, how many fresh instances of each output to time
+    #[arg(long, value_name = "COUNT", default_value = "5", requires = "speed")]
+    instances: NonZeroUsize,
     /// The preset to measure
     #[arg(long, default_value = "size", value_parser = PRESETS)]
     preset: String,
@@ -54,6 +62,14 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(name) = &args.explain {
         let subject = args.selection.named(name)?;
         return explain::print(subject, &optimizer(args)?, &NewestBinaryen::install()?);
+    }
+
+    if args.speed {
+        let subjects = args.selection.subjects()?;
+        ensure!(!subjects.is_empty(), "--speed times only the test projects");
+        let ours = optimizer(args)?.set("names=strip");
+        report::print_conditions(&args.preset)?;
+        return speed::print(&subjects, &ours, args.instances);
     }
 
     let subjects = if args.scaling_only {

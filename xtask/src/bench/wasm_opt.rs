@@ -10,6 +10,7 @@ use xshell::{Shell, cmd};
 
 use super::subject::Subject;
 use crate::cargo;
+use crate::sizes::keep_custom_sections;
 use crate::tools::{conda, npm};
 
 /// npm's build. It runs on Node and is slow, so its outputs are cached.
@@ -36,13 +37,24 @@ impl NewestBinaryen {
         })
     }
 
-    /// The file that `-Oz` makes of `subject`. It keeps names, which no size counts.
+    /// The file that `-Oz` makes of `subject` without its names.
     pub fn optimize(&self, subject: &Subject) -> Result<PathBuf> {
+        self.run_cached(
+            &keep_custom_sections(&subject.wasm, &[])?,
+            oz_flags(subject),
+        )
+    }
+
+    pub fn optimize_keeping_names(&self, subject: &Subject) -> Result<PathBuf> {
         let mut flags = oz_flags(subject);
         flags.push("--debuginfo".to_owned());
+        self.run_cached(&subject.wasm, flags)
+    }
+
+    fn run_cached(&self, wasm: &[u8], flags: Vec<String>) -> Result<PathBuf> {
         let key = Sha256::new()
             .chain_update(flags.join(" "))
-            .chain_update(&subject.wasm)
+            .chain_update(wasm)
             .finalize();
         let cached = self.cache.join(format!("{key:x}.wasm"));
         if !cached.exists() {
@@ -50,7 +62,7 @@ impl NewestBinaryen {
             let scratch = tempfile::tempdir_in(&self.cache)?;
             let sh = Shell::new()?;
             sh.change_dir(scratch.path());
-            sh.write_file("in.wasm", &subject.wasm)?;
+            sh.write_file("in.wasm", wasm)?;
             let wasm_opt = &self.wasm_opt;
             cmd!(sh, "{wasm_opt} in.wasm -o out.wasm {flags...}")
                 .quiet()
