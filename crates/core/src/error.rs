@@ -12,8 +12,8 @@ pub enum Error {
     Truncated { length: usize },
     #[error("the module is invalid: {message} (at byte {offset:#x})")]
     Invalid { message: String, offset: usize },
-    #[error("the module is larger than the limit of {limit} bytes")]
-    TooLarge { limit: usize },
+    #[error("the module is past a limit: {0}")]
+    Limit(String),
     #[error("the input is a component, and only core modules can be optimized")]
     Component,
     #[error(

@@ -6,6 +6,7 @@ mod grouping;
 mod inline;
 mod ir;
 mod lift;
+mod limits;
 mod load;
 mod lower;
 mod module;

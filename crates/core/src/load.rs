@@ -1,5 +1,6 @@
 //! From the input's bytes to a program: reads, lifts and marks every function.
 
+use cranelift_entity::PrimaryMap;
 use inline_opt_config::{Preset, Settings};
 use rustc_hash::FxHashMap;
 
@@ -20,10 +21,12 @@ pub struct Loaded<'a> {
     pub input_calls: InputCalls,
 }
 
+/// The functions in `frugal` are to reuse no values.
 pub fn load<'a>(
     wasm: &'a [u8],
     settings: &Settings,
     options: &Options<'_>,
+    frugal: &[Func],
     report: &mut Report,
 ) -> Result<Loaded<'a>, Error> {
     let Input {
@@ -47,47 +50,45 @@ pub fn load<'a>(
 
     let progress = options.stage("reading", bodies.len());
     let rare = RareTable::new(has_shared_memory);
-    let mut funcs = table(env.funcs.len(), None);
+    let mut funcs: PrimaryMap<Func, Option<Function>> = table(env.funcs.len(), None);
     let mut input_calls = InputCalls::default();
     // In batches, since a body is several times larger before it is compacted.
-    let mut bodies = bodies.into_iter().peekable();
-    while bodies.peek().is_some() {
+    for batch in parallel::batches(bodies, |(_, code)| code.range().len()) {
         let cx = lift::Context {
             wasm,
             env: &env,
             canonical: &canonical,
             rare: &rare,
         };
-        let lifted = parallel::map(
-            bodies.by_ref().take(parallel::BATCH).collect(),
-            |(validator, code)| {
-                let func = Func(validator.index);
-                let mut body = lift::lift(
-                    &cx,
-                    func,
-                    &code,
-                    validator.into_validator(Default::default()),
-                )?;
-                body.debug_verify(&env, "lifting");
-                customs.annotations.apply(&mut body);
-                steering.mark(&env, func, &mut body);
-                Ok((func, body))
-            },
-        );
+        let lifted = parallel::map(batch, |(validator, code)| {
+            let func = Func(validator.index);
+            let (mut body, locals) = lift::lift(
+                &cx,
+                func,
+                &code,
+                validator.into_validator(Default::default()),
+            )?;
+            body.is_frugal = frugal.contains(&func);
+            body.debug_verify(&env, "lifting");
+            customs.annotations.apply(&mut body);
+            steering.mark(&env, func, &mut body);
+            Ok((func, body, locals))
+        });
         let lifted = lifted.into_iter().collect::<Result<Vec<_>, Error>>()?;
         rare.update(&mut env.rare);
         env.has_sign_extension =
-            env.has_sign_extension || lifted.iter().any(|(_, body)| extends_sign(body));
+            env.has_sign_extension || lifted.iter().any(|(_, body, _)| extends_sign(body));
         if options.decisions {
             lifted
                 .iter()
-                .for_each(|(func, body)| list_calls(*func, body, &mut input_calls));
+                .for_each(|(func, body, _)| list_calls(*func, body, &mut input_calls));
         }
         progress.advance(lifted.len());
-        for (func, function) in parallel::map(lifted, |(func, body)| {
-            (func, Function::new(simplify::compact(&env, &body)))
-        }) {
-            funcs[func] = Some(function);
+        let compacted = parallel::map(lifted, |(func, body, locals)| {
+            (func, simplify::compact(&env, &body), locals)
+        });
+        for (func, body, locals) in compacted {
+            funcs[func].insert(Function::new(body)).origin.locals = locals;
         }
     }
     report.warnings.extend(steering.into_warnings());

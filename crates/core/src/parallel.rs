@@ -7,8 +7,8 @@ use crate::Error;
 #[cfg(not(target_family = "wasm"))]
 pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
     use rayon::prelude::*;
-    // Functions differ a thousandfold in size, so batches must stay small.
-    items.into_par_iter().with_max_len(4).map(work).collect()
+    // Functions differ a thousandfold in size, so each thread takes few at a time.
+    items.into_par_iter().with_max_len(2).map(work).collect()
 }
 
 /// Runs `job` with `threads` workers behind [`map`]; with all cores for `None`.
@@ -36,5 +36,19 @@ pub fn with_threads<R>(_: Option<NonZeroUsize>, job: impl FnOnce() -> R) -> Resu
     Ok(job())
 }
 
-/// How many functions to work on at once, where each takes much memory until the batch is done.
-pub const BATCH: usize = 128;
+/// Cuts work into runs of limited size, for steps whose results take much
+/// memory until the run is done. `bytes` gives an item's share.
+pub fn batches<T>(items: Vec<T>, bytes: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
+    const BATCH_BYTES: usize = 128 << 10;
+    let mut batches: Vec<Vec<T>> = Vec::new();
+    let mut total = BATCH_BYTES;
+    for item in items {
+        if total >= BATCH_BYTES {
+            batches.push(Vec::new());
+            total = 0;
+        }
+        total += bytes(&item);
+        batches.last_mut().expect("pushed above").push(item);
+    }
+    batches
+}

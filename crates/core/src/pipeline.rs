@@ -8,20 +8,20 @@ use crate::load::{Loaded, load};
 use crate::module::{self, Links, Shell};
 use crate::program::{Function, Program};
 use crate::shrink::{self, Conflicts, Usage};
-use crate::{Error, Optimized, Options, Pass, Report};
+use crate::{Error, Optimized, Options, Pass, Report, limits};
 
 pub fn run(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<Optimized, Error> {
     if !(settings.converge && settings.preset == Preset::Size && settings.max_growth.is_none()) {
-        return run_once(wasm, settings, options);
+        return run_once(wasm, settings, options, &[]);
     }
     // Only the written module shows whether a round has paid, so each count of rounds is tried in full.
     let mut fixed = settings.clone();
     (fixed.converge, fixed.rounds) = (false, 0);
-    let mut best = run_once(wasm, &fixed, options)?;
+    let mut best = run_once(wasm, &fixed, options, &[])?;
     let mut inlined = best.report.calls_inlined;
     loop {
         fixed.rounds += 1;
-        let next = run_once(wasm, &fixed, options)?;
+        let next = run_once(wasm, &fixed, options, &[])?;
         let is_settled = std::mem::replace(&mut inlined, next.report.calls_inlined) >= inlined;
         if (next.report.code_after, next.wasm.len()) <= (best.report.code_after, best.wasm.len()) {
             best = next;
@@ -32,7 +32,13 @@ pub fn run(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<Op
     }
 }
 
-fn run_once(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<Optimized, Error> {
+/// The functions in `frugal` are to reuse no values.
+fn run_once(
+    wasm: &[u8],
+    settings: &Settings,
+    options: &Options<'_>,
+    frugal: &[Func],
+) -> Result<Optimized, Error> {
     let mut report = Report::default();
     let Loaded {
         program,
@@ -41,7 +47,7 @@ fn run_once(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<O
         mut customs,
         names,
         input_calls,
-    } = load(wasm, settings, options, &mut report)?;
+    } = load(wasm, settings, options, frugal, &mut report)?;
     let record = Record::new(&names, options.decisions.then_some(&input_calls));
     let inliner = Inliner::new(record, &links);
     let mut job = Job {
@@ -63,6 +69,12 @@ fn run_once(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<O
         conflicts,
         ..
     } = job;
+    let crowded = limits::past_max_locals(&program, settings.max_locals);
+    if frugal.is_empty() && !crowded.is_empty() {
+        drop((program, shell));
+        return run_once(wasm, settings, options, &crowded);
+    }
+    limits::check(&program, &names, &crowded, &mut report)?;
     inliner.record.finish(&mut report);
     if options.decisions {
         report.hint_conflicts = conflicts.list(&names);

@@ -40,6 +40,8 @@ pub struct Origin {
     pub params: Vec<u32>,
     /// Levels of inlined copies within it.
     pub depth: u32,
+    /// How many locals it had, parameters included.
+    pub locals: u32,
     pub is_unrolled: bool,
     /// It is new, or its signature has changed.
     pub has_new_type: bool,
@@ -139,6 +141,11 @@ impl Function {
         (self.body, self.code, self.is_stale, self.origin.depth) = (body, code, true, 0);
     }
 
+    /// About how many bytes it has, also before it is encoded.
+    pub fn rough_size(&self) -> usize {
+        self.body.insts.len() * 4
+    }
+
     pub fn only_traps(&self) -> bool {
         matches!(self.body[Block::ENTRY].insts[..], [only] if self.body[only].op == Op::Unreachable)
     }
@@ -187,11 +194,11 @@ impl Program {
                 .copied()
                 .filter(|&func| self[func].is_stale)
                 .collect();
-            for batch in stale.chunks(parallel::BATCH) {
+            for batch in parallel::batches(stale, |&func| self[func].rough_size()) {
                 let finish = |func: Func| {
                     Finished::new(&self.env, func, simplify(&self.env, &self[func].body))
                 };
-                for (&func, finished) in batch.iter().zip(parallel::map(batch.to_vec(), finish)) {
+                for (&func, finished) in batch.iter().zip(parallel::map(batch.clone(), finish)) {
                     self.install(func, finished, &graph);
                 }
             }

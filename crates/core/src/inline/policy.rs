@@ -174,7 +174,9 @@ impl Policy<'_> {
             }
             _ if site.note.steer == Steer::Never => Some(Reason::Forbidden),
             _ if context.closes_cycle => Some(Reason::Recursive),
-            _ if self.depth(site) > self.phase.settings.max_depth => Some(Reason::MaxDepth),
+            _ if self.depth(site) > self.phase.settings.max_depth.min(u8::MAX.into()) => {
+                Some(Reason::MaxDepth)
+            }
             _ if self.phase.only_forced || (self.phase.skips_loops && site.in_loop) => {
                 Some(Reason::Settled)
             }

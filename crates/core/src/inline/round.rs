@@ -151,8 +151,7 @@ impl<'a> Inliner<'a> {
     ) {
         work.retain(|(func, accepted)| !accepted.is_empty() || program[*func].is_stale);
         // In batches, so that few functions have their old and their new body at once.
-        while !work.is_empty() {
-            let batch = work.drain(..work.len().min(parallel::BATCH)).collect();
+        for batch in parallel::batches(work, |(func, _)| program[*func].rough_size()) {
             let results = parallel::map(batch, |(caller, mut accepted): (Func, Vec<Judgement>)| {
                 let finished = apply(program, phase.settings, caller, &mut accepted, |callee| {
                     &program[callee].body

@@ -7,7 +7,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Block, Func, Note, Op, Region, Type, Value, Width, signed_size, table};
+use super::{Block, Func, Note, Op, Region, Type, Value, Width, table};
 
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -20,6 +20,8 @@ pub struct Body {
     /// For each switch, the edge that each case takes; the default comes last.
     pub cases: Vec<Arc<[u32]>>,
     pub slots: Vec<Type>,
+    /// Values are computed again rather than reused, since keeping them takes too many locals.
+    pub is_frugal: bool,
     operands: Vec<Value>,
     constants: FxHashMap<(Op, Type), Value>,
 }
@@ -100,6 +102,7 @@ impl Default for Body {
             regions: vec![root].into(),
             cases: Vec::new(),
             slots: Vec::new(),
+            is_frugal: false,
             operands: Vec::new(),
             constants: FxHashMap::default(),
         }
@@ -109,7 +112,10 @@ impl Default for Body {
 impl Body {
     /// An empty body with room for one about as large as `other`.
     pub fn sized_like(other: &Self) -> Self {
-        let mut body = Self::default();
+        let mut body = Self {
+            is_frugal: other.is_frugal,
+            ..Self::default()
+        };
         body.insts.reserve(other.insts.len());
         body.blocks.reserve(other.blocks.len());
         body.operands.reserve(other.operands.len());
@@ -275,14 +281,7 @@ impl Body {
 
     /// Bytes that it takes to push a constant.
     pub fn constant_size(&self, value: Value) -> u32 {
-        match (self[value].op, self.ty(value)) {
-            (Op::Const(bits), Type::I32) => 1 + signed_size(Width::W32.signed(bits)),
-            (Op::Const(bits), Type::I64) => 1 + signed_size(bits as i64),
-            (_, Type::F32) => 5,
-            (_, Type::F64) => 9,
-            (_, Type::V128) => 4,
-            _ => 2,
-        }
+        self[value].op.constant_size(self.ty(value))
     }
 
     pub fn terminator(&self, block: Block) -> Value {

@@ -7,10 +7,10 @@ mod ref_branches;
 
 use smallvec::SmallVec;
 use wasmparser::{
-    BinaryReader, BinaryReaderError, FuncValidator, FunctionBody, Operator, OperatorsReader,
-    ValidatorResources,
+    BinaryReader, FuncValidator, FunctionBody, Operator, OperatorsReader, ValidatorResources,
 };
 
+use crate::Error;
 use crate::ir::{
     Access, Block, Body, Callee, Env, Func, IntOp, Op, Region, Type, Value, Values, opcode,
 };
@@ -19,7 +19,7 @@ use control::Frame;
 use locals::Locals;
 pub use rare::RareTable;
 
-type Result<T = ()> = std::result::Result<T, BinaryReaderError>;
+type Result<T = ()> = std::result::Result<T, Error>;
 type Types = SmallVec<[Type; 4]>;
 
 /// What lifting any function of one module needs.
@@ -30,14 +30,16 @@ pub struct Context<'a> {
     pub rare: &'a RareTable,
 }
 
+/// Gives the body, and how many locals the function has.
 pub fn lift(
     cx: &Context<'_>,
     func: Func,
     code: &FunctionBody<'_>,
     mut validator: FuncValidator<ValidatorResources>,
-) -> Result<Body> {
+) -> Result<(Body, u32)> {
     let mut reader = code.get_binary_reader();
     validator.read_locals(&mut reader)?;
+    let local_count = validator.len_locals();
     let signature = cx.env.signature(func);
     let body = Body::with_params(&signature.params);
     let mut lifter = Lifter {
@@ -63,7 +65,7 @@ pub fn lift(
         mut body, locals, ..
     } = lifter;
     locals.resolve(&mut body);
-    Ok(body)
+    Ok((body, local_count))
 }
 
 struct Lifter<'a> {
@@ -144,6 +146,13 @@ impl Lifter<'_> {
                 _ => {
                     let arity = operator.operator_arity(&self.validator.visitor(self.loc as usize));
                     let (operands, results) = arity.expect("a valid operator has an arity");
+                    if operands > u16::MAX.into() {
+                        return Err(Error::Limit(format!(
+                            "the instruction at byte {:#x} has more than {} operands",
+                            self.loc,
+                            u16::MAX
+                        )));
+                    }
                     let op = self.cx.rare.intern(operator, results);
                     self.plain(op, operands as usize, results as usize);
                 }

@@ -177,10 +177,10 @@ fn hoist_from_edges(body: &Body, blocks: &mut Blocks, live: &mut Liveness, block
     let mut sides: Vec<Block> = edges.iter().map(|edge| edge.target).collect();
     // A loop's back edge gains most from being a plain `br_if`.
     sides.sort_by_key(|&side| {
-        !body[side]
+        body[side]
             .edges
             .first()
-            .is_some_and(|edge| edge.target <= side)
+            .is_none_or(|edge| edge.target > side)
     });
     for &side in &sides {
         if blocks[side].copies.is_empty() || !only_copies(blocks, live, side) {

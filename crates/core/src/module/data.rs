@@ -21,6 +21,17 @@ struct Piece {
 impl Shell {
     /// `named` holds the segments that code refers to, which must stay as they are.
     pub(super) fn pack_data(&mut self, named: &FxHashSet<Item>) {
+        // Packed segments move to the end, past another memory's that may trap. A function that is
+        // in an imported table by then could tell.
+        if self.module.memories.iter().count() > 1
+            && self
+                .module
+                .tables
+                .iter()
+                .any(|table| table.import.is_some())
+        {
+            return;
+        }
         // An imported memory need not be zero.
         let memories: Vec<MemoryId> = self
             .module

@@ -116,7 +116,9 @@ fn check_framing(wasm: &[u8]) -> Result<(), Error> {
             return Err(Error::NotWasm);
         }
         _ if wasm.len() < HEADER_LEN => return Err(truncated),
-        _ if wasm.len() > MAX_BYTES => return Err(Error::TooLarge { limit: MAX_BYTES }),
+        _ if wasm.len() > MAX_BYTES => {
+            return Err(Error::Limit(format!("it is larger than {MAX_BYTES} bytes")));
+        }
         _ if Parser::is_component(wasm) => return Err(Error::Component),
         _ => {}
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Item, Op, Type, signed_size};
+use crate::ir::{Item, Op};
 use crate::module::Links;
 use crate::program::Program;
 
@@ -18,11 +18,7 @@ pub fn learn_globals(program: &mut Program, links: &Links) {
                 (Op::GlobalGet(global), Some(ty)) => {
                     reads[global as usize] += 1;
                     let bits = links.initial_values[global as usize].unwrap_or(0);
-                    sizes[global as usize] = 1 + signed_size(if ty == Type::I32 {
-                        (bits as i32).into()
-                    } else {
-                        bits as i64
-                    });
+                    sizes[global as usize] = Op::Const(bits).constant_size(ty);
                 }
                 (Op::GlobalSet(global), _) => {
                     changes[global as usize] |=

@@ -18,6 +18,7 @@ struct Change {
     /// `Varies` for the parameters that stay.
     params: Vec<Argument>,
     drops_results: bool,
+    calls: u32,
 }
 
 /// The functions that are edited go stale.
@@ -92,10 +93,11 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
             Some(Change {
                 params: vec![Argument::Unseen; body.params().len()],
                 drops_results,
+                calls: 0,
             })
         })
         .collect();
-    let mut is_read: PrimaryMap<Func, Vec<bool>> = table(program.funcs.len(), Vec::new());
+    let mut reads: PrimaryMap<Func, Vec<u32>> = table(program.funcs.len(), Vec::new());
     for (caller, function) in program.defined() {
         let (body, uses) = (&function.body, &function.uses);
         let mut handed_on = vec![0; body.params().len()];
@@ -107,6 +109,7 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
             else {
                 continue;
             };
+            change.calls += 1;
             let is_tail = matches!(body[call].op, Op::TailCall(_));
             change.drops_results &= !is_tail && body.results(call).all(|result| uses[result] == 0);
             for (index, (known, &arg)) in change.params.iter_mut().zip(body.args(call)).enumerate()
@@ -122,20 +125,31 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
                 }
             }
         }
-        is_read[caller] = (body.params().iter().zip(handed_on))
-            .map(|(&param, own)| uses[param] == u8::MAX || u32::from(uses[param]) > own)
+        let params = body.params().iter().zip(handed_on);
+        reads[caller] = params
+            .map(|(&param, own)| {
+                if uses[param] == u8::MAX {
+                    u32::MAX
+                } else {
+                    u32::from(uses[param]) - own
+                }
+            })
             .collect();
     }
     for (func, slot) in changes.iter_mut() {
         let Some(change) = slot else {
             continue;
         };
-        for (param, &is_read) in change.params.iter_mut().zip(&is_read[func]) {
-            match (*param, is_read) {
-                (_, false) => *param = Argument::Unseen,
-                (Argument::Unseen, true) => *param = Argument::Varies,
-                _ => {}
-            }
+        for (param, &reads) in change.params.iter_mut().zip(&reads[func]) {
+            // Each read of a local, two bytes, becomes a copy of the constant.
+            let pays = |size: u32| {
+                u64::from(size - 2) * u64::from(reads) <= u64::from(size) * u64::from(change.calls)
+            };
+            *param = match *param {
+                _ if reads == 0 => Argument::Unseen,
+                Argument::Constant(op, ty) if pays(op.constant_size(ty)) => *param,
+                _ => Argument::Varies,
+            };
         }
         slot.take_if(|it| {
             !it.drops_results && it.params.iter().all(|&param| param == Argument::Varies)

@@ -194,7 +194,8 @@ fn plan(
     max_locals: u32,
 ) -> Option<Vec<Vec<usize>>> {
     let (first, own) = (&program[members[0].0], members[0].1);
-    let mut columns: Vec<(Vec<(Op, Type)>, Vec<usize>)> = Vec::new();
+    // Each with the members' constants.
+    let mut columns: Vec<(Vec<_>, Vec<usize>)> = Vec::new();
     for place in 0..own.len() {
         let constant = |&(func, constants): &(Func, &[Value])| {
             (
@@ -291,6 +292,7 @@ fn share(
         .map(|&(func, _)| program[func].origin.depth)
         .max()
         .unwrap_or(0);
+    function.origin.locals = program[first].origin.locals;
     function.origin.named_after = Some(first);
     program.funcs.push(Some(function));
 

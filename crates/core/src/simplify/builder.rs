@@ -183,7 +183,9 @@ impl<'a> Builder<'a> {
             return self.body.int(width, 0);
         }
         self.possible[value] = possible;
-        self.numbering.insert(key, (value, self.block));
+        if !self.body.is_frugal {
+            self.numbering.insert(key, (value, self.block));
+        }
         value
     }
 

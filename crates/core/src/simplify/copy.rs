@@ -238,7 +238,10 @@ impl<'a, 'env> Walk<'a, 'env> {
             self.out.terminate(Op::Unreachable, &[], Note::default());
             return None;
         }
-        if let (Some(bits), [ty]) = (summary.result, types) {
+        // A long constant is not worth repeating for many uses.
+        if let (Some(bits), [ty]) = (summary.result, types)
+            && (self.uses[inst] <= 1 || Op::Const(bits).constant_size(*ty) <= 3)
+        {
             results[0] = self.out.body.constant(Op::Const(bits), *ty);
         }
         Some(results)

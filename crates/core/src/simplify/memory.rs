@@ -119,7 +119,7 @@ impl Builder<'_> {
 
     fn remember(&mut self, base: Value, access: Access, value: Value) {
         // Another thread can change shared memory at any time.
-        if !self.env.memory.shared {
+        if !self.env.memory.shared && !self.body.is_frugal {
             self.contents.remember(Place::Memory(base, access), value);
         }
     }
@@ -217,7 +217,8 @@ impl Builder<'_> {
         }
         // Reading the global again is as short as reading a local, and needs no `local.tee`.
         if let Some(value) = self.contents.global(global)
-            && (self.body.bits(value).is_some() || !self.is_single_use(value))
+            && (self.body.bits(value).is_some()
+                || !(self.is_single_use(value) || self.body.is_frugal))
         {
             return value;
         }
