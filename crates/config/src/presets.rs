@@ -23,6 +23,7 @@ impl Settings {
             max_unroll: 0,
             bisect: None,
             max_growth: None,
+            // Engines compile far larger functions slowly, and with much memory.
             max_function_size: 20_000,
             max_locals: 500,
             always: Vec::new(),
@@ -37,8 +38,9 @@ impl Settings {
         }
         Self {
             threshold: 5.0.into(),
+            // Where the run time stops falling in `cargo xtask sweep`: see docs/inlining.md.
             call_penalty: 25.0.into(),
-            loop_penalty: 25.0.into(),
+            loop_penalty: 100.0.into(),
             alloc_cost: 7.0.into(),
             prim_cost: 3.0.into(),
             branch_cost: 5.0.into(),

@@ -60,8 +60,10 @@ pub struct Decision {
     pub inlined: bool,
     pub reason: Reason,
     pub in_loop: bool,
-    /// Bytes of the copy, less those of the call and `freed`. `None` if no copy was finished.
-    pub growth: Option<f64>,
+    /// Whether a trial was finished. If not, the copy counts as large as the callee, and nothing as removed.
+    pub tried: bool,
+    /// Bytes of the copy, less those of the call and `freed`.
+    pub growth: f64,
     /// This call's share of the callee's bytes, if the callee dies.
     pub freed: f64,
     /// For the calls and loops that the copy brings along.

@@ -109,8 +109,8 @@ fn figures(decision: &Decision) -> Vec<(String, String)> {
     let mut add = |name: &str, number: f64| figures.push((name.to_owned(), amount(number)));
     add("frequency", decision.frequency);
     add("threshold", decision.threshold);
-    if let Some(growth) = decision.growth {
-        add("growth", growth);
+    if decision.tried {
+        add("growth", decision.growth);
         add("freed", decision.freed);
         add("penalties", decision.penalty);
         add("benefit", decision.benefit);

@@ -43,5 +43,7 @@ impl Verdict {
 
 /// What is held against the threshold. `None` without a finished trial.
 pub fn net_cost(decision: &Decision) -> Option<f64> {
-    Some(decision.growth? + decision.penalty - decision.benefit)
+    decision
+        .tried
+        .then_some(decision.growth + decision.penalty - decision.benefit)
 }

@@ -39,7 +39,7 @@ pub fn threshold_key(decision: &Decision) -> &'static str {
 pub fn sum(decision: &Decision) -> String {
     format!(
         "growth {} + penalties {} - benefit {}",
-        amount(decision.growth.unwrap_or_default()),
+        amount(decision.growth),
         amount(decision.penalty),
         amount(decision.benefit),
     )

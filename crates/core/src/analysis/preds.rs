@@ -1,12 +1,27 @@
 //! The edges into each block.
 
-use crate::ir::{Block, Body, Op};
+use std::ops::{Index, IndexMut};
+
+use crate::ir::{Block, Body, Edge, Op};
 
 /// An edge, by its source block and its place among that block's edges.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pred {
     pub block: Block,
     pub edge: u32,
+}
+
+impl Index<Pred> for Body {
+    type Output = Edge;
+    fn index(&self, pred: Pred) -> &Edge {
+        &self[pred.block].edges[pred.edge as usize]
+    }
+}
+
+impl IndexMut<Pred> for Body {
+    fn index_mut(&mut self, pred: Pred) -> &mut Edge {
+        &mut self[pred.block].edges[pred.edge as usize]
+    }
 }
 
 pub struct Preds {

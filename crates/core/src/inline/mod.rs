@@ -2,6 +2,7 @@
 
 mod apply;
 mod budget;
+mod params;
 mod policy;
 mod record;
 mod round;

@@ -73,6 +73,7 @@ pub struct Judgement {
     pub benefit: f64,
     pub threshold: f64,
     pub is_toplevel: bool,
+    callee_size: u32,
     /// The levels of copies that inlining it makes.
     pub depth: u32,
     /// Its place in the order that `bisect` cuts.
@@ -86,7 +87,8 @@ impl Judgement {
     }
 
     pub fn growth(&self) -> i64 {
-        self.trial.map_or(0, |trial| trial.growth)
+        let untried = i64::from(self.callee_size) - i64::from(self.site.bytes);
+        self.trial.map_or(untried, |trial| trial.growth)
     }
 }
 
@@ -207,6 +209,7 @@ impl Policy<'_> {
         };
         let obstacle = self.obstacle(&site, context);
         let mut judgement = Judgement {
+            callee_size: self.program[site.callee].code.size,
             is_toplevel,
             depth: self.depth(&site),
             number: None,

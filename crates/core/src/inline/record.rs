@@ -90,9 +90,8 @@ impl<'a> Record<'a> {
             inlined: reason.inlines(),
             reason: *reason,
             in_loop: site.in_loop,
-            growth: judgement
-                .trial
-                .map(|trial| trial.growth as f64 - judgement.freed),
+            tried: judgement.trial.is_some(),
+            growth: judgement.growth() as f64 - judgement.freed,
             freed: judgement.freed,
             penalty: judgement.penalty,
             benefit: judgement.benefit,

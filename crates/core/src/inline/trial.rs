@@ -5,9 +5,10 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::params::{ParamUse, decisive_params, param_uses, passing_cost};
 use super::site::{Argument, Site, call_bytes};
 use crate::analysis::{Counts, Preds};
-use crate::ir::{Block, Body, Env, Func, Op, Steer, Value, table};
+use crate::ir::{Body, Env, Func, Op, Steer, Value};
 use crate::lower::{Code, lower};
 use crate::program::{Function, Program};
 use crate::simplify::{Copied, Plan, simplify_with};
@@ -53,15 +54,6 @@ struct Call {
     args: SmallVec<[Argument; 4]>,
     ignores_results: bool,
     bytes: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct ParamUse {
-    count: u32,
-    /// Some use is in the entry block, where the argument can still be on the stack.
-    is_early: bool,
-    /// It starts a variable, so an argument that lives on must be copied.
-    is_assigned: bool,
 }
 
 type Known = (SmallVec<[Option<Op>; 4]>, bool);
@@ -210,22 +202,10 @@ impl<'a> Trials<'a> {
     }
 
     fn measure(&self, body: &Body, code: &Code, visited: Counts, values: usize) -> Copy {
-        let mut uses = table(body.insts.len(), ParamUse::default());
-        let mut returns = Vec::new();
-        for (block, data) in body.blocks.iter() {
-            body.for_each_use(block, |value| {
-                let it: &mut ParamUse = &mut uses[value];
-                it.count += 1;
-                it.is_early |= block == Block::ENTRY;
-            });
-            data.edges
-                .iter()
-                .flat_map(|edge| &edge.args)
-                .for_each(|&arg| uses[arg].is_assigned = true);
-            if matches!(body.terminator_op(block), Op::Return | Op::TailCall(_)) {
-                returns.push(body.terminator(block));
-            }
-        }
+        let terminators = body.blocks.keys().map(|block| body.terminator(block));
+        let returns: Vec<Value> = terminators
+            .filter(|&it| matches!(body[it].op, Op::Return | Op::TailCall(_)))
+            .collect();
         let preds = Preds::new(body);
         let left = Counts::of(&self.program.env, body);
         let mut removed = visited.minus(left);
@@ -254,32 +234,9 @@ impl<'a> Trials<'a> {
         Copy {
             trial,
             looked_through: trial,
-            params: body.params().iter().map(|&param| uses[param]).collect(),
+            params: param_uses(body),
         }
     }
-}
-
-/// Whether each parameter feeds a branch or the result by computation alone.
-fn decisive_params(body: &Body) -> Vec<bool> {
-    let mut decisive = table(body.insts.len(), false);
-    for (block, data) in body.blocks.iter().rev() {
-        for edge in data.edges.iter().filter(|edge| edge.target > block) {
-            for (&param, &arg) in body[edge.target].params.iter().zip(&edge.args) {
-                decisive[arg] |= decisive[param];
-            }
-        }
-        for &inst in data.insts.iter().rev() {
-            let passes_on = match body[inst].op {
-                Op::Branch | Op::Switch(_) | Op::Return => true,
-                Op::Int(..) | Op::Numeric(_) | Op::Select => decisive[inst],
-                _ => false,
-            };
-            body.args(inst)
-                .iter()
-                .for_each(|&arg| decisive[arg] |= passes_on);
-        }
-    }
-    body.params().iter().map(|&param| decisive[param]).collect()
 }
 
 /// The calls in a copy that have more constant arguments than they have in the callee.
@@ -311,24 +268,4 @@ fn inner_calls(env: &Env, callee: &Body, code: &Code, body: &Body) -> Vec<Call> 
         bytes: call_bytes(env, body, call),
     });
     calls.collect()
-}
-
-/// Bytes that it adds to bind an argument in the copy, rather than push it for a call.
-fn passing_cost(arg: Argument, param: ParamUse) -> i64 {
-    const LOCAL_ACCESS: i64 = 2;
-    match arg {
-        Argument::Constant(_) => 0,
-        Argument::Local if param.is_assigned => 0,
-        Argument::Local => -LOCAL_ACCESS,
-        Argument::Temporary => match param {
-            ParamUse { count: 0, .. }
-            | ParamUse {
-                count: 1,
-                is_early: true,
-                is_assigned: false,
-            } => -LOCAL_ACCESS,
-            ParamUse { is_early: true, .. } => 0,
-            _ => LOCAL_ACCESS,
-        },
-    }
 }

@@ -94,13 +94,11 @@ impl Body {
             (false, false) => kind | Effects::OUT_OF_BOUNDS,
         };
         match data.op {
-            Op::Int(op @ (IntOp::DivS | IntOp::DivU | IntOp::RemS | IntOp::RemU), width) => {
-                match self.bits(self.args(inst)[1]) {
-                    None | Some(0) => Effects::TRAPS,
-                    Some(divisor) if op == IntOp::DivS && divisor == width.mask() => Effects::TRAPS,
-                    Some(_) => Effects::empty(),
-                }
-            }
+            Op::Int(op, width) if op.divides() => match self.bits(self.args(inst)[1]) {
+                None | Some(0) => Effects::TRAPS,
+                Some(divisor) if op == IntOp::DivS && divisor == width.mask() => Effects::TRAPS,
+                Some(_) => Effects::empty(),
+            },
             Op::Numeric(code) if opcode::traps(code) => Effects::TRAPS,
             Op::Load(_) => access(Effects::READS_MEMORY),
             Op::Store(_) => access(Effects::WRITES_MEMORY),

@@ -95,6 +95,10 @@ impl IntOp {
         matches!(self, Eqz | Clz | Ctz | Popcnt)
     }
 
+    pub fn divides(self) -> bool {
+        matches!(self, DivS | DivU | RemS | RemU)
+    }
+
     pub fn result(self, width: Width) -> Type {
         if self.is_test() {
             Type::I32

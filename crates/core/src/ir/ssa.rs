@@ -78,9 +78,9 @@ impl Variables {
             for &(_, block, stand_in) in reads {
                 aliases.0[stand_in] = range.on_entry[block];
             }
-            for pred in merges.iter().flat_map(|&block| preds.of(block)) {
+            for &pred in merges.iter().flat_map(|&block| preds.of(block)) {
                 let value = range.on_exit(variable, pred.block);
-                body[pred.block].edges[pred.edge as usize].args.push(value);
+                body[pred].args.push(value);
             }
         }
         for block in body.blocks.keys() {

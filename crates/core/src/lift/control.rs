@@ -290,8 +290,8 @@ impl Lifter<'_> {
     /// Goes on in a new block that `edges` lead to, with its parameters on the stack.
     pub(super) fn enter(&mut self, edges: &[Pred], params: &[Type]) -> Block {
         let block = self.body.add_block(self.region);
-        for edge in edges {
-            self.body[edge.block].edges[edge.edge as usize].target = block;
+        for &edge in edges {
+            self.body[edge].target = block;
         }
         for &ty in params {
             self.stack.push(self.body.add_param(block, ty));

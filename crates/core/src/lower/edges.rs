@@ -4,13 +4,13 @@
 use cranelift_entity::PrimaryMap;
 
 use super::token::Token;
-use super::{BlockCode, Blocks};
+use super::{BlockCode, Blocks, block_results};
 use crate::analysis::Preds;
 use crate::ir::{Block, Body, Edge, Op, Value, table};
 
 /// Gives each argument-carrying branch edge a block of its own; tells which parameters ride on the stack.
 pub fn prepare(body: &mut Body) -> Vec<Value> {
-    let on_stack = choose_stack_params(body);
+    let on_stack = block_results::choose(body);
     let count = body.blocks.len();
     for block in body.blocks.keys() {
         if body.terminator_op(block) == Op::Jump {
@@ -49,97 +49,6 @@ fn returned_param(body: &Body, block: Block) -> Option<Value> {
         return None;
     };
     (body[exit].op == Op::Return && body.args(exit) == [param]).then_some(param)
-}
-
-fn choose_stack_params(body: &Body) -> Vec<Value> {
-    let mut chosen = Vec::new();
-    if body
-        .blocks
-        .values()
-        .skip(1)
-        .all(|data| data.params.is_empty())
-    {
-        return chosen;
-    }
-    let preds = Preds::new(body);
-    let uses = body.use_counts();
-    let homes = body.defining_blocks();
-    // The last block that uses each value: a cheap stand-in for how long it lives.
-    let mut last_use: PrimaryMap<Value, Block> = table(body.insts.len(), Block::ENTRY);
-    for block in body.blocks.keys() {
-        body.for_each_use(block, |value| last_use[value] = block);
-    }
-    let mut rides = table(body.insts.len(), false);
-    for (block, data) in body.blocks.iter() {
-        let from_switch = || {
-            preds
-                .of(block)
-                .iter()
-                .any(|it| matches!(body.terminator_op(it.block), Op::Switch(_)))
-        };
-        if data.params.is_empty()
-            || preds.is_entry(body, block)
-            || preds.is_loop_header(block)
-            || from_switch()
-        {
-            continue;
-        }
-        // Bytes saved by carrying one parameter on the stack.
-        let saving = |index: usize, param: Value| -> i64 {
-            let mut used_here = false;
-            for &inst in &data.insts {
-                used_here |= body.args(inst).contains(&param);
-            }
-            let passed_on = data.edges.iter().any(|edge| edge.args.contains(&param));
-            let mut saving = match (uses[param], used_here) {
-                (1, true) => 2,
-                (1, false) if passed_on => 0,
-                (_, true) => 0,
-                _ => -2,
-            };
-            let mut shared_constants = Vec::new();
-            for pred in preds.of(block) {
-                let source = &body[pred.block];
-                let arg = source.edges[pred.edge as usize].args[index];
-                let is_jump = source.edges.len() == 1;
-                let is_fresh = uses[arg] == 1
-                    && homes[arg] == pred.block
-                    && (body[arg].op != Op::Param || rides[arg]);
-                let needs_copy = body[arg].op.is_constant() || last_use[arg] >= block;
-                saving += match (is_jump, is_fresh, needs_copy) {
-                    (false, _, true) if shared_constants.contains(&arg) => -3,
-                    (true, true, _) | (true, _, true) => 2,
-                    (false, _, true)
-                        if source.edges.iter().all(|it| it.target > pred.block)
-                            && source.edges.len() == 2
-                            && preds.of(block).len() == 2 =>
-                    {
-                        2
-                    }
-                    (false, _, true) => 1,
-                    (false, true, _) => -2,
-                    (true, ..) => -2,
-                    (false, ..) => -3,
-                };
-                if !is_jump && needs_copy && shared_constants.len() < 8 {
-                    shared_constants.push(arg);
-                }
-            }
-            saving
-        };
-        let savings = data
-            .params
-            .iter()
-            .enumerate()
-            .take(16)
-            .map(|(index, &param)| (saving(index, param), param));
-        if let Some((1.., param)) = savings.max() {
-            rides[param] = true;
-            chosen.push(param);
-        }
-    }
-    chosen.sort_unstable();
-    chosen
 }
 
 /// Turns the chosen parameters, and what landing blocks catch, into values that arrive on the stack.

@@ -1,5 +1,6 @@
 //! From SSA back to a function's bytes.
 
+mod block_results;
 mod code;
 mod colour;
 mod copies;

@@ -198,11 +198,10 @@ impl Machine<'_> {
     }
 
     fn is_steady(&self, token: &Token, since: u32) -> bool {
-        use crate::ir::IntOp::{DivS, DivU, RemS, RemU};
         match *token {
             Token::Get(value) => self.last_write[self.colours.of(value)] < since,
             Token::Op(inst) => match self.body[inst].op {
-                Op::Int(op, _) => !matches!(op, DivS | DivU | RemS | RemU),
+                Op::Int(op, _) => !op.divides(),
                 op => op.is_constant(),
             },
             _ => false,

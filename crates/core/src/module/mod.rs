@@ -8,10 +8,12 @@ mod canonical;
 mod custom;
 mod data;
 mod indices;
+mod isolation;
 mod links;
 mod names;
 mod read;
 mod shell;
+mod splice;
 mod write;
 
 pub use canonical::Canonical;

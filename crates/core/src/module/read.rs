@@ -7,7 +7,8 @@ use wasmparser::{
     Payload, ValidPayload, Validator, ValidatorResources,
 };
 
-use super::shell::{Shell, isolate_types};
+use super::isolation::isolate_types;
+use super::shell::Shell;
 use super::{Canonical, Customs, FEATURES};
 use crate::Error;
 use crate::ir::{Env, Func, FuncInfo, MemoryInfo, Signature, Steer, Summary};

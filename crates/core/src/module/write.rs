@@ -1,11 +1,11 @@
 //! Puts the output together: walrus's sections, our code, and the custom sections.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wasm_encoder::{CodeSection, CustomSection, DataCountSection, Encode, RawSection, SectionId};
-use wasmparser::{BinaryReader, BinaryReaderError, OperatorsReader, Parser, Payload, Validator};
+use wasm_encoder::{CodeSection, Encode};
+use wasmparser::{BinaryReader, BinaryReaderError, OperatorsReader, Parser, Validator};
 
 use super::indices::Indices;
-use super::shell::REC_OF_ONE;
+use super::splice::Sections;
 use super::{Customs, FEATURES, Shell, annotations};
 use crate::ir::{Func, Item, Rare, Signature, Type};
 use crate::lower::{Code, Hole, Mark};
@@ -183,94 +183,5 @@ impl Filler<'_> {
             }
         }
         (bytes, marks)
-    }
-}
-
-/// What walrus's sections must be corrected by.
-struct Sections {
-    /// How many element segments are ours. walrus may add one, which needs bulk memory.
-    elements: usize,
-    isolated_types: bool,
-    /// Set if code names a data segment, which walrus can't see in the stubs.
-    data_count: Option<u32>,
-}
-
-impl Sections {
-    fn splice(
-        &self,
-        stubbed: &[u8],
-        declared: &[u32],
-        annotations: &[CustomSection<'_>],
-        code: &CodeSection,
-        module: &mut wasm_encoder::Module,
-    ) -> Result<(), BinaryReaderError> {
-        let mut segments: Vec<&[u8]> = Vec::new();
-        let mut data = None;
-        for payload in Parser::new(0).parse_all(stubbed) {
-            match payload? {
-                Payload::CustomSection(_)
-                | Payload::DataCountSection { .. }
-                | Payload::CodeSectionStart { .. } => {}
-                Payload::DataSection(section) => data = Some(&stubbed[section.range()]),
-                Payload::ElementSection(section) => {
-                    for element in section.into_iter().take(self.elements) {
-                        segments.push(&stubbed[element?.range]);
-                    }
-                }
-                Payload::TypeSection(section) if self.isolated_types => {
-                    let mut starts = Vec::new();
-                    for group in section.clone().into_iter_with_offsets() {
-                        starts.push(group?.0);
-                    }
-                    starts.push(section.range().end);
-                    let groups = starts.windows(2).map(|ends| &stubbed[ends[0]..ends[1]]);
-                    let groups: Vec<_> = groups
-                        .map(|it| it.strip_prefix(&REC_OF_ONE).unwrap_or(it))
-                        .collect();
-                    write_list(module, SectionId::Type, &groups);
-                }
-                payload => {
-                    if let Some((id, range)) = payload.as_section() {
-                        module.section(&RawSection {
-                            id,
-                            data: &stubbed[range],
-                        });
-                    }
-                }
-            }
-        }
-        const DECLARED_FUNCTIONS: [u8; 2] = [3, 0];
-        let mut declaration = DECLARED_FUNCTIONS.to_vec();
-        declared.encode(&mut declaration);
-        segments.extend((!declared.is_empty()).then_some(&declaration[..]));
-        write_list(module, SectionId::Element, &segments);
-        if let Some(count) = self.data_count {
-            module.section(&DataCountSection { count });
-        }
-        annotations
-            .iter()
-            .for_each(|section| _ = module.section(section));
-        if !code.is_empty() {
-            module.section(code);
-        }
-        if let Some(data) = data {
-            module.section(&RawSection {
-                id: SectionId::Data.into(),
-                data,
-            });
-        }
-        Ok(())
-    }
-}
-
-fn write_list(module: &mut wasm_encoder::Module, id: SectionId, entries: &[&[u8]]) {
-    if !entries.is_empty() {
-        let mut data = Vec::new();
-        entries.len().encode(&mut data);
-        data.extend(entries.concat());
-        module.section(&RawSection {
-            id: id.into(),
-            data: &data,
-        });
     }
 }

@@ -7,8 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Conflicts;
 use crate::grouping::equal_sets;
 use crate::ir::{
-    Block, Body, Callee, Func, FuncInfo, IntOp, Note, Op, Signature, Steer, Summary, Type, Value,
-    Values,
+    Block, Body, Callee, Func, FuncInfo, Note, Op, Signature, Steer, Summary, Type, Value, Values,
 };
 use crate::parallel;
 use crate::program::{Function, Program};
@@ -154,7 +153,7 @@ fn outline(body: &Body) -> Outline {
                         .push(Step::Cases(body.cases[id as usize].to_vec()));
                     Op::Switch(0)
                 }
-                op @ Op::Int(IntOp::DivS | IntOp::DivU | IntOp::RemS | IntOp::RemU, _) => {
+                op @ Op::Int(int, _) if int.divides() => {
                     divisors.push(body.args(value)[1]);
                     op
                 }

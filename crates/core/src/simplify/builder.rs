@@ -63,9 +63,7 @@ impl<'a> Builder<'a> {
         all_params: bool,
     ) -> Values {
         let first = edges[0];
-        let first_args = self.body[first.block].edges[first.edge as usize]
-            .args
-            .clone();
+        let first_args = self.body[first].args.clone();
         let came_by = self.body.terminator_op(first.block);
         if edges.len() == 1
             && !all_params
@@ -83,7 +81,7 @@ impl<'a> Builder<'a> {
         self.dominators.push(edges.iter().map(|edge| edge.block));
         let mut values = Values::new();
         for (index, &ty) in types.iter().enumerate() {
-            let arg = |edge: &Pred| self.body[edge.block].edges[edge.edge as usize].args[index];
+            let arg = |&edge: &Pred| self.body[edge].args[index];
             if all_params {
                 values.push(self.body.add_param(self.block, ty));
             } else if edges.iter().all(|edge| arg(edge) == first_args[index]) {
@@ -97,8 +95,8 @@ impl<'a> Builder<'a> {
                 values.push(param);
             }
         }
-        for pred in edges {
-            let edge = &mut self.body[pred.block].edges[pred.edge as usize];
+        for &pred in edges {
+            let edge = &mut self.body[pred];
             edge.target = self.block;
             let mut differs = values
                 .iter()

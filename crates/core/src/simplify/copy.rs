@@ -9,10 +9,11 @@ use smallvec::SmallVec;
 
 use super::builder::Builder;
 use super::facts::Condition;
+use super::tries::needed_regions;
 use crate::analysis::{Counts, Pred};
 use crate::ir::{
-    Block, Body, Callee, Edge, Effects, Env, Note, Op, Region, RegionData, RegionKind, Type, Value,
-    Values, table,
+    Block, Body, Callee, Edge, Env, Note, Op, Region, RegionData, RegionKind, Type, Value, Values,
+    table,
 };
 
 /// What to do beside simplifying.
@@ -404,37 +405,4 @@ impl<'a, 'env> Walk<'a, 'env> {
             self.out.body[block].edges.push(Edge { target, args });
         }
     }
-}
-
-/// The tries that can affect an exception.
-fn needed_regions(env: &Env, body: &Body) -> PrimaryMap<Region, bool> {
-    let mut reached = table(body.regions.len(), false);
-    if body.regions.len() == 1 {
-        return reached;
-    }
-    for (block, inst) in body.all_insts() {
-        let mut region = body[block].region;
-        if !body.effects(env, inst).contains(Effects::THROWS) {
-            continue;
-        }
-        while !std::mem::replace(&mut reached[region], true) {
-            region = match &body.regions[region].kind {
-                RegionKind::TryTable(clauses) | RegionKind::LegacyTry(clauses)
-                    if clauses.iter().any(|clause| clause.tag.is_none()) =>
-                {
-                    break;
-                }
-                RegionKind::Delegate(to) => *to,
-                _ => body.regions[region].parent,
-            };
-        }
-    }
-    for (region, data) in body.regions.iter() {
-        reached[region] &= match &data.kind {
-            RegionKind::TryTable(clauses) | RegionKind::LegacyTry(clauses) => !clauses.is_empty(),
-            RegionKind::Delegate(to) => body.catcher(*to) != body.catcher(data.parent),
-            RegionKind::Root | RegionKind::Catch => true,
-        };
-    }
-    reached
 }

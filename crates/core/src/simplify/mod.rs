@@ -15,6 +15,7 @@ mod sweep;
 
 mod tails;
 mod thread;
+mod tries;
 
 use crate::ir::{Body, Env, Value};
 pub use copy::{Copied, Plan};

@@ -6,7 +6,7 @@
 //! ```
 
 use crate::analysis::Preds;
-use crate::ir::{Block, Body, Edge, Env, IntOp, Op, Type, Value};
+use crate::ir::{Block, Body, Edge, Env, Op, Type, Value};
 
 /// Both arms then always run, so they must be short.
 const MAX_SPECULATED: usize = 3;
@@ -58,7 +58,7 @@ fn arm(env: &Env, body: &Body, preds: &Preds, block: Block, edge: usize) -> (Vec
     let is_cheap = |&inst: &Value| {
         let divides = matches!(
             body[inst].op,
-            Op::Int(IntOp::DivS | IntOp::DivU | IntOp::RemS | IntOp::RemU, _)
+            Op::Int(op, _) if op.divides()
         );
         body.is_speculable(env, inst) && !divides
     };

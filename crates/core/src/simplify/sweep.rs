@@ -25,9 +25,9 @@ pub fn sweep(env: &Env, body: &mut Body) -> bool {
             continue;
         }
         let params = std::mem::take(&mut body[block].params);
-        for pred in preds.of(block) {
+        for &pred in preds.of(block) {
             let mut params = params.iter();
-            let args = &mut body[pred.block].edges[pred.edge as usize].args;
+            let args = &mut body[pred].args;
             args.retain(|_| params.next().is_some_and(|&param| live[param]));
         }
         body[block].params = params.into_iter().filter(|&param| live[param]).collect();
@@ -55,10 +55,7 @@ fn replace_redundant_params(body: &mut Body, preds: &Preds) -> bool {
                     continue;
                 }
                 let args = |index: usize| {
-                    let edges = preds
-                        .of(block)
-                        .iter()
-                        .map(|it| &body[it.block].edges[it.edge as usize]);
+                    let edges = preds.of(block).iter().map(|&it| &body[it]);
                     edges
                         .map(|edge| root(&alias, edge.args[index]))
                         .collect::<SmallVec<[Value; 8]>>()
@@ -69,8 +66,7 @@ fn replace_redundant_params(body: &mut Body, preds: &Preds) -> bool {
                     .next()
                     .filter(|&first| others.all(|arg| arg == first));
                 let twin = || {
-                    let first_edge =
-                        &body[preds.of(block)[0].block].edges[preds.of(block)[0].edge as usize];
+                    let first_edge = &body[preds.of(block)[0]];
                     let earlier = data.params[..index]
                         .iter()
                         .enumerate()
@@ -171,10 +167,7 @@ fn mark(env: &Env, body: &Body, preds: &Preds) -> PrimaryMap<Value, bool> {
         match body[value].op {
             Op::Param => {
                 let (block, index) = param_places[value];
-                let edges = preds
-                    .of(block)
-                    .iter()
-                    .map(|it| &body[it.block].edges[it.edge as usize]);
+                let edges = preds.of(block).iter().map(|&it| &body[it]);
                 work.extend(edges.filter_map(|edge| edge.args.get(index as usize)));
             }
             Op::SlotGet(slot) => work.append(&mut slot_writes[slot as usize]),

@@ -51,7 +51,7 @@ pub fn thread_jumps(env: &Env, body: &mut Body) -> bool {
             let bypass = *bypasses
                 .entry(taken)
                 .or_insert_with(|| add_bypass(body, test, taken, &mut originals));
-            body[pred.block].edges[pred.edge as usize].target = bypass;
+            body[pred].target = bypass;
         }
         changed = true;
     }
@@ -64,7 +64,7 @@ pub fn thread_jumps(env: &Env, body: &mut Body) -> bool {
 
 /// The edge that `test` takes when it is entered by `pred`, if that is certain.
 fn outcome(body: &Body, pred: Pred, test: Block) -> Option<usize> {
-    let args = &body[pred.block].edges[pred.edge as usize].args;
+    let args = &body[pred].args;
     let came_by = body.terminator(pred.block);
     let branched_on = (body[came_by].op == Op::Branch).then(|| body.args(came_by)[0]);
     let mut computed: SmallVec<[(Value, u64); MAX_TEST_INSTS]> = SmallVec::new();

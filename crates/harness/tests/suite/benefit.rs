@@ -239,10 +239,10 @@ fn a_large_callee_with_no_known_argument_gets_no_trial() {
     let unknown = decisions(&output, "unknown", "large");
     assert!(!unknown.is_empty());
     for it in unknown {
-        assert_eq!((it.reason, it.growth), (Reason::TooLarge, None));
+        assert_eq!((it.reason, it.tried), (Reason::TooLarge, false));
     }
     let known = &decisions(&output, "known", "large")[0];
-    assert!(known.inlined && known.growth.is_some(), "{known:?}");
+    assert!(known.inlined && known.tried, "{known:?}");
 }
 
 #[test]

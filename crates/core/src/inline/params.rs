@@ -1,0 +1,73 @@
+//! What a callee does with its parameters, and what that means for a call's arguments.
+
+use smallvec::SmallVec;
+
+use super::site::Argument;
+use crate::ir::{Block, Body, Op, table};
+
+#[derive(Clone, Copy, Default)]
+pub struct ParamUse {
+    count: u32,
+    /// Some use is in the entry block, where the argument can still be on the stack.
+    is_early: bool,
+    /// It starts a variable, so an argument that lives on must be copied.
+    is_assigned: bool,
+}
+
+pub fn param_uses(body: &Body) -> SmallVec<[ParamUse; 4]> {
+    let mut uses = table(body.insts.len(), ParamUse::default());
+    for (block, data) in body.blocks.iter() {
+        body.for_each_use(block, |value| {
+            uses[value].count += 1;
+            uses[value].is_early |= block == Block::ENTRY;
+        });
+        data.edges
+            .iter()
+            .flat_map(|edge| &edge.args)
+            .for_each(|&arg| uses[arg].is_assigned = true);
+    }
+    body.params().iter().map(|&param| uses[param]).collect()
+}
+
+/// Bytes that it adds to bind an argument in the copy, rather than push it for a call.
+pub fn passing_cost(arg: Argument, param: ParamUse) -> i64 {
+    const LOCAL_ACCESS: i64 = 2;
+    match arg {
+        Argument::Constant(_) => 0,
+        Argument::Local if param.is_assigned => 0,
+        Argument::Local => -LOCAL_ACCESS,
+        Argument::Temporary => match param {
+            ParamUse { count: 0, .. }
+            | ParamUse {
+                count: 1,
+                is_early: true,
+                is_assigned: false,
+            } => -LOCAL_ACCESS,
+            ParamUse { is_early: true, .. } => 0,
+            _ => LOCAL_ACCESS,
+        },
+    }
+}
+
+/// Whether each parameter feeds a branch or the result by computation alone.
+pub fn decisive_params(body: &Body) -> Vec<bool> {
+    let mut decisive = table(body.insts.len(), false);
+    for (block, data) in body.blocks.iter().rev() {
+        for edge in data.edges.iter().filter(|edge| edge.target > block) {
+            for (&param, &arg) in body[edge.target].params.iter().zip(&edge.args) {
+                decisive[arg] |= decisive[param];
+            }
+        }
+        for &inst in data.insts.iter().rev() {
+            let passes_on = match body[inst].op {
+                Op::Branch | Op::Switch(_) | Op::Return => true,
+                Op::Int(..) | Op::Numeric(_) | Op::Select => decisive[inst],
+                _ => false,
+            };
+            body.args(inst)
+                .iter()
+                .for_each(|&arg| decisive[arg] |= passes_on);
+        }
+    }
+    body.params().iter().map(|&param| decisive[param]).collect()
+}
