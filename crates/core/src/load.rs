@@ -5,7 +5,7 @@ use inline_opt_config::{Preset, Settings};
 use rustc_hash::FxHashMap;
 
 use crate::inline::{InputCalls, Steering};
-use crate::ir::{Body, Func, Op, opcode, table};
+use crate::ir::{Body, Callee, Env, Func, Op, opcode, table};
 use crate::lift::{self, RareTable};
 use crate::module::{self, Customs, FuncNames, Input, Links, Shell};
 use crate::program::{Function, Program};
@@ -76,8 +76,9 @@ pub fn load<'a>(
         });
         let lifted = lifted.into_iter().collect::<Result<Vec<_>, Error>>()?;
         rare.update(&mut env.rare);
-        env.has_sign_extension =
-            env.has_sign_extension || lifted.iter().any(|(_, body, _)| extends_sign(body));
+        lifted
+            .iter()
+            .for_each(|(_, body, _)| note_features(body, &mut env));
         if options.decisions {
             lifted
                 .iter()
@@ -102,13 +103,17 @@ pub fn load<'a>(
     })
 }
 
-fn extends_sign(body: &Body) -> bool {
-    body.insts.values().any(|inst| {
-        matches!(
-            inst.op,
-            Op::Numeric(opcode::I32_EXTEND8..=opcode::I64_EXTEND32)
-        )
-    })
+/// Records the features that the body uses and that the optimizer could bring in elsewhere.
+fn note_features(body: &Body, env: &mut Env) {
+    for inst in body.insts.values() {
+        match inst.op {
+            Op::Numeric(opcode::I32_EXTEND8..=opcode::I64_EXTEND32) => {
+                env.has_sign_extension = true
+            }
+            Op::TailCall(Callee::Direct(_) | Callee::Indirect { .. }) => env.has_tail_calls = true,
+            _ => {}
+        }
+    }
 }
 
 fn list_calls(caller: Func, body: &Body, calls: &mut InputCalls) {

@@ -23,6 +23,8 @@ pub struct Env {
     pub func_index_size: u32,
     /// The input uses the sign-extension operators, so the output may.
     pub has_sign_extension: bool,
+    /// The same for `return_call`. `return_call_ref` belongs to another feature.
+    pub has_tail_calls: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

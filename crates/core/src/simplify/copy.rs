@@ -232,7 +232,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         if let Some(returns) = self.inline(inst, args, false) {
             return (!returns.is_empty()).then(|| self.out.join(&returns, region, types, false));
         }
-        let (callee, note) = self.resolve(inst, callee, args);
+        let (callee, note) = self.resolve(inst, callee, args, true);
         let mut results = self.out.inst(Op::Call(callee), args, types, note);
         let summary = self.out.env.summary(callee);
         if !summary.returns {
@@ -270,11 +270,18 @@ impl<'a, 'env> Walk<'a, 'env> {
     }
 
     /// The callee and the note of a call's copy. An indirect call becomes direct where it can.
-    fn resolve(&self, inst: Value, callee: Callee, args: &mut Values) -> (Callee, Note) {
+    fn resolve(
+        &self,
+        inst: Value,
+        callee: Callee,
+        args: &mut Values,
+        may_be_direct: bool,
+    ) -> (Callee, Note) {
         let (env, own) = (self.out.env, self.source[inst].note);
         let note = self.site.map_or(own, |site| own.within(site.note));
         match args
             .last()
+            .filter(|_| may_be_direct)
             .and_then(|&last| env.certain_target(callee, self.out.body[last].op))
         {
             Some(func) => {
@@ -331,7 +338,8 @@ impl<'a, 'env> Walk<'a, 'env> {
                     return;
                 }
                 if stays_tail && !self.plan.drop_results {
-                    let (callee, note) = self.resolve(inst, callee, &mut args);
+                    let (callee, note) =
+                        self.resolve(inst, callee, &mut args, self.out.env.has_tail_calls);
                     self.out.terminate(Op::TailCall(callee), &args, note);
                     return;
                 }
