@@ -25,7 +25,8 @@ impl Settings {
             max_growth: None,
             // Engines compile far larger functions slowly, and with much memory.
             max_function_size: 20_000,
-            max_locals: 500,
+            // Above what compilers emit for real functions, which reaches several hundred.
+            max_locals: 2_000,
             always: Vec::new(),
             never: Vec::new(),
             rules: Vec::new(),

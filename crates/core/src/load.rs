@@ -2,10 +2,10 @@
 
 use cranelift_entity::PrimaryMap;
 use inline_opt_config::{Preset, Settings};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inline::{InputCalls, Steering};
-use crate::ir::{Body, Callee, Env, Func, Op, opcode, table};
+use crate::ir::{Body, Callee, Env, Func, Item, Op, opcode, table};
 use crate::lift::{self, RareTable};
 use crate::module::{self, Customs, FuncNames, Input, Links, Shell};
 use crate::program::{Function, Program};
@@ -49,6 +49,12 @@ pub fn load<'a>(
     let steering = Steering::new(settings, &names, &mut env)?;
 
     let progress = options.stage("reading", bodies.len());
+    let named_outside_code: FxHashSet<Item> = links
+        .exports
+        .iter()
+        .map(|&(_, item)| item)
+        .chain(links.needs.values().flatten().copied())
+        .collect();
     let rare = RareTable::new(has_shared_memory);
     let mut funcs: PrimaryMap<Func, Option<Function>> = table(env.funcs.len(), None);
     let mut input_calls = InputCalls::default();
@@ -89,7 +95,10 @@ pub fn load<'a>(
             (func, simplify::compact(&env, &body), locals)
         });
         for (func, body, locals) in compacted {
-            funcs[func].insert(Function::new(body)).origin.locals = locals;
+            let function = funcs[func].insert(Function::new(body));
+            function.origin.locals = locals;
+            // A first guess, for the first summaries. Removing what is unused gives the full answer.
+            function.is_pinned = named_outside_code.contains(&Item::Func(func));
         }
     }
     report.warnings.extend(steering.into_warnings());

@@ -22,7 +22,8 @@ pub fn needed_regions(env: &Env, body: &Body) -> PrimaryMap<Region, bool> {
                 {
                     break;
                 }
-                RegionKind::Delegate(to) => *to,
+                // One that changes nothing goes, and then the regions round it must do its work.
+                RegionKind::Delegate(to) if redirects(body, region, *to) => *to,
                 _ => body.regions[region].parent,
             };
         }
@@ -30,9 +31,14 @@ pub fn needed_regions(env: &Env, body: &Body) -> PrimaryMap<Region, bool> {
     for (region, data) in body.regions.iter() {
         reached[region] &= match &data.kind {
             RegionKind::TryTable(clauses) | RegionKind::LegacyTry(clauses) => !clauses.is_empty(),
-            RegionKind::Delegate(to) => body.catcher(*to) != body.catcher(data.parent),
+            RegionKind::Delegate(to) => redirects(body, region, *to),
             RegionKind::Root | RegionKind::Catch => true,
         };
     }
     reached
+}
+
+/// Whether a `delegate` sends exceptions elsewhere than they would go without it.
+fn redirects(body: &Body, delegate: Region, to: Region) -> bool {
+    body.catcher(to) != body.catcher(body.regions[delegate].parent)
 }
