@@ -4,7 +4,9 @@
 //! process's `PATH`, so a task calls them first, before it starts any thread.
 
 pub mod conda;
+mod crates_io;
 pub mod npm;
+mod web;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -13,6 +15,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::cargo::{self, WASM_TARGET};
+pub use web::{provide_chromium, provide_trunk, provide_wasm_bindgen, provide_wasm_pack};
 
 const NODE_MAJOR: u32 = 26;
 /// The spec runner is tested with this package, whose programs call themselves 1.0.39.
@@ -22,21 +25,26 @@ const OLDEST_WABT: [u32; 3] = [1, 0, 39];
 const CONDA_RUST: [&str; 2] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"];
 
 pub fn provide_wasm_target() -> Result<()> {
-    let sh = Shell::new()?;
-    let installed = || {
-        let libdir = cmd!(sh, "rustc --print target-libdir --target {WASM_TARGET}").read();
-        libdir.is_ok_and(|dir| Path::new(&dir).is_dir())
-    };
-    if installed() {
-        return Ok(());
-    }
-    if cmd!(sh, "rustup target add {WASM_TARGET}").run().is_err() {
+    if provide_target(WASM_TARGET).is_err() {
         let bin = conda::install(&CONDA_RUST).with_context(|| {
             format!("Rust's {WASM_TARGET} target is missing, and rustup could not add it")
         })?;
         put_first_on_path(&bin)?;
     }
-    ensure!(installed(), "rustc still has no {WASM_TARGET} target");
+    provide_target(WASM_TARGET)
+}
+
+/// Adds Rust's standard library for `target` through rustup.
+pub fn provide_target(target: &str) -> Result<()> {
+    let sh = Shell::new()?;
+    let installed = || {
+        let libdir = cmd!(sh, "rustc --print target-libdir --target {target}").read();
+        libdir.is_ok_and(|dir| Path::new(&dir).is_dir())
+    };
+    if !installed() {
+        cmd!(sh, "rustup target add {target}").run()?;
+        ensure!(installed(), "rustc still has no {target} target");
+    }
     Ok(())
 }
 
@@ -91,8 +99,12 @@ fn version(program: &str) -> Option<Vec<u32>> {
         .ignore_stderr()
         .read()
         .ok()?;
+    Some(numbers(&text))
+}
+
+fn numbers(text: &str) -> Vec<u32> {
     let parts = text.split(|c: char| !c.is_ascii_digit());
-    Some(parts.filter_map(|part| part.parse().ok()).collect())
+    parts.filter_map(|part| part.parse().ok()).collect()
 }
 
 /// Fills `target/tools/NAME` once. An interrupted installation is started over.
