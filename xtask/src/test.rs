@@ -31,6 +31,11 @@ pub fn run(args: &Args) -> Result<()> {
     tools::provide_wasm_target()?;
     tools::provide_node()?;
     tools::provide_wabt()?;
+    tools::provide_target("wasm32-wasip1")?;
+    tools::provide_chromium()?;
+    tools::provide_wasm_bindgen()?;
+    tools::provide_wasm_pack()?;
+    tools::provide_trunk()?;
     if let Some(dir) = &args.spec {
         ensure!(dir.is_dir(), "{} is not a folder", dir.display());
     }
