@@ -1,5 +1,8 @@
 //! The tools that build Rust for the web, and a browser.
 
+use std::fs;
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, ensure};
 use xshell::cmd;
 
@@ -24,11 +27,16 @@ pub fn provide_wasm_bindgen() -> Result<()> {
 }
 
 pub fn provide_wasm_pack() -> Result<()> {
-    provide_from_conda("wasm-pack", WASM_PACK)
+    provide("wasm-pack", &numbers(WASM_PACK), || {
+        let bin = from_conda("wasm-pack", WASM_PACK)?;
+        // With an undated stamp beside it, wasm-pack doesn't go online to look for updates.
+        fs::write(bin.join("wasm-pack.stamp"), "")?;
+        Ok(bin)
+    })
 }
 
 pub fn provide_trunk() -> Result<()> {
-    provide_from_conda("trunk", TRUNK)
+    provide("trunk", &numbers(TRUNK), || from_conda("trunk", TRUNK))
 }
 
 /// Only checks: a browser comes from the system's packages, which takes root.
@@ -40,9 +48,7 @@ pub fn provide_chromium() -> Result<()> {
     Ok(())
 }
 
-fn provide_from_conda(program: &str, oldest: &str) -> Result<()> {
-    provide(program, &numbers(oldest), || {
-        conda::install(&[&format!("{program}={oldest}")])
-            .with_context(|| format!("{program} {oldest} or later is needed: put it on PATH"))
-    })
+fn from_conda(program: &str, version: &str) -> Result<PathBuf> {
+    conda::install(&[&format!("{program}={version}")])
+        .with_context(|| format!("{program} {version} or later is needed: put it on PATH"))
 }
