@@ -1,5 +1,7 @@
 //! The `inline-opt` command, and what the native adapters share: flags, files, progress, summaries.
 
+#[doc(hidden)]
+pub mod adapter;
 pub mod commands;
 pub mod terminal;
 
@@ -13,6 +15,7 @@ mod progress;
 mod report;
 mod summary;
 
+pub use adapter::{Outcome, Written};
 pub use failure::{Failure, exit_status};
 pub use flags::{RunFlags, SettingsFlags, read_settings_file};
 pub use input::Input;

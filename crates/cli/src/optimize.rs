@@ -12,10 +12,21 @@ pub fn optimize(
     run: &RunFlags,
     report: Option<&ReportFile>,
 ) -> Result<Optimized, Failure> {
+    let optimized = optimize_silently(input, settings, run, report)?;
+    show_warnings(input, &optimized.report);
+    Ok(optimized)
+}
+
+/// Leaves the warnings in the result. With `run.quiet` it prints nothing.
+pub(crate) fn optimize_silently(
+    input: &Input,
+    settings: &Settings,
+    run: &RunFlags,
+    report: Option<&ReportFile>,
+) -> Result<Optimized, Failure> {
     let summary_names_a_call = settings.bisect.is_some() && !run.quiet;
     let lists_decisions = report.is_some() || summary_names_a_call;
     let optimized = run_core(input, settings, run, lists_decisions)?;
-    show_warnings(input, &optimized.report);
     if let Some(file) = report {
         file.write(&input.name, &optimized.report)?;
     }

@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use inline_opt_config::Config;
+
 use crate::decisions::flip::Search;
 use crate::decisions::wording::counted;
 use crate::decisions::{Selection, calls, explanation};
@@ -14,6 +16,17 @@ pub struct Command {
     /// The module, as .wasm or .wat; `-` reads stdin
     #[arg(value_name = "IN")]
     input: PathBuf,
+    #[command(flatten)]
+    calls: ExplainFlags,
+    #[command(flatten)]
+    run: RunFlags,
+    #[command(flatten)]
+    settings: SettingsFlags,
+}
+
+/// The flags that choose the calls to explain.
+#[derive(Debug, clap::Args)]
+pub struct ExplainFlags {
     /// Only the calls in functions that match
     #[arg(long, value_name = "GLOB")]
     caller: Option<String>,
@@ -23,20 +36,35 @@ pub struct Command {
     /// Explain at most N calls; each takes further runs of the optimizer
     #[arg(long, value_name = "N", default_value = "10")]
     limit: NonZeroUsize,
-    #[command(flatten)]
-    run: RunFlags,
-    #[command(flatten)]
-    settings: SettingsFlags,
 }
 
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
-        let selection = Selection::new(self.caller.as_deref(), self.callee.as_deref())?;
+        self.calls.check()?;
         let (config, profile) = (self.settings.config()?, self.settings.profile.as_deref());
-        let settings = config.settings(profile);
         let input = Input::read(&self.input)?;
-        let report = run_core(&input, &settings, &self.run, true)?.report;
-        show_warnings(&input, &report);
+        self.calls.explain(&input, &config, profile, &self.run)
+    }
+}
+
+impl ExplainFlags {
+    /// Refuses a wrong glob, for a caller that has work to do first.
+    pub fn check(&self) -> Result<(), Failure> {
+        Selection::new(self.caller.as_deref(), self.callee.as_deref()).map(drop)
+    }
+
+    /// Answers on stdout.
+    pub fn explain(
+        &self,
+        input: &Input,
+        config: &Config,
+        profile: Option<&str>,
+        run: &RunFlags,
+    ) -> Result<(), Failure> {
+        let selection = Selection::new(self.caller.as_deref(), self.callee.as_deref())?;
+        let settings = config.settings(profile);
+        let report = run_core(input, &settings, run, true)?.report;
+        show_warnings(input, &report);
 
         let all = calls(&report.decisions);
         if all.is_empty() {
@@ -52,7 +80,7 @@ impl Command {
             let mut config = config.clone();
             assignments.iter().try_for_each(|it| config.set(it))?;
             let settings = config.settings(profile);
-            let optimized = run_core(&input, &settings, &self.run, true)?;
+            let optimized = run_core(input, &settings, run, true)?;
             Ok((settings, optimized.report.decisions))
         };
         let search = Search {

@@ -7,6 +7,8 @@ mod optimize;
 use clap::{Args, FromArgMatches, Subcommand};
 
 use crate::Failure;
+#[doc(hidden)]
+pub use explain::ExplainFlags;
 
 #[derive(Subcommand)]
 enum Named {
@@ -28,8 +30,9 @@ pub fn run() -> Result<(), Failure> {
     }
 }
 
-/// Not derived: clap can't make a group of flags optional if it holds other groups.
-fn command_line() -> clap::Command {
+/// The whole command line, for shell completions.
+// Not derived: clap can't make a group of flags optional if it holds other groups.
+pub fn command_line() -> clap::Command {
     let unnamed = optimize::Command::augment_args(clap::Command::new("inline-opt"));
     Named::augment_subcommands(unnamed)
         .about(
