@@ -1,16 +1,15 @@
 //! Runs `cargo build`, and collects the modules that it makes.
 
 use std::env;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use cargo_metadata::{Artifact, Message};
-use inline_opt::{Failure, terminal};
+use inline_opt::Failure;
+use inline_opt::adapter::{Console, Finished, Workspace, build_script, cannot_run_cargo, cargo};
 
 use crate::flags::CargoFlags;
 use crate::plan::{Member, Plan};
-use crate::workspace::{cannot_run_cargo, cargo};
 
 /// A `.wasm` file of a selected member. The file is cargo's: read it, never write it.
 pub(crate) struct Module<'a> {
@@ -24,13 +23,18 @@ pub(crate) fn build<'a>(
     plan: &'a Plan,
     flags: &CargoFlags,
     quiet: bool,
+    console: &Console,
 ) -> Result<Vec<Module<'a>>, Failure> {
     let mut modules = Vec::new();
     // One build for each target, because cargo's messages don't say which one an artifact is for.
     for target in &plan.targets {
         let mut command = build_command(plan, flags, target);
         command.args(quiet.then_some("--quiet"));
-        let artifacts = run(command)?.ok_or_else(|| why_it_failed(plan, target))?;
+        let finished = console.run(&mut command).map_err(cannot_run_cargo)?;
+        let artifacts = artifacts(&finished, console)?;
+        if !finished.succeeded {
+            return Err(why_it_failed(plan, target, &finished));
+        }
         for artifact in artifacts {
             if artifact.target.is_cdylib() && !flags.selects_library() {
                 continue;
@@ -57,45 +61,37 @@ pub(crate) fn build<'a>(
 
 fn build_command(plan: &Plan, flags: &CargoFlags, target: &str) -> Command {
     let profile = &plan.profile;
-    let mut command = cargo("build", flags);
+    let mut command = cargo("build");
     command
+        .args(flags.common_args())
         .args(flags.build_args())
         .args(["--profile", profile, "--target", target])
         .arg("--message-format=json-render-diagnostics");
-    let mut target_dir = flags.target_dir.clone();
-    for spec in plan.members.iter().flat_map(|member| &member.stripped_as) {
-        let keep_names = format!("profile.{profile}.package.{spec:?}.strip='debuginfo'");
-        command.args(["--config", &keep_names]);
-        // In cargo's usual folder, this build would replace the stripped module with one that isn't.
-        target_dir = Some(plan.target_dir.join("inline-opt").join("build"));
+    let mut target_dir = plan.target_dir.clone();
+    for keep_names in plan.members.iter().flat_map(|it| &it.override_of_strip) {
+        command.args(["--config", keep_names]);
+        target_dir = Workspace::folder_for_override(&plan.target_dir);
     }
-    if let Some(target_dir) = target_dir {
-        command.arg("--target-dir").arg(target_dir);
-    }
+    command.arg("--target-dir").arg(target_dir);
+    build_script::shield(&mut command);
     command
 }
 
-/// `None` if the build failed; cargo has then said why.
-fn run(mut command: Command) -> Result<Option<Vec<Artifact>>, Failure> {
-    let child = command.stdout(Stdio::piped()).spawn();
-    let mut child = child.map_err(cannot_run_cargo)?;
-    let messages = child.stdout.take().expect("stdout was piped");
-    let messages: Result<Vec<_>, _> = Message::parse_stream(BufReader::new(messages)).collect();
-    let status = child.wait().map_err(cannot_run_cargo)?;
+fn artifacts(cargo: &Finished, console: &Console) -> Result<Vec<Artifact>, Failure> {
     let mut artifacts = Vec::new();
-    for message in messages.map_err(cannot_run_cargo)? {
-        match message {
+    for message in Message::parse_stream(&*cargo.stdout) {
+        match message.map_err(cannot_run_cargo)? {
             Message::CompilerArtifact(artifact) => artifacts.push(artifact),
             // What a procedural macro prints.
-            Message::TextLine(text) => terminal::line(&text),
+            Message::TextLine(text) => console.line(&text),
             _ => {}
         }
     }
-    Ok(status.success().then_some(artifacts))
+    Ok(artifacts)
 }
 
-fn why_it_failed(plan: &Plan, target: &str) -> Failure {
-    if !plan.profile_is_declared {
+fn why_it_failed(plan: &Plan, target: &str, cargo: &Finished) -> Failure {
+    if !plan.workspace.declares(&plan.profile) {
         let profile = &plan.profile;
         Failure::WrongCall(format!(
             "cargo has no profile `{profile}`; declare it with `[profile.{profile}]` and `inherits = \"release\"`"
@@ -105,7 +101,7 @@ fn why_it_failed(plan: &Plan, target: &str) -> Failure {
             "the target {target} is not installed; add it with `rustup target add {target}`"
         ))
     } else {
-        Failure::Job("`cargo build` failed, so nothing was optimized".to_owned())
+        cargo.failure("`cargo build` failed, so nothing was optimized")
     }
 }
 

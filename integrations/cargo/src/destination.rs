@@ -1,12 +1,12 @@
-//! Chooses where each optimized module goes, and its report.
+//! Chooses where each optimized module goes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use inline_opt::Failure;
+use inline_opt::adapter::{shortened, shown};
 
 use crate::build::Module;
-use crate::paths::{shortened, shown};
 use crate::plan::Plan;
 
 /// One path for each module. None is another's, or a file of cargo's.
@@ -33,24 +33,6 @@ pub(crate) fn destinations(
         paths.push(path);
     }
     Ok(paths)
-}
-
-/// `report` itself for a lone module. Of several, each adds what tells its path from the others':
-/// `calls.json` becomes `calls.app.json` and `calls.examples.demo.json`.
-pub(crate) fn report_path(report: &Path, module: &Path, all: &[PathBuf]) -> PathBuf {
-    if all.len() == 1 {
-        return report.to_owned();
-    }
-    let holds_all = |folder: &&Path| all.iter().all(|path| path.starts_with(folder));
-    let shared = module.ancestors().find(holds_all);
-    let shared_parts = shared.map_or(0, |folder| folder.iter().count());
-    let module = module.with_extension("");
-    let mut name = report.file_stem().unwrap_or_default().to_owned();
-    for part in module.iter().skip(shared_parts).chain(report.extension()) {
-        name.push(".");
-        name.push(part);
-    }
-    report.with_file_name(name)
 }
 
 /// Mirrors cargo's layout.

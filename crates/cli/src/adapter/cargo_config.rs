@@ -5,14 +5,14 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Package;
-use inline_opt::{Failure, read_settings_file};
 use inline_opt_config::Profiles;
 use serde::Deserialize;
 
-use crate::workspace;
+use super::workspace;
+use crate::{Failure, read_settings_file};
 
-pub(crate) struct CargoConfig {
-    /// The strongest first: configuration files from the current folder outwards, then the manifest.
+pub(super) struct CargoConfig {
+    /// The strongest first: configuration files from cargo's folder outwards, then the manifest.
     files: Vec<File>,
 }
 
@@ -60,8 +60,9 @@ impl Strip {
 }
 
 impl CargoConfig {
-    pub fn read(root_manifest: &Path) -> Result<Self, Failure> {
-        let mut paths = config_files();
+    /// `here` is the folder in which cargo runs.
+    pub fn read(root_manifest: &Path, here: &Path) -> Result<Self, Failure> {
+        let mut paths = config_files(here);
         paths.push(root_manifest.to_owned());
         let files = paths.iter().map(|path| {
             toml::from_str(&read_settings_file(path)?)
@@ -135,9 +136,8 @@ fn from_environment(profile: &str, key: &str) -> Option<String> {
     env::var(format!("CARGO_PROFILE_{profile}_{key}")).ok()
 }
 
-/// Cargo starts from the current folder, wherever the manifest is.
-fn config_files() -> Vec<PathBuf> {
-    let here = env::current_dir().unwrap_or_default();
+/// Cargo starts from the folder in which it runs, wherever the manifest is.
+fn config_files(here: &Path) -> Vec<PathBuf> {
     let cargo_home = env::var_os("CARGO_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cargo")));

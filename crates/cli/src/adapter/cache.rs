@@ -1,0 +1,118 @@
+//! Remembers the last run for each output file, so that unchanged work is not done again.
+//!
+//! An entry is a folder with a record, the output and, after a run in place, the input. The record
+//! holds the digests of both, so an entry that is damaged or half written counts as none.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io, path};
+
+use inline_opt_config::Settings;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// Its number is the format's version.
+const FOLDER: &str = "inline-opt/cache-1";
+const RECORD: &str = "record.json";
+const INPUT: &str = "input";
+const OUTPUT: &str = "output";
+
+/// The entry of one output file.
+pub struct Cache {
+    folder: PathBuf,
+    keeps_input: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    recipe: String,
+    input: String,
+    output: String,
+    warnings: Vec<String>,
+}
+
+impl Cache {
+    /// `target_dir` is cargo's.
+    pub fn new(target_dir: &Path, output: &Path) -> Self {
+        let place = path::absolute(output).unwrap_or_else(|_| output.to_owned());
+        let name = digest(place.as_os_str().as_encoded_bytes());
+        Self {
+            folder: target_dir.join(FOLDER).join(&name[..32]),
+            keeps_input: false,
+        }
+    }
+
+    /// For a module that its output replaces.
+    pub fn in_place(target_dir: &Path, module: &Path) -> Self {
+        let module = fs::canonicalize(module).unwrap_or_else(|_| module.to_owned());
+        Self {
+            keeps_input: true,
+            ..Self::new(target_dir, &module)
+        }
+    }
+
+    /// What `wasm` was made from, if it is the output of the last run in place.
+    pub fn original_of(&self, wasm: &[u8]) -> Option<Vec<u8>> {
+        let record = self.record().filter(|it| it.output == digest(wasm))?;
+        self.read(INPUT, &record.input)
+    }
+
+    /// The last run's output and warnings, if it had this input and recipe.
+    pub(super) fn find(&self, input: &[u8], recipe: &Recipe) -> Option<(Vec<u8>, Vec<String>)> {
+        let is_same = |it: &Record| it.recipe == recipe.0 && it.input == digest(input);
+        let record = self.record().filter(is_same)?;
+        Some((self.read(OUTPUT, &record.output)?, record.warnings))
+    }
+
+    pub(super) fn store(
+        &self,
+        input: &[u8],
+        recipe: &Recipe,
+        output: &[u8],
+        warnings: &[String],
+    ) -> io::Result<()> {
+        fs::create_dir_all(&self.folder)?;
+        if self.keeps_input {
+            fs::write(self.folder.join(INPUT), input)?;
+        }
+        fs::write(self.folder.join(OUTPUT), output)?;
+        let record = Record {
+            recipe: recipe.0.clone(),
+            input: digest(input),
+            output: digest(output),
+            warnings: warnings.to_vec(),
+        };
+        fs::write(self.folder.join(RECORD), serde_json::to_vec(&record)?)
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    fn record(&self) -> Option<Record> {
+        serde_json::from_slice(&fs::read(self.folder.join(RECORD)).ok()?).ok()
+    }
+
+    fn read(&self, name: &str, expected: &str) -> Option<Vec<u8>> {
+        let bytes = fs::read(self.folder.join(name)).ok()?;
+        (digest(&bytes) == expected).then_some(bytes)
+    }
+}
+
+/// A digest of all that decides the output, but for the input.
+pub(super) struct Recipe(String);
+
+impl Recipe {
+    /// `None` if this build of the optimizer can't be told from another.
+    pub fn new(settings: &Settings, dropped_sections: &[&str]) -> Option<Self> {
+        let program = env::current_exe().ok()?;
+        let file = fs::metadata(&program).ok()?;
+        let build = (program, file.len(), file.modified().ok()?);
+        // `Debug` is derived, so it covers every key that the settings will ever have.
+        let text = format!("{build:?} {settings:?} {dropped_sections:?}");
+        Some(Self(digest(text.as_bytes())))
+    }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}

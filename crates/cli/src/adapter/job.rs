@@ -1,0 +1,138 @@
+//! Takes one module from its bytes to its file.
+
+use std::fs;
+use std::path::Path;
+use std::time::Instant;
+
+use indicatif::HumanCount;
+use inline_opt_config::Settings;
+
+use super::cache::Recipe;
+use super::sections::{self, NAME_SECTION, TOOL_SECTIONS};
+use super::{Cache, Console, Written, create_folder_of, shown};
+use crate::optimize::optimize_silently;
+use crate::{Failure, Input, Output, ReportFile, RunFlags, Summary};
+
+pub struct Job<'a> {
+    pub input: &'a Input,
+    pub output: &'a Path,
+    pub settings: &'a Settings,
+    pub run: &'a RunFlags,
+    pub report: Option<&'a Path>,
+    pub cache: Option<&'a Cache>,
+    /// Cargo's profile strips, and we told it to hold back.
+    pub finishes_strip: bool,
+}
+
+impl Job<'_> {
+    pub fn run(&self, console: &Console) -> Result<Written, Failure> {
+        let dropped = if self.finishes_strip {
+            TOOL_SECTIONS
+        } else {
+            &[]
+        };
+        let cache = self.cache.zip(Recipe::new(self.settings, dropped));
+        // A report, and the summary of a bisection, need the decisions, which are not kept.
+        if self.report.is_none()
+            && self.settings.bisect.is_none()
+            && let Some((cache, recipe)) = &cache
+            && let Some((wasm, warnings)) = cache.find(&self.input.wasm, recipe)
+        {
+            return self.reuse(&wasm, &warnings, console);
+        }
+
+        let started = Instant::now();
+        let output = Output::new(self.output)?;
+        let report = self.report_file()?;
+        let mut run = self.run.clone();
+        run.quiet |= !console.is_terminal();
+        let mut optimized = optimize_silently(self.input, self.settings, &run, report.as_ref())?;
+        sections::remove(&mut optimized.wasm, |name| dropped.contains(&name));
+        let (wasm, warnings) = (&optimized.wasm, &optimized.report.warnings);
+        let written = self.conclude(wasm, warnings, console);
+        if let Some((cache, recipe)) = &cache
+            && let Err(error) = cache.store(&self.input.wasm, recipe, wasm, warnings)
+        {
+            let folder = shown(cache.folder());
+            console.warning(&format!(
+                "cannot write to {folder}, so the next run will optimize again: {error}"
+            ));
+        }
+        output.write(wasm)?;
+        if !run.quiet {
+            let (before, time) = (written.size_before, started.elapsed());
+            Summary::new(&output, before, &optimized, self.settings, time).print();
+            if let Some(path) = self.report {
+                console.line(&format!("  report: {}", path.display()));
+            }
+        }
+        Ok(written)
+    }
+
+    fn reuse(
+        &self,
+        wasm: &[u8],
+        warnings: &[String],
+        console: &Console,
+    ) -> Result<Written, Failure> {
+        let written = self.conclude(wasm, warnings, console);
+        // A needless write would wake whatever watches the file.
+        if !fs::read(self.output).is_ok_and(|present| present == wasm) {
+            Output::new(self.output)?.write(wasm)?;
+        }
+        if !self.run.quiet {
+            console.line(&format!(
+                "{}: {} bytes, up to date",
+                self.output.display(),
+                HumanCount(wasm.len() as u64)
+            ));
+        }
+        Ok(Written {
+            reused: true,
+            ..written
+        })
+    }
+
+    fn report_file(&self) -> Result<Option<ReportFile>, Failure> {
+        let open = |path| create_folder_of(path).and_then(|()| ReportFile::new(path));
+        self.report.map(open).transpose()
+    }
+
+    fn conclude(&self, wasm: &[u8], warnings: &[String], console: &Console) -> Written {
+        for warning in warnings {
+            console.warning(&format!("{}: {warning}", self.input.name));
+        }
+        let mut size_before = self.input.wasm.len();
+        if self.finishes_strip {
+            // Take no credit for what `cargo build` would have stripped.
+            let is_stripped = |name: &str| name == NAME_SECTION || TOOL_SECTIONS.contains(&name);
+            size_before -= sections::size(&self.input.wasm, is_stripped);
+        }
+        Written {
+            path: self.output.to_owned(),
+            size_before,
+            size_after: wasm.len(),
+            reused: false,
+            has_unmatched_glob: warnings.iter().any(|it| it.contains("matches no function")),
+        }
+    }
+}
+
+/// Goes through every result, so that one bad module doesn't hold up the others.
+pub fn attempt_all<T>(
+    results: impl Iterator<Item = Result<T, Failure>>,
+) -> Result<Vec<T>, Failure> {
+    let (mut done, mut failures) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(value) => done.push(value),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    if failures.len() > 1 {
+        let messages: Vec<_> = failures.iter().map(ToString::to_string).collect();
+        let (count, messages) = (messages.len(), messages.join("\n"));
+        return Err(Failure::Job(format!("{count} modules failed:\n{messages}")));
+    }
+    failures.pop().map_or(Ok(done), Err)
+}

@@ -1,0 +1,19 @@
+//! What `cargo inline-opt`, `wasm-pack-inline` and the wasm-opt stand-in share. It changes with
+//! them, and is no API for other crates.
+
+pub mod build_script;
+mod cache;
+mod cargo_config;
+mod console;
+mod job;
+mod outcome;
+mod paths;
+pub mod sections;
+mod workspace;
+
+pub use cache::Cache;
+pub use console::{Console, Finished, parse_arguments};
+pub use job::{Job, attempt_all};
+pub use outcome::{Outcome, Written};
+pub use paths::{create_folder_of, nearest_manifest, report_path, shortened, shown};
+pub use workspace::{PROFILING, Workspace, cannot_run_cargo, cargo, matches};

@@ -1,0 +1,52 @@
+//! Finds and removes custom sections, without reading the rest of a module.
+
+use std::iter;
+use std::ops::Range;
+
+use wasmparser::BinaryReader;
+
+/// What the linker strips besides names and debug information.
+pub(crate) const TOOL_SECTIONS: &[&str] = &["producers", "target_features"];
+
+pub(crate) const NAME_SECTION: &str = "name";
+
+const HEADER_SIZE: usize = 8;
+const CUSTOM_ID: u8 = 0;
+
+pub fn has(wasm: &[u8], wanted: &str) -> bool {
+    custom_sections(wasm).any(|(name, _)| name == wanted)
+}
+
+pub(crate) fn size(wasm: &[u8], counts: impl Fn(&str) -> bool) -> usize {
+    let counted = custom_sections(wasm).filter(|(name, _)| counts(name));
+    counted.map(|(_, range)| range.len()).sum()
+}
+
+pub(crate) fn remove(wasm: &mut Vec<u8>, goes: impl Fn(&str) -> bool) {
+    let mut kept = Vec::new();
+    let mut start = 0;
+    for (_, range) in custom_sections(wasm).filter(|(name, _)| goes(name)) {
+        kept.extend_from_slice(&wasm[start..range.start]);
+        start = range.end;
+    }
+    wasm.splice(..start, kept);
+}
+
+/// Each with its bytes, header included. Stops at a malformed section, which the core will report.
+fn custom_sections(wasm: &[u8]) -> impl Iterator<Item = (&str, Range<usize>)> {
+    let body = wasm
+        .get(HEADER_SIZE..)
+        .filter(|_| wasm.starts_with(b"\0asm"));
+    let mut reader = BinaryReader::new(body.unwrap_or_default(), HEADER_SIZE);
+    let sections = iter::from_fn(move || {
+        let start = reader.original_position();
+        let id = reader.read_u8().ok()?;
+        let mut contents = reader.read_reader().ok()?;
+        let name = match id {
+            CUSTOM_ID => Some(contents.read_unlimited_string().ok()?),
+            _ => None,
+        };
+        Some(name.map(|name| (name, start..reader.original_position())))
+    });
+    sections.flatten()
+}

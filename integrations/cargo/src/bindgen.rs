@@ -1,0 +1,150 @@
+//! Runs wasm-bindgen, which must see a module before any optimizer does.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use inline_opt::adapter::{Console, create_folder_of, sections, shown};
+use inline_opt::{Failure, Output};
+use serde::Deserialize;
+
+use crate::build::Module;
+use crate::plan::Plan;
+
+const PROGRAM: &str = "wasm-bindgen";
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "For a package that uses wasm-bindgen")]
+pub(crate) struct BindgenFlags {
+    /// Write the glue for bundler (the default), web, nodejs, no-modules or deno
+    #[arg(long, value_name = "KIND")]
+    bindgen_target: Option<String>,
+    /// Pass one more argument to wasm-bindgen (repeatable)
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    bindgen_arg: Vec<OsString>,
+}
+
+/// The files that wasm-bindgen wrote beside the module.
+pub(crate) struct Glue {
+    /// The name by which they load the module.
+    pub module_name: PathBuf,
+    files: Files,
+}
+
+/// Relative paths, and contents.
+type Files = Vec<(PathBuf, Vec<u8>)>;
+
+pub(crate) fn is_needed(wasm: &[u8]) -> bool {
+    sections::has(wasm, "__wasm_bindgen_unstable")
+}
+
+impl BindgenFlags {
+    /// Returns the processed module and its glue. No file is left behind.
+    pub fn run(
+        &self,
+        plan: &Plan,
+        module: &Module<'_>,
+        console: &Console,
+    ) -> Result<(Vec<u8>, Glue), Failure> {
+        check_version(plan, &module.member.package.name)?;
+        let cannot_run = |error| Failure::Job(format!("cannot run {PROGRAM}: {error}"));
+        let folder = tempfile::tempdir().map_err(cannot_run)?;
+        let mut command = Command::new(PROGRAM);
+        command
+            .arg(&module.path)
+            .arg("--out-dir")
+            .arg(folder.path());
+        if let Some(target) = &self.bindgen_target {
+            command.args(["--target", target]);
+        }
+        command.args(&self.bindgen_arg);
+        let finished = console.run(&mut command).map_err(cannot_run)?;
+        let input = shown(&module.path);
+        if !finished.succeeded {
+            let message = format!("{PROGRAM} failed on {input}, so that was not optimized");
+            return Err(finished.failure(&message));
+        }
+
+        let mut files = read_all(folder.path(), Path::new("")).map_err(cannot_run)?;
+        let is_module = |path: &Path| path.extension().is_some_and(|it| it == "wasm");
+        let Some(index) = files.iter().position(|(path, _)| is_module(path)) else {
+            let message = format!("{PROGRAM} wrote no module for {input}; check `--bindgen-arg`");
+            return Err(Failure::Job(message));
+        };
+        let (module_name, wasm) = files.swap_remove(index);
+        Ok((wasm, Glue { module_name, files }))
+    }
+}
+
+impl Glue {
+    pub fn write_beside(&self, module: &Path) -> Result<(), Failure> {
+        for (name, contents) in &self.files {
+            let path = module.with_file_name(name);
+            // A needless write would wake whatever watches the file.
+            if !fs::read(&path).is_ok_and(|present| present == *contents) {
+                create_folder_of(&path)?;
+                Output::new(&path)?.write(contents)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The program reads only what the crate of the same version writes.
+fn check_version(plan: &Plan, package: &str) -> Result<(), Failure> {
+    let Some(needed) = locked_version(plan) else {
+        return Err(Failure::Job(format!(
+            "`{package}` uses {PROGRAM}, and Cargo.lock has no version of it; add the crate to the dependencies"
+        )));
+    };
+    let problem = match Command::new(PROGRAM).arg("--version").output() {
+        Ok(answer) => match String::from_utf8_lossy(&answer.stdout)
+            .split_whitespace()
+            .nth(1)
+        {
+            Some(found) if found == needed => return Ok(()),
+            Some(found) => format!("the `{PROGRAM}` on PATH is {found}"),
+            None => format!("the `{PROGRAM}` on PATH gives no version"),
+        },
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            format!("there is no `{PROGRAM}` on PATH")
+        }
+        Err(error) => format!("the `{PROGRAM}` on PATH does not run ({error})"),
+    };
+    Err(Failure::Job(format!(
+        "`{package}` uses {PROGRAM} {needed}, and {problem}; install the program with `cargo install wasm-bindgen-cli --version {needed}`"
+    )))
+}
+
+fn locked_version(plan: &Plan) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Lockfile {
+        package: Vec<Locked>,
+    }
+    #[derive(Deserialize)]
+    struct Locked {
+        name: String,
+        version: String,
+    }
+
+    let path = plan.workspace.metadata.workspace_root.join("Cargo.lock");
+    let lockfile: Lockfile = toml::from_str(&fs::read_to_string(path).ok()?).ok()?;
+    let locked = lockfile.package.into_iter().find(|it| it.name == PROGRAM);
+    locked.map(|it| it.version)
+}
+
+fn read_all(root: &Path, folder: &Path) -> io::Result<Files> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(root.join(folder))? {
+        let entry = entry?;
+        let name = folder.join(entry.file_name());
+        if entry.file_type()?.is_dir() {
+            files.extend(read_all(root, &name)?);
+        } else {
+            files.push((name, fs::read(entry.path())?));
+        }
+    }
+    Ok(files)
+}

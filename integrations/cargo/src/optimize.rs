@@ -1,0 +1,69 @@
+//! `cargo inline-opt [CARGO BUILD FLAGS] [SETTINGS] [--out-dir DIR] [--report FILE]`
+
+use std::path::{Path, PathBuf};
+
+use inline_opt::adapter::{Cache, Console, Job, attempt_all, create_folder_of, report_path};
+use inline_opt::{Failure, ReportFile, Written};
+
+use crate::build::Module;
+use crate::destination::destinations;
+use crate::plan::Plan;
+use crate::source::Source;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Optimize {
+    /// Write the modules here [default: target/inline-opt/TRIPLE/PROFILE]
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    /// List every decision in FILE, whose extension picks the format; several modules add their names to it
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    source: Source,
+}
+
+impl Optimize {
+    pub fn run(&self, console: &Console) -> Result<Vec<Written>, Failure> {
+        if let Some(report) = &self.report {
+            ReportFile::check_name(report)?;
+        }
+        let plan = self.source.plan(console)?;
+        let modules = self.source.build(&plan, console)?;
+        let paths = destinations(&plan, &modules, self.out_dir.as_deref())?;
+        attempt_all(modules.iter().zip(&paths).map(|(module, path)| {
+            let report = self.report.as_ref().map(|it| report_path(it, path, &paths));
+            self.optimize_module(&plan, module, path, report.as_deref(), console)
+        }))
+    }
+
+    fn optimize_module(
+        &self,
+        plan: &Plan,
+        module: &Module<'_>,
+        path: &Path,
+        report: Option<&Path>,
+        console: &Console,
+    ) -> Result<Written, Failure> {
+        let (input, glue) = self.source.read(plan, module, console)?;
+        let output = match &glue {
+            Some(glue) => path.with_file_name(&glue.module_name),
+            None => path.to_owned(),
+        };
+        create_folder_of(&output)?;
+        let job = Job {
+            input: &input,
+            output: &output,
+            settings: &module.member.settings,
+            run: &self.source.run,
+            report,
+            cache: Some(&Cache::new(&plan.target_dir, &output)),
+            finishes_strip: module.member.override_of_strip.is_some(),
+        };
+        let written = job.run(console)?;
+        // Last, so that a failure leaves the earlier module with the glue that fits it.
+        if let Some(glue) = glue {
+            glue.write_beside(&output)?;
+        }
+        Ok(written)
+    }
+}

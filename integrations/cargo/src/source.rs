@@ -1,0 +1,82 @@
+//! The way from a package to the optimizer's input, which every command that builds takes.
+
+use inline_opt::adapter::{Console, shortened, shown};
+use inline_opt::{Failure, Input, RunFlags, SettingsFlags};
+
+use crate::bindgen::{self, BindgenFlags, Glue};
+use crate::build::{Module, build};
+use crate::flags::CargoFlags;
+use crate::plan::{Member, Plan};
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("profile", |arg| arg.help("Build with this cargo profile, and use its table of settings")))]
+pub(crate) struct Source {
+    #[command(flatten)]
+    pub run: RunFlags,
+    #[command(flatten)]
+    pub settings: SettingsFlags,
+    #[command(flatten)]
+    bindgen: BindgenFlags,
+    #[command(flatten)]
+    cargo: CargoFlags,
+}
+
+impl Source {
+    pub fn plan(&self, console: &Console) -> Result<Plan, Failure> {
+        Plan::new(&self.cargo, &self.settings, console)
+    }
+
+    /// Runs cargo. There is at least one module.
+    pub fn build<'a>(&self, plan: &'a Plan, console: &Console) -> Result<Vec<Module<'a>>, Failure> {
+        let modules = build(plan, &self.cargo, self.run.quiet, console)?;
+        let has_module = |member: &&Member| {
+            let id = &member.package.id;
+            modules.iter().any(|module| module.member.package.id == *id)
+        };
+        let without = plan.members.iter().filter(|member| !has_module(member));
+        let names: Vec<_> = without.map(|member| member.package.name.as_str()).collect();
+        let message = format!(
+            "cargo built no .wasm file for `{}`; add `crate-type = [\"cdylib\"]` under `[lib]` in Cargo.toml, or select a binary or an example",
+            names.join("`, `")
+        );
+        if modules.is_empty() {
+            return Err(Failure::Job(message));
+        }
+        // Plain libraries are usual in a workspace, but nobody asks for one by name.
+        if !names.is_empty() && !self.cargo.package.is_empty() {
+            console.warning(&message);
+        }
+        Ok(modules)
+    }
+
+    /// Reads a module, after wasm-bindgen if it needs that.
+    pub fn read(
+        &self,
+        plan: &Plan,
+        module: &Module<'_>,
+        console: &Console,
+    ) -> Result<(Input, Option<Glue>), Failure> {
+        let mut input = Input::read(shortened(&module.path))?;
+        if !bindgen::is_needed(&input.wasm) {
+            return Ok((input, None));
+        }
+        let (wasm, glue) = self.bindgen.run(plan, module, console)?;
+        input.wasm = wasm;
+        Ok((input, Some(glue)))
+    }
+
+    /// Builds for a command that works on one module, and returns that with its package.
+    pub fn only_module<'a>(&self, plan: &'a Plan) -> Result<(Input, &'a Member), Failure> {
+        let modules = self.build(plan, &Console::TERMINAL)?;
+        let [module] = modules.as_slice() else {
+            let paths: Vec<_> = modules.iter().map(|module| shown(&module.path)).collect();
+            return Err(Failure::WrongCall(format!(
+                "this command takes one module, and cargo built {}: {}; select one with `--package`, `--lib`, `--bin`, `--example` or `--target`",
+                paths.len(),
+                paths.join(", ")
+            )));
+        };
+        let (input, _) = self.read(plan, module, &Console::TERMINAL)?;
+        Ok((input, module.member))
+    }
+}
