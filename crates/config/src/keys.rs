@@ -45,21 +45,21 @@ const KEYS: &[(&str, Reader)] = &[
 /// Holds the tables for cargo profiles, so it stands only at the top level of a file.
 pub(crate) const PROFILE: &str = "profile";
 
-const PRESETS: &[(&str, Preset)] = &[
+pub(crate) const PRESETS: &[(&str, Preset)] = &[
     ("size", Preset::Size),
     ("balanced", Preset::Balanced),
     ("speed", Preset::Speed),
 ];
-const HINT_CONFLICTS: &[(&str, HintConflict)] = &[
+pub(crate) const HINT_CONFLICTS: &[(&str, HintConflict)] = &[
     ("keep-first", HintConflict::KeepFirst),
     ("drop", HintConflict::Drop),
     ("separate", HintConflict::Separate),
 ];
-const UNUSED_IMPORTS: &[(&str, UnusedImports)] = &[
+pub(crate) const UNUSED_IMPORTS: &[(&str, UnusedImports)] = &[
     ("keep", UnusedImports::Keep),
     ("remove", UnusedImports::Remove),
 ];
-const NAMES: &[(&str, Names)] = &[("keep", Names::Keep), ("strip", Names::Strip)];
+pub(crate) const NAMES: &[(&str, Names)] = &[("keep", Names::Keep), ("strip", Names::Strip)];
 
 pub(crate) fn read(entry: Entry<'_>) -> Result<Edit, Error> {
     let key = entry.key;

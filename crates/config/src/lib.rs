@@ -22,6 +22,7 @@ mod rule;
 mod settings;
 mod source;
 mod suggest;
+mod write;
 
 pub use config::Config;
 pub use error::Error;

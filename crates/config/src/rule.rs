@@ -3,9 +3,11 @@
 use crate::entry::Entry;
 use crate::{Error, Inline, Rule, keys, suggest};
 
-pub(crate) const KEYS: &[&str] = &["caller", "callee", "in-loop", "site", "inline", "depth"];
+pub(crate) const KEYS: &[&str] = &[
+    "caller", "callee", "in-loop", "site", "inline", "depth", "tuned",
+];
 
-const VERDICTS: &[(&str, Inline)] = &[
+pub(crate) const VERDICTS: &[(&str, Inline)] = &[
     ("always", Inline::Always),
     ("never", Inline::Never),
     ("auto", Inline::Auto),
@@ -19,14 +21,7 @@ pub(crate) fn read_all(entry: Entry<'_>) -> Result<Vec<Rule>, Error> {
 }
 
 fn read(table: Entry<'_>) -> Result<Rule, Error> {
-    let mut rule = Rule {
-        caller: None,
-        callee: None,
-        in_loop: None,
-        site: None,
-        inline: Inline::Auto,
-        depth: 1,
-    };
+    let mut rule = Rule::new(Inline::Auto);
     for entry in table.table(EXAMPLE)? {
         match entry.key {
             "caller" => rule.caller = Some(entry.glob()?),
@@ -35,6 +30,7 @@ fn read(table: Entry<'_>) -> Result<Rule, Error> {
             "site" => rule.site = Some(entry.count(0)?),
             "inline" => rule.inline = entry.word(VERDICTS)?,
             "depth" => rule.depth = entry.count(1)?,
+            "tuned" => rule.tuned = entry.flag()?,
             _ => return Err(unknown_key(entry)),
         }
     }

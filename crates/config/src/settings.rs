@@ -94,6 +94,23 @@ pub struct Rule {
     pub inline: Inline,
     /// Levels of calls that the rule reaches, at least 1.
     pub depth: u32,
+    /// `inline-opt tune` wrote it: it yields to all other steering, and may well go stale.
+    pub tuned: bool,
+}
+
+impl Rule {
+    /// A rule that matches every call.
+    pub fn new(inline: Inline) -> Self {
+        Self {
+            caller: None,
+            callee: None,
+            in_loop: None,
+            site: None,
+            inline,
+            depth: 1,
+            tuned: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

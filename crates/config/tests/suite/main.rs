@@ -1,3 +1,4 @@
 mod layers;
 mod mistakes;
 mod values;
+mod writing;

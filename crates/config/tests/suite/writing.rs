@@ -1,0 +1,36 @@
+//! Settings read back as they were written.
+
+use inline_opt_config::{Config, Preset, Settings};
+
+#[test]
+fn every_kind_of_value_reads_back() {
+    let settings = Settings::from_toml(
+        r#"
+        preset = "balanced"
+        threshold = [-1.5, 1e300, 3]
+        converge = true
+        bisect = 7
+        max-growth = "none"
+        never = ["a\"'\\*\n", "b"]
+        hint-conflict = "drop"
+        rule = [
+          { caller = "f", callee = "g", in-loop = false, site = 2, inline = "always", depth = 3 },
+          { inline = "never", tuned = true },
+        ]"#,
+    )
+    .unwrap();
+    let text = settings.to_toml(&settings);
+    assert_eq!(Settings::from_toml(&text).unwrap(), settings, "{text}");
+}
+
+#[test]
+fn a_presets_value_is_written_only_to_undo_the_base() {
+    let size = Settings::preset(Preset::Size);
+    assert_eq!(size.to_toml(&size), "preset = \"size\"\n");
+
+    let mut config = Config::default();
+    config.add_file("base", "threshold = 9").unwrap();
+    let text = size.to_toml(&config.settings(None));
+    config.add_file("written", &text).unwrap();
+    assert_eq!(config.settings(None), size);
+}
