@@ -5,13 +5,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cranelift_entity::PrimaryMap;
-use globset::{GlobBuilder, GlobMatcher};
 use inline_opt_config::{Inline, Rule, Settings};
 
+use super::Lookup;
 use crate::Error;
 use crate::analysis::{Loops, Preds};
-use crate::ir::{Body, Env, Func, Steer, table};
+use crate::ir::{Body, Env, Func, Steer};
 use crate::module::FuncNames;
 
 pub struct Steering<'a> {
@@ -21,9 +20,9 @@ pub struct Steering<'a> {
 
 struct Matcher<'a> {
     rule: &'a Rule,
-    /// `None` matches every function.
-    callers: Option<PrimaryMap<Func, bool>>,
-    callees: Option<PrimaryMap<Func, bool>>,
+    /// In order. `None` matches every function.
+    callers: Option<Vec<Func>>,
+    callees: Option<Vec<Func>>,
     has_matched: AtomicBool,
 }
 
@@ -41,23 +40,13 @@ impl<'a> Steering<'a> {
         if settings.always.is_empty() && settings.never.is_empty() && settings.rules.is_empty() {
             return Ok(steering);
         }
-        let all_names: PrimaryMap<Func, Vec<String>> = env
-            .funcs
-            .keys()
-            .map(|func| names.all(func).collect())
-            .collect();
-        let mut matching = |glob: &str, key: &str| -> Result<PrimaryMap<Func, bool>, Error> {
-            let matcher = compile(glob)?;
-            let mut matches = table(all_names.len(), false);
-            for (func, names) in all_names.iter() {
-                // Names such as `<[T]>::len` are full of glob syntax, so the text itself matches too.
-                matches[func] = names
-                    .iter()
-                    .any(|name| name == glob || matcher.is_match(name));
-            }
-            if !matches.values().any(|&it| it) {
+        let lookup = Lookup::new(names, env.funcs.len());
+        // With no `key`, the glob is the tuner's, and gets no warning of its own.
+        let mut matching = |glob: &str, key: Option<&str>| -> Result<Vec<Func>, Error> {
+            let matches = lookup.matching(glob)?;
+            if let Some(key) = key.filter(|_| matches.is_empty()) {
                 let advice = match names.has_name_section() {
-                    true => nearest(glob, &all_names),
+                    true => lookup.nearest(glob),
                     false => {
                         "the module has no name section, so only exports and `#INDEX` can match"
                             .to_owned()
@@ -74,7 +63,7 @@ impl<'a> Steering<'a> {
             (&settings.never, "never", Steer::Never),
         ] {
             for glob in globs {
-                for (func, _) in matching(glob, key)?.iter().filter(|(_, matches)| **matches) {
+                for func in matching(glob, Some(key))? {
                     env.funcs[func].steer = steer;
                 }
             }
@@ -82,16 +71,18 @@ impl<'a> Steering<'a> {
         let mut rules = Vec::new();
         for (number, rule) in (1..).zip(&settings.rules) {
             let mut side = |glob: &Option<String>, key: &str| {
+                let key = (!rule.tuned).then(|| format!("rule {number}: {key}"));
                 glob.as_ref()
-                    .map(|glob| matching(glob, &format!("rule {number}: {key}")))
+                    .map(|glob| matching(glob, key.as_deref()))
                     .transpose()
             };
             let (callers, callees) = (side(&rule.caller, "caller")?, side(&rule.callee, "callee")?);
             // A glob that matches no function has had its warning.
-            let is_hopeless = [&callers, &callees]
-                .into_iter()
-                .flatten()
-                .any(|it| it.values().all(|matches| !matches));
+            let is_hopeless = !rule.tuned
+                && [&callers, &callees]
+                    .into_iter()
+                    .flatten()
+                    .any(Vec::is_empty);
             rules.push(Matcher {
                 rule,
                 callers,
@@ -105,8 +96,9 @@ impl<'a> Steering<'a> {
 
     /// Marks the calls of a body that was just lifted.
     pub fn mark(&self, env: &Env, caller: Func, body: &mut Body) {
-        let accepts = |set: &Option<PrimaryMap<Func, bool>>, func: Func| {
-            set.as_ref().is_none_or(|set| set[func])
+        let accepts = |set: &Option<Vec<Func>>, func: Func| {
+            set.as_ref()
+                .is_none_or(|set| set.binary_search(&func).is_ok())
         };
         let mut rules: Vec<_> = self
             .rules
@@ -114,13 +106,15 @@ impl<'a> Steering<'a> {
             .filter(|it| accepts(&it.callers, caller))
             .map(|it| (it, 0))
             .collect();
-        let loops = (!rules.is_empty()).then(|| Loops::new(body, &Preds::new(body)));
+        let asks_of_loops = rules.iter().any(|(it, _)| it.rule.in_loop.is_some());
+        let loops = asks_of_loops.then(|| Loops::new(body, &Preds::new(body)));
         for (block, call, callee) in body.direct_calls().collect::<Vec<_>>() {
             // An annotation on the call beats what is said of its callee.
             let mut steer = Some(body[call].note.steer)
                 .filter(|&own| own != Steer::Auto)
                 .unwrap_or(env.funcs[callee].steer);
             let in_loop = loops.as_ref().is_some_and(|loops| loops.depth(block) > 0);
+            let mut is_users = steer != Steer::Auto;
             for (matcher, seen) in &mut rules {
                 let rule = matcher.rule;
                 if !accepts(&matcher.callees, callee)
@@ -131,6 +125,10 @@ impl<'a> Steering<'a> {
                 *seen += 1;
                 if rule.site.is_none_or(|site| site + 1 == *seen) {
                     matcher.has_matched.store(true, Ordering::Relaxed);
+                    if rule.tuned && is_users {
+                        continue;
+                    }
+                    is_users = !rule.tuned;
                     steer = match rule.inline {
                         Inline::Always => Steer::Always {
                             levels: u8::try_from(rule.depth).unwrap_or(u8::MAX),
@@ -146,36 +144,21 @@ impl<'a> Steering<'a> {
 
     /// To be called once every body is marked.
     pub fn into_warnings(self) -> impl Iterator<Item = String> {
-        let unmatched = (1..)
-            .zip(self.rules)
-            .filter(|(_, it)| !it.has_matched.load(Ordering::Relaxed));
-        self.warnings
-            .into_iter()
-            .chain(unmatched.map(|(number, _): (u32, _)| format!("rule {number} matches no call")))
+        let (mut warnings, mut tuned, mut stale) = (self.warnings, 0, 0);
+        for (number, matcher) in (1..).zip(self.rules) {
+            let has_matched = matcher.has_matched.into_inner();
+            if matcher.rule.tuned {
+                tuned += 1;
+                stale += u32::from(!has_matched);
+            } else if !has_matched {
+                warnings.push(format!("rule {number} matches no call"));
+            }
+        }
+        if stale > 0 {
+            warnings.push(format!(
+                "the program has changed since it was tuned: no call matches {stale} of the {tuned} tuned rules; tune it again"
+            ));
+        }
+        warnings.into_iter()
     }
-}
-
-fn compile(glob: &str) -> Result<GlobMatcher, Error> {
-    // The default for escapes differs by platform.
-    let built = GlobBuilder::new(glob).backslash_escape(true).build();
-    Ok(built
-        .map_err(|error| Error::Settings(error.to_string()))?
-        .compile_matcher())
-}
-
-fn nearest(glob: &str, names: &PrimaryMap<Func, Vec<String>>) -> String {
-    const SHOWN: usize = 3;
-    let text = glob.replace('*', "");
-    let mut scored: Vec<(f64, &String)> = names
-        .values()
-        .map(|all| (strsim::sorensen_dice(&text, &all[0]), &all[0]))
-        .collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
-    scored.dedup_by_key(|it| it.1);
-    let shown: Vec<String> = scored
-        .iter()
-        .take(SHOWN)
-        .map(|(_, name)| format!("`{name}`"))
-        .collect();
-    format!("the nearest names are {}", shown.join(", "))
 }

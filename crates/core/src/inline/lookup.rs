@@ -1,0 +1,119 @@
+//! From a glob to the functions that it matches, and back.
+
+use cranelift_entity::PrimaryMap;
+use globset::GlobBuilder;
+use rustc_hash::FxHashMap;
+
+use crate::Error;
+use crate::ir::Func;
+use crate::module::FuncNames;
+
+/// What has a meaning in a glob, unless a backslash comes first.
+const SYNTAX: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
+
+pub struct Lookup {
+    /// The most readable first, and `#INDEX` last.
+    names: PrimaryMap<Func, Vec<String>>,
+    by_name: FxHashMap<String, Vec<Func>>,
+}
+
+impl Lookup {
+    pub fn new(names: &FuncNames<'_>, count: usize) -> Self {
+        let of = |func: Func| {
+            let mut all: Vec<String> = names.all(func).collect();
+            // The instances of a generic function differ only in their hashes.
+            let with_hash = all
+                .get(1)
+                .and_then(|raw| rustc_demangle::try_demangle(raw).ok());
+            if let Some(name) = with_hash.map(|it| it.to_string()) {
+                all.insert(1, name);
+            }
+            all
+        };
+        let names: PrimaryMap<Func, _> = (0..count as u32).map(Func).map(of).collect();
+        let mut by_name: FxHashMap<String, Vec<Func>> = FxHashMap::default();
+        for (func, all) in names.iter() {
+            for name in all {
+                let funcs = by_name.entry(name.clone()).or_default();
+                if funcs.last() != Some(&func) {
+                    funcs.push(func);
+                }
+            }
+        }
+        Self { names, by_name }
+    }
+
+    /// In order. Names such as `<[T]>::len` are full of glob syntax, so the text itself matches too.
+    pub fn matching(&self, glob: &str) -> Result<Vec<Func>, Error> {
+        let named = |name: &str| self.by_name.get(name).into_iter().flatten().copied();
+        let mut funcs: Vec<Func> = named(glob).collect();
+        // A tuned file has hundreds of plain names, and compiling a glob is slow.
+        if let Some(name) = literal(glob) {
+            funcs.extend(named(&name));
+        } else {
+            // The default for escapes differs by platform.
+            let built = GlobBuilder::new(glob).backslash_escape(true).build();
+            let matcher = built
+                .map_err(|error| Error::Settings(error.to_string()))?
+                .compile_matcher();
+            let matches = |func: &Func| self.names[*func].iter().any(|it| matcher.is_match(it));
+            funcs.extend(self.names.keys().filter(matches));
+        }
+        funcs.sort_unstable();
+        funcs.dedup();
+        Ok(funcs)
+    }
+
+    /// The most readable glob that matches `func` alone.
+    pub fn glob_for(&self, func: Func) -> Option<String> {
+        let is_plain = |name: &&String| {
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|it| it == ' ' || it.is_ascii_graphic() || it.is_alphanumeric())
+        };
+        let mut globs = self.names[func]
+            .iter()
+            .filter(is_plain)
+            .map(|it| escape(it));
+        globs.find(|glob| self.matching(glob).is_ok_and(|funcs| funcs == [func]))
+    }
+
+    /// Advice for a glob that matches nothing.
+    pub fn nearest(&self, glob: &str) -> String {
+        const SHOWN: usize = 3;
+        let text = glob.replace('*', "");
+        let mut scored: Vec<(f64, &String)> = self
+            .names
+            .values()
+            .map(|all| (strsim::sorensen_dice(&text, &all[0]), &all[0]))
+            .collect();
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+        scored.dedup_by_key(|it| it.1);
+        let shown: Vec<String> = scored
+            .iter()
+            .take(SHOWN)
+            .map(|(_, name)| format!("`{name}`"))
+            .collect();
+        format!("the nearest names are {}", shown.join(", "))
+    }
+}
+
+fn escape(name: &str) -> String {
+    let escaped = |it: char| SYNTAX.contains(&it).then_some('\\').into_iter().chain([it]);
+    name.chars().flat_map(escaped).collect()
+}
+
+/// The only name that `glob` matches, if it has no wildcard.
+fn literal(glob: &str) -> Option<String> {
+    let mut name = String::with_capacity(glob.len());
+    let mut characters = glob.chars();
+    while let Some(character) = characters.next() {
+        name.push(match character {
+            '\\' => characters.next()?,
+            _ if SYNTAX.contains(&character) => return None,
+            _ => character,
+        });
+    }
+    Some(name)
+}

@@ -1,0 +1,79 @@
+//! The search for the settings that make one module smallest: first the numbers, then single decisions.
+//!
+//! Only a whole run under the very settings that are handed back counts as a result, so they replay.
+
+mod batch;
+mod choices;
+mod decisions;
+mod moves;
+mod numbers;
+mod search;
+mod trace;
+
+use std::num::NonZeroUsize;
+
+use crate::{Error, Optimized, Settings, parallel};
+use choices::Calls;
+use search::Search;
+pub use trace::{Trace, Verdict};
+
+/// What the search needs from outside: the goal, a clock, and somewhere to show progress.
+pub trait TuneHost: Sync {
+    /// The figure to make small, for a whole module.
+    fn measure(&self, wasm: &[u8]) -> usize;
+
+    /// A quick stand-in for [`Self::measure`], for a few functions' bytes.
+    fn estimate(&self, code: &[u8]) -> usize {
+        self.measure(code)
+    }
+
+    /// The share of the budget that is gone. From 1 on, the search ends with the best so far.
+    fn spent(&self) -> f64;
+
+    /// Called after the first run, and after each group of runs.
+    fn show(&self, _status: TuneStatus) {}
+}
+
+/// How far a search has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TuneStatus {
+    /// The goal's figure under the starting settings.
+    pub start: usize,
+    pub best: usize,
+    /// Changes that were judged. One run judges many.
+    pub trials: usize,
+    /// Runs of the optimizer.
+    pub runs: usize,
+}
+
+/// The best settings that were found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tuned {
+    pub settings: Settings,
+    /// What they give.
+    pub optimized: Optimized,
+    pub status: TuneStatus,
+    /// Nothing was left to try.
+    pub is_complete: bool,
+}
+
+/// Searches from `start`, on all cores unless `threads` is given. The run under `start` itself is
+/// finished whatever the budget.
+pub fn tune(
+    wasm: &[u8],
+    start: &Settings,
+    threads: Option<NonZeroUsize>,
+    host: &dyn TuneHost,
+) -> Result<Tuned, Error> {
+    crate::without_panics(|| {
+        parallel::with_threads(threads, || {
+            let calls = Calls::of(wasm, start)?;
+            let mut search = Search::new(wasm, &calls, start, host)?;
+            numbers::search(&mut search)?;
+            decisions::search(&mut search)?;
+            Ok(search.finish())
+        })?
+    })
+}

@@ -1,0 +1,97 @@
+//! What one run tells the tuner: each verdict, and the bytes of each function.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::Reason;
+use crate::inline::Judgement;
+use crate::ir::{Func, unsigned_size};
+use crate::lower::Hole;
+use crate::program::Program;
+
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    pub verdicts: Vec<Verdict>,
+    /// A body that several functions share counts as part of the first of them.
+    pub(super) functions: BTreeMap<Func, Written>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict {
+    pub(super) caller: Func,
+    pub(super) callee: Func,
+    /// The offset in the input of the call that it is a copy of.
+    pub(super) loc: u32,
+    pub(super) reason: Reason,
+    pub(super) growth: f64,
+    pub(super) freed: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Written {
+    /// As many as in the output, but with indices that don't shift when a function comes or goes.
+    pub bytes: Vec<u8>,
+    /// Of the code without its indices.
+    pub hash: u64,
+    pub is_pinned: bool,
+}
+
+impl From<&Judgement> for Verdict {
+    fn from(judgement: &Judgement) -> Self {
+        Self {
+            caller: judgement.site.caller,
+            callee: judgement.site.callee,
+            loc: judgement.site.loc,
+            reason: judgement.reason,
+            growth: judgement.growth() as f64,
+            freed: judgement.freed,
+        }
+    }
+}
+
+impl Trace {
+    /// `order` lists the defined functions as they are written.
+    pub fn note_functions(&mut self, program: &Program, order: &[Func]) {
+        let places: FxHashMap<Func, u64> = order.iter().copied().zip(0..).collect();
+        let owner = |func: Func| {
+            let function = program.funcs[func].as_ref();
+            function
+                .and_then(|it| it.origin.named_after)
+                .unwrap_or(func)
+        };
+        for (func, function) in program.defined() {
+            let code = &function.code;
+            let written = self.functions.entry(owner(func)).or_default();
+            written.hash ^= FxBuildHasher.hash_one(&code.bytes);
+            written.is_pinned |= function.is_pinned;
+            let bytes = &mut written.bytes;
+            bytes.resize(bytes.len() + (code.footprint() - code.size) as usize, 0);
+            let mut copied = 0;
+            for (offset, hole) in &code.holes {
+                bytes.extend(&code.bytes[copied..*offset as usize]);
+                copied = *offset as usize;
+                let (id, size) = match *hole {
+                    Hole::Callee(callee) => {
+                        let place = places.get(&callee).copied().unwrap_or(0);
+                        (owner(callee).0, unsigned_size(place))
+                    }
+                    _ => (0, hole.size(&program.env)),
+                };
+                bytes.extend(id.to_le_bytes().into_iter().cycle().take(size as usize));
+            }
+            bytes.extend(&code.bytes[copied..]);
+        }
+    }
+
+    /// Empty for a function that has gone.
+    pub(super) fn bytes(&self, func: Func) -> &[u8] {
+        self.functions.get(&func).map_or(&[], |it| &it.bytes)
+    }
+
+    pub(super) fn differs(&self, other: &Self, func: Func) -> bool {
+        let hash = |trace: &Self| trace.functions.get(&func).map(|it| it.hash);
+        hash(self) != hash(other)
+    }
+}
