@@ -1,0 +1,21 @@
+//! What a module weighs on the wire.
+
+use std::io::{self, Write};
+
+use brotli::enc::BrotliEncoderParams;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+/// At gzip's default level.
+pub fn gzip_size(bytes: &[u8]) -> usize {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let compressed = encoder.write_all(bytes).and_then(|()| encoder.finish());
+    compressed.expect("a Vec accepts every write").len()
+}
+
+/// At brotli's default, which is its highest quality. That takes seconds for each megabyte.
+pub fn brotli_size(mut bytes: &[u8]) -> usize {
+    let params = BrotliEncoderParams::default();
+    brotli::BrotliCompress(&mut bytes, &mut io::sink(), &params)
+        .expect("a sink accepts every write")
+}

@@ -1,0 +1,57 @@
+//! The settings file that a search writes.
+
+use std::fs;
+use std::path::Path;
+
+use inline_opt_core::{Error, Settings};
+
+use crate::{Failure, Output};
+
+/// Opens the file, and marks it as one that the next search may replace.
+const HEADING: &str = "# Written by `inline-opt tune`";
+
+/// Where tuned settings go. Open it before the search, so that a wrong path fails at once.
+#[derive(Debug)]
+pub struct TunedFile(Output);
+
+impl TunedFile {
+    /// `-` is stdout. Nothing is created or changed yet.
+    pub fn new(path: &Path) -> Result<Self, Failure> {
+        let output = Output::for_text(path)?;
+        // A slip such as `-o Cargo.toml` must not cost the user a file.
+        if output.replaces(path) && path.exists() {
+            let name = output.name();
+            let earlier = fs::read(path)
+                .map_err(|error| Failure::Job(format!("cannot read {name}: {error}")))?;
+            if !earlier.is_empty() && !String::from_utf8_lossy(&earlier).contains(HEADING) {
+                return Err(Failure::WrongCall(format!(
+                    "{name} exists, and `tune` did not write it; give the tuned settings a file of their own"
+                )));
+            }
+        }
+        Ok(Self(output))
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    pub(super) fn write(
+        &self,
+        tuned: &Settings,
+        start: &Settings,
+        gain: &str,
+    ) -> Result<(), Failure> {
+        let text = format!(
+            "{HEADING} {}: {gain}.\n# Give it to inline-opt with `--config`.\n\n{}",
+            env!("CARGO_PKG_VERSION"),
+            tuned.to_toml(start),
+        );
+        if Settings::from_toml(&text).ok().as_ref() != Some(tuned) {
+            let bug = Error::Internal("the tuned settings would not read back".to_owned());
+            return Err(Failure::Job(bug.to_string()));
+        }
+        self.0.write(text.as_bytes())
+    }
+}
