@@ -49,7 +49,10 @@ impl SettingsFlags {
     }
 
     pub(crate) fn config(&self) -> Result<Config, Failure> {
-        let mut config = Config::default();
+        self.laid_over(Config::default())
+    }
+
+    pub(crate) fn laid_over(&self, mut config: Config) -> Result<Config, Failure> {
         self.add_to(&mut config)?;
         if let Some(profile) = &self.profile {
             config.check_profile(profile)?;

@@ -3,6 +3,7 @@
 pub mod commands;
 pub mod terminal;
 
+mod compression;
 mod decisions;
 mod failure;
 mod flags;
@@ -12,6 +13,7 @@ mod output;
 mod progress;
 mod report;
 mod summary;
+mod tune;
 
 pub use failure::{Failure, exit_status};
 pub use flags::{RunFlags, SettingsFlags, read_settings_file};
@@ -20,3 +22,4 @@ pub use optimize::optimize;
 pub use output::Output;
 pub use report::ReportFile;
 pub use summary::Summary;
+pub use tune::{Goal, TuneFlags, TunedFile, tune, tuning_config};

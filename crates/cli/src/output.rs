@@ -46,6 +46,13 @@ impl Output {
         Ok(Self { name, sink })
     }
 
+    /// The same for text, which a terminal may take.
+    pub(crate) fn for_text(path: &Path) -> Result<Self, Failure> {
+        let name = path.display().to_string();
+        let sink = Sink::open(path).map_err(|error| cannot_write(&name, &error))?;
+        Ok(Self { name, sink })
+    }
+
     /// What messages call it.
     pub fn name(&self) -> &str {
         &self.name

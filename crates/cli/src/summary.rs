@@ -1,13 +1,11 @@
 //! The lines that say what a run achieved.
 
-use std::io::Write;
 use std::time::Duration;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use indicatif::HumanCount;
 use inline_opt_core::{Decision, Optimized, Reason, Settings};
 
+use crate::compression::gzip_size;
 use crate::{Output, terminal};
 
 #[derive(Clone, Debug)]
@@ -98,13 +96,6 @@ fn bisection(limit: u32, decisions: &[Decision]) -> String {
         false => "; none is held back",
     };
     format!("  bisect = {limit}: {last}{rest}")
-}
-
-/// At gzip's default level.
-fn gzip_size(bytes: &[u8]) -> usize {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-    let compressed = encoder.write_all(bytes).and_then(|()| encoder.finish());
-    compressed.expect("a Vec accepts every write").len()
 }
 
 #[cfg(test)]

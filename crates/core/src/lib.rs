@@ -17,11 +17,13 @@ mod program;
 mod report;
 mod shrink;
 mod simplify;
+mod tune;
 
 pub use error::Error;
 pub use inline_opt_config::Settings;
 pub use options::{Options, Progress};
 pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report};
+pub use tune::{TuneHost, TuneStatus, Tuned, tune};
 
 /// An optimized module, and what was done to it.
 #[derive(Clone, Debug)]
@@ -43,9 +45,13 @@ pub fn optimize_with(
     settings: &Settings,
     options: &Options<'_>,
 ) -> Result<Optimized, Error> {
-    let run =
-        || parallel::with_threads(options.threads, || pipeline::run(wasm, settings, options))?;
-    // A bug of ours must not take down the build tool that links us.
+    without_panics(|| {
+        parallel::with_threads(options.threads, || pipeline::run(wasm, settings, options))?
+    })
+}
+
+/// A bug of ours must not take down the build tool that links us.
+fn without_panics<T>(run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|panic| {
         let message = panic
             .downcast_ref::<String>()

@@ -12,6 +12,8 @@ pub struct Options<'a> {
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
     /// List every inlining decision in the report.
     pub decisions: bool,
+    /// Leave the tuner a trace in the report.
+    pub(crate) traces: bool,
 }
 
 /// How far one stage of a run has come.

@@ -36,6 +36,14 @@ pub fn with_threads<R>(_: Option<NonZeroUsize>, job: impl FnOnce() -> R) -> Resu
     Ok(job())
 }
 
+/// How many workers are behind [`map`].
+pub fn workers() -> usize {
+    #[cfg(not(target_family = "wasm"))]
+    return rayon::current_num_threads();
+    #[cfg(target_family = "wasm")]
+    1
+}
+
 /// Cuts work into runs of limited size, for steps whose results take much
 /// memory until the run is done. `bytes` gives an item's share.
 pub fn batches<T>(items: Vec<T>, bytes: impl Fn(&T) -> usize) -> Vec<Vec<T>> {

@@ -48,7 +48,8 @@ fn run_once(
         names,
         input_calls,
     } = load(wasm, settings, options, frugal, &mut report)?;
-    let record = Record::new(&names, options.decisions.then_some(&input_calls));
+    let mut record = Record::new(&names, options.decisions.then_some(&input_calls));
+    record.verdicts = options.traces.then(Vec::new);
     let inliner = Inliner::new(record, &links);
     let mut job = Job {
         program,
@@ -81,6 +82,9 @@ fn run_once(
     }
     customs.apply(settings.names);
     let order = shrink::function_order(&program, &usage);
+    if options.traces {
+        report.trace.note_functions(&program, &order);
+    }
     let wasm = module::write(program, shell, &customs, &usage, &order, &mut report)?;
     Ok(Optimized { wasm, report })
 }

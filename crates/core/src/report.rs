@@ -19,6 +19,7 @@ pub struct Report {
     pub decisions: Vec<Decision>,
     /// Empty unless [`Options::decisions`](crate::Options) asks for them.
     pub hint_conflicts: Vec<Conflict>,
+    pub(crate) trace: crate::tune::Trace,
 }
 
 /// Two functions with the same code and different branch hints.

@@ -3,6 +3,7 @@
 mod compare;
 mod explain;
 mod optimize;
+mod tune;
 
 use clap::{Args, FromArgMatches, Subcommand};
 
@@ -14,6 +15,8 @@ enum Named {
     Explain(explain::Command),
     /// List the decisions that differ between two JSON reports, and why
     Compare(compare::Command),
+    /// Search for the settings that make one module smallest, and write them to a file
+    Tune(tune::Command),
 }
 
 /// Runs the command that this process's arguments name.
@@ -25,6 +28,7 @@ pub fn run() -> Result<(), Failure> {
     match parsed(&matches) {
         Named::Explain(command) => command.run(),
         Named::Compare(command) => command.run(),
+        Named::Tune(command) => command.run(),
     }
 }
 

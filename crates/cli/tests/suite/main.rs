@@ -11,5 +11,6 @@ mod reports;
 mod sandbox;
 mod schema;
 mod settings;
+mod tune;
 #[cfg(unix)]
 mod unix;

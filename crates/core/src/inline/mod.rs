@@ -2,6 +2,7 @@
 
 mod apply;
 mod budget;
+mod lookup;
 mod params;
 mod policy;
 mod record;
@@ -11,7 +12,8 @@ mod steer;
 mod trial;
 mod unroll;
 
-pub use policy::Phase;
+pub use lookup::Lookup;
+pub use policy::{Judgement, Phase};
 pub use record::{InputCalls, Record};
 pub use round::Inliner;
 pub use steer::Steering;

@@ -23,6 +23,8 @@ pub struct Record<'a> {
     /// Calls that have been given a place in the order that `bisect` cuts.
     numbered: u32,
     pub inlined: usize,
+    /// `None` unless the tuner has asked for a trace.
+    pub verdicts: Option<Vec<crate::tune::Verdict>>,
 }
 
 impl<'a> Record<'a> {
@@ -35,6 +37,7 @@ impl<'a> Record<'a> {
             rounds: 0,
             numbered: 0,
             inlined: 0,
+            verdicts: None,
         }
     }
 
@@ -69,6 +72,9 @@ impl<'a> Record<'a> {
         self.inlined += usize::from(reason.inlines());
         if !reason.inlines() && phase.forces(site) && *reason != Reason::Bisected {
             *self.refused.entry((site.callee, *reason)).or_default() += 1;
+        }
+        if let Some(verdicts) = &mut self.verdicts {
+            verdicts.push(judgement.into());
         }
         let Some(input_calls) = self.input_calls else {
             return;
@@ -113,6 +119,7 @@ impl<'a> Record<'a> {
         const MAX_WARNINGS: usize = 10;
         report.calls_inlined = self.inlined;
         report.decisions = self.decisions;
+        report.trace.verdicts = self.verdicts.unwrap_or_default();
         for (&(callee, reason), &count) in self.refused.iter().take(MAX_WARNINGS) {
             let calls = if count == 1 {
                 "a forced call".to_owned()
