@@ -12,21 +12,16 @@ const TUNE: &str = "tune in.wasm -o tuned.toml --budget 600";
 /// Inlining `name` lets its caller cancel it against the same steps, which no trial of the call
 /// alone can see. The same call in a second caller gains nothing.
 fn hidden_gain(id: u32, name: &str) -> String {
-    let steps = |argument: &str| {
-        let step = |index: u32| {
-            let operation = ["mul", "xor"][index as usize % 2];
-            format!("i32.const {} i32.{operation} ", 1_000_000_007 + 2 * index)
-        };
-        format!(
-            "{argument} {} i32.{}",
-            (0..MEDIUM).map(step).collect::<String>(),
-            ["clz", "ctz", "popcnt"][id as usize % 3]
-        )
+    // The id's bits pick the operations, so that no two functions can share a body.
+    let step = |index: u32| {
+        let operation = ["clz", "popcnt"][(id >> index) as usize & 1];
+        let factor = 1_000_000_007 + 2 * index;
+        format!("i32.{operation} i32.const {factor} i32.mul ")
     };
-    let body = steps(&format!("local.get 0 i32.const {} i32.rotl", id + 1));
+    let body = format!("local.get 0 {}", (0..MEDIUM).map(step).collect::<String>());
     format!(
         r#"(func $f{id} {name} (param i32) (result i32) {body})
-        (elem declare func $f{id}) (global (export "keep{id}") funcref (ref.func $f{id}))
+        (global (export "keep{id}") funcref (ref.func $f{id}))
         (func $gains{id} (export "gains{id}") (param i32) (result i32)
           (call $f{id} (local.get 0)) {body} i32.sub)
         (func $loses{id} (export "loses{id}") (param i32) (result i32)
