@@ -3,6 +3,7 @@
 mod conflicts;
 mod duplicates;
 mod globals;
+mod likeness;
 mod order;
 mod signatures;
 mod similar;

@@ -3,14 +3,15 @@
 use cranelift_entity::PrimaryMap;
 
 use super::Usage;
+use super::likeness::chain;
 use crate::ir::{Func, Item, table};
 use crate::program::Program;
 
 /// The first indices that take two and three bytes.
 const LONGER_FROM: [usize; 2] = [1 << 7, 1 << 14];
 
-/// The functions that are called most get the short indices. Otherwise the input's order stays:
-/// its neighbours are alike, which compresses better.
+/// The functions that are called most get the short indices. Among those of one length, functions
+/// that are alike stand together, which compresses better.
 pub fn function_order(program: &Program, usage: &Usage) -> Vec<Func> {
     let mut calls: PrimaryMap<Func, u32> = table(program.funcs.len(), 0);
     for (_, function) in program.defined() {
@@ -32,7 +33,11 @@ pub fn function_order(program: &Program, usage: &Usage) -> Vec<Func> {
         .chain([usize::MAX])
     {
         let end = end.min(order.len());
-        order[start..end].sort_unstable();
+        let tier = &mut order[start..end];
+        tier.sort_unstable();
+        let bodies: Vec<&[u8]> = tier.iter().map(|&it| &program[it].code.bytes[..]).collect();
+        let chained: Vec<Func> = chain(&bodies).into_iter().map(|it| tier[it]).collect();
+        tier.copy_from_slice(&chained);
         start = end;
     }
     order
