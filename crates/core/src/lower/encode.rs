@@ -103,6 +103,7 @@ impl Encoder<'_> {
     }
 
     /// The busiest locals get the short indices; within each half, equal types stand together.
+    /// The busiest of a type comes first, so that all functions favour the same indices, which compresses better.
     fn declare_locals(&mut self, tokens: &[Token]) {
         let types = &self.colours.types;
         let params = self.body.params().len();
@@ -118,8 +119,8 @@ impl Encoder<'_> {
         let short = SHORT_INDICES.saturating_sub(params).min(locals.len());
         locals.sort_by_key(|&colour| std::cmp::Reverse(counts[colour]));
         let (busy, rest) = locals.split_at_mut(short);
-        busy.sort_by_key(|&colour| (types[colour], colour));
-        rest.sort_by_key(|&colour| (types[colour], colour));
+        busy.sort_by_key(|&colour| types[colour]);
+        rest.sort_by_key(|&colour| types[colour]);
 
         self.indices = (0..types.len() as u32).collect();
         for (index, &colour) in (params as u32..).zip(&locals) {
