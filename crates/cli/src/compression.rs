@@ -6,6 +6,24 @@ use brotli::enc::BrotliEncoderParams;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+/// Bytes of a whole module, custom sections included.
+#[derive(Clone, Copy, serde::Serialize)]
+pub struct Sizes {
+    pub size: usize,
+    pub gzip: usize,
+    pub brotli: usize,
+}
+
+impl Sizes {
+    pub fn of(wasm: &[u8]) -> Self {
+        Self {
+            size: wasm.len(),
+            gzip: gzip_size(wasm),
+            brotli: brotli_size(wasm),
+        }
+    }
+}
+
 /// At gzip's default level.
 pub fn gzip_size(bytes: &[u8]) -> usize {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::default());

@@ -17,7 +17,7 @@ pub fn optimize(
     let optimized = run_core(input, settings, run, lists_decisions)?;
     show_warnings(input, &optimized.report);
     if let Some(file) = report {
-        file.write(&input.name, &optimized.report)?;
+        file.write(&input.name, &optimized)?;
     }
     Ok(optimized)
 }

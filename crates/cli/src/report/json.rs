@@ -7,6 +7,7 @@ use inline_opt_core::{Conflict, Decision, Reason, Report};
 use serde::{Deserialize, Serialize};
 
 use crate::Failure;
+use crate::compression::Sizes;
 use crate::decisions::Verdict;
 use crate::terminal::{is_printable, printable};
 
@@ -22,6 +23,7 @@ struct Document<'a> {
     input: &'a str,
     code_before: usize,
     code_after: usize,
+    output: Sizes,
     calls_inlined: usize,
     warnings: &'a [String],
     hint_conflicts: &'a [Conflict],
@@ -51,7 +53,7 @@ pub struct Saved {
     pub decisions: Vec<Decision>,
 }
 
-pub fn render(input_name: &str, report: &Report) -> String {
+pub fn render(input_name: &str, report: &Report, output: Sizes) -> String {
     let document = Document {
         format: FORMAT,
         version: VERSION,
@@ -59,6 +61,7 @@ pub fn render(input_name: &str, report: &Report) -> String {
         input: input_name,
         code_before: report.code_before,
         code_after: report.code_after,
+        output,
         calls_inlined: report.calls_inlined,
         warnings: &report.warnings,
         hint_conflicts: &report.hint_conflicts,

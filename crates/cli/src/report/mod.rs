@@ -5,8 +5,9 @@ mod text;
 
 use std::path::Path;
 
-use inline_opt_core::Report;
+use inline_opt_core::Optimized;
 
+use crate::compression::Sizes;
 use crate::{Failure, Output};
 
 /// Where a report goes. Open it before the work, so that a wrong path fails at once.
@@ -40,10 +41,11 @@ impl ReportFile {
         self.output.replaces(path)
     }
 
-    pub(crate) fn write(&self, input_name: &str, report: &Report) -> Result<(), Failure> {
+    pub(crate) fn write(&self, input_name: &str, optimized: &Optimized) -> Result<(), Failure> {
+        let (report, sizes) = (&optimized.report, Sizes::of(&optimized.wasm));
         let contents = match self.format {
-            Format::Text => text::render(input_name, report),
-            Format::Json => json::render(input_name, report),
+            Format::Text => text::render(input_name, report, sizes),
+            Format::Json => json::render(input_name, report, sizes),
         };
         match self.output.write(contents.as_bytes()) {
             // The module is still wanted.

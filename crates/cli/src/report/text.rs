@@ -2,11 +2,12 @@
 
 use inline_opt_core::{Conflict, Decision, Report};
 
+use crate::compression::Sizes;
 use crate::decisions::wording::{self, amount, counted};
 use crate::decisions::{Verdict, net_cost};
 use crate::terminal::printable;
 
-pub fn render(input_name: &str, report: &Report) -> String {
+pub fn render(input_name: &str, report: &Report, output: Sizes) -> String {
     let count = |verdict| {
         let verdicts = report.decisions.iter().map(|it| Verdict::of(it.reason));
         verdicts.filter(|&it| it == verdict).count()
@@ -22,6 +23,10 @@ pub fn render(input_name: &str, report: &Report) -> String {
             count(Verdict::Inlined),
             count(Verdict::NotWorthIt),
             count(Verdict::Impossible),
+        ),
+        format!(
+            "output: {} bytes, {} with gzip, {} with brotli",
+            output.size, output.gzip, output.brotli
         ),
     ];
     let mut section = |heading: String, items: Vec<String>| {

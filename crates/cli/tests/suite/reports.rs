@@ -147,3 +147,20 @@ fn a_failed_job_leaves_the_earlier_report() {
     sandbox.run("bad.wasm -o out.wasm --report r.json", 1);
     assert_eq!(sandbox.read("r.json"), b"earlier");
 }
+
+#[test]
+fn a_report_gives_the_outputs_sizes() {
+    use inline_opt::Goal;
+
+    let sandbox = Sandbox::with(&crate::modules::exported_helper(crate::modules::LARGE));
+    let output = sandbox.report("r.json", "")["output"].clone();
+    let wasm = sandbox.read("out.wasm");
+    let [size, gzip, brotli] = [Goal::Size, Goal::Gzip, Goal::Brotli].map(|it| it.measure(&wasm));
+    assert!(brotli < gzip && gzip < size, "{output}");
+    assert_eq!(
+        output,
+        serde_json::json!({ "size": size, "gzip": gzip, "brotli": brotli })
+    );
+    let line = format!("output: {size} bytes, {gzip} with gzip, {brotli} with brotli");
+    assert_says(&sandbox.text_report(""), &line);
+}
