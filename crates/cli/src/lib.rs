@@ -5,6 +5,7 @@ pub mod adapter;
 pub mod commands;
 pub mod terminal;
 
+mod compression;
 mod decisions;
 mod failure;
 mod flags;
@@ -14,6 +15,7 @@ mod output;
 mod progress;
 mod report;
 mod summary;
+mod tune;
 
 pub use adapter::{Outcome, Written};
 pub use failure::{Failure, exit_status};
@@ -23,3 +25,4 @@ pub use optimize::optimize;
 pub use output::Output;
 pub use report::ReportFile;
 pub use summary::Summary;
+pub use tune::{Goal, TuneFlags, TunedFile, tune, tuning_config};
