@@ -207,7 +207,27 @@ fn demangle(raw: &str) -> Option<String> {
         return cpp_demangle::Symbol::new(raw).ok()?.demangle().ok();
     }
     // wasm-bindgen and wasm-ld demangle, but leave the hash.
-    let (path, hash) = raw.rsplit_once("::h")?;
-    (hash.len() == HASH_DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
-        .then(|| path.to_owned())
+    match raw.rsplit_once("::h") {
+        Some((path, hash)) if hash.len() == HASH_DIGITS && is_hex(hash) => Some(path.to_owned()),
+        _ => without_crate_hashes(raw),
+    }
+}
+
+/// In Rust's v0 mangling each crate has a hash: `core[c5930c85a12de822]::fmt::write`.
+fn without_crate_hashes(name: &str) -> Option<String> {
+    // Leading zeros are left out.
+    const DIGITS: std::ops::RangeInclusive<usize> = 12..=16;
+    let mut parts = name.split('[');
+    let mut plain = parts.next()?.to_owned();
+    for part in parts {
+        match part.split_once(']') {
+            Some((hash, rest)) if DIGITS.contains(&hash.len()) && is_hex(hash) => plain += rest,
+            _ => plain.extend(["[", part]),
+        }
+    }
+    (plain.len() < name.len()).then_some(plain)
+}
+
+fn is_hex(text: &str) -> bool {
+    text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
