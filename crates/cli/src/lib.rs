@@ -16,6 +16,7 @@ mod progress;
 mod report;
 mod summary;
 mod tune;
+mod wasm_opt;
 
 pub use adapter::{Outcome, Written};
 pub use failure::{Failure, exit_status};
@@ -26,3 +27,4 @@ pub use output::Output;
 pub use report::ReportFile;
 pub use summary::Summary;
 pub use tune::{Goal, TuneFlags, TunedFile, tune, tuning_config};
+pub use wasm_opt::wasm_opt;

@@ -4,6 +4,7 @@ mod compare;
 mod explain;
 mod optimize;
 mod tune;
+mod wasm_opt;
 
 use clap::{Args, FromArgMatches, Subcommand};
 
@@ -19,10 +20,15 @@ enum Named {
     Compare(compare::Command),
     /// Search for the settings that make one module smallest, and write them to a file
     Tune(tune::Command),
+    /// Take wasm-opt's command line, for a build tool that calls that
+    WasmOpt(wasm_opt::Command),
 }
 
 /// Runs the command that this process's arguments name.
 pub fn run() -> Result<(), Failure> {
+    if let Some(command) = wasm_opt::Command::by_name() {
+        return command.run();
+    }
     let matches = command_line().get_matches();
     if matches.subcommand().is_none() {
         return parsed::<optimize::Command>(&matches).run();
@@ -31,6 +37,7 @@ pub fn run() -> Result<(), Failure> {
         Named::Explain(command) => command.run(),
         Named::Compare(command) => command.run(),
         Named::Tune(command) => command.run(),
+        Named::WasmOpt(command) => command.run(),
     }
 }
 

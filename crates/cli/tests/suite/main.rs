@@ -14,3 +14,4 @@ mod settings;
 mod tune;
 #[cfg(unix)]
 mod unix;
+mod wasm_opt;
