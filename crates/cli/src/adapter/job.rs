@@ -94,8 +94,18 @@ impl Job<'_> {
     }
 
     fn report_file(&self) -> Result<Option<ReportFile>, Failure> {
-        let open = |path| create_folder_of(path).and_then(|()| ReportFile::new(path));
-        self.report.map(open).transpose()
+        let Some(path) = self.report else {
+            return Ok(None);
+        };
+        create_folder_of(path)?;
+        let file = ReportFile::new(path)?;
+        if file.replaces(self.output) || file.replaces(Path::new(&self.input.name)) {
+            return Err(Failure::WrongCall(format!(
+                "--report {}: that is the module's file; give the report its own",
+                path.display()
+            )));
+        }
+        Ok(Some(file))
     }
 
     fn conclude(&self, wasm: &[u8], warnings: &[String], console: &Console) -> Written {
@@ -109,11 +119,8 @@ impl Job<'_> {
             size_before -= sections::size(&self.input.wasm, is_stripped);
         }
         Written {
-            path: self.output.to_owned(),
-            size_before,
-            size_after: wasm.len(),
-            reused: false,
             has_unmatched_glob: warnings.iter().any(|it| it.contains("matches no function")),
+            ..Written::new(self.output, size_before, wasm.len())
         }
     }
 }

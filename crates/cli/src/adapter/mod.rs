@@ -11,6 +11,7 @@ mod paths;
 pub mod sections;
 mod workspace;
 
+pub use crate::wasm_opt::check_wasm_opt_arguments;
 pub use cache::Cache;
 pub use console::{Console, Finished, parse_arguments};
 pub use job::{Job, attempt_all};

@@ -1,6 +1,6 @@
 //! What a library call returns in place of printing.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The result of a run that succeeded.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,23 @@ pub struct Written {
     pub size_after: usize,
     /// The module and the settings were an earlier run's, so the optimizer did not run.
     pub reused: bool,
-    /// Whether a glob in the settings matched no function.
     pub(crate) has_unmatched_glob: bool,
+}
+
+impl Written {
+    pub(crate) fn new(path: &Path, size_before: usize, size_after: usize) -> Self {
+        Self {
+            path: path.to_owned(),
+            size_before,
+            size_after,
+            reused: false,
+            has_unmatched_glob: false,
+        }
+    }
+
+    /// For the adapters, which may know why names are missing.
+    #[doc(hidden)]
+    pub fn has_unmatched_glob(&self) -> bool {
+        self.has_unmatched_glob
+    }
 }

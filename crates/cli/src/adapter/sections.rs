@@ -8,7 +8,7 @@ use wasmparser::BinaryReader;
 /// What the linker strips besides names and debug information.
 pub(crate) const TOOL_SECTIONS: &[&str] = &["producers", "target_features"];
 
-pub(crate) const NAME_SECTION: &str = "name";
+pub const NAME_SECTION: &str = "name";
 
 const HEADER_SIZE: usize = 8;
 const CUSTOM_ID: u8 = 0;

@@ -96,6 +96,34 @@ impl Workspace {
         matches!(profiles.lineage(profile)[0], "dev" | "release")
     }
 
+    /// Whether `profile` is one that cargo or wasm-pack builds with.
+    pub fn knows(&self, profile: &str) -> bool {
+        profile == PROFILING || self.declares(profile)
+    }
+
+    /// The profile that cargo builds with, for one that it or wasm-pack knows.
+    pub fn cargo_profile<'a>(&self, profile: &'a str) -> &'a str {
+        match profile {
+            PROFILING if !self.declares(profile) => "release",
+            _ => profile,
+        }
+    }
+
+    pub fn no_such_profile(profile: &str) -> Failure {
+        Failure::WrongCall(format!(
+            "cargo has no profile `{profile}`; declare it with `[profile.{profile}]` and `inherits = \"release\"`"
+        ))
+    }
+
+    /// For a module that someone else had cargo build, and in which a glob matched nothing.
+    pub fn advice_on_strip(&self, package: &Package, profile: &str) -> Option<String> {
+        let profile = self.cargo_profile(profile);
+        self.override_of_strip(package, profile)?;
+        Some(format!(
+            "cargo's profile `{profile}` strips the names that globs match; set `strip = \"debuginfo\"` there, and `names = \"strip\"` in the settings"
+        ))
+    }
+
     /// If `profile` strips the package's names: the value of cargo's `--config` that keeps them.
     pub fn override_of_strip(&self, package: &Package, profile: &str) -> Option<String> {
         let profiles = self.cargo_config.profiles(profile);

@@ -1,0 +1,159 @@
+//! Stands in for wasm-opt, for the build tools that can only call that.
+
+mod arguments;
+mod install;
+mod passes;
+mod project;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use inline_opt_config::Config;
+use wasmparser::{Validator, WasmFeatures};
+
+use crate::adapter::{Console, Job, parse_arguments, sections};
+use crate::{Failure, Input, Outcome, Output, RunFlags, SettingsFlags, Written, terminal};
+use arguments::Arguments;
+use project::Project;
+
+pub(crate) const NAME: &str = "wasm-opt";
+
+/// The release whose flags we take. Callers read it as the third word of `--version`.
+const RELEASE: u32 = 132;
+
+/// Build tools call wasm-opt for release builds.
+const DEFAULT_PROFILE: &str = "release";
+
+const HELP: &str = "\
+inline-opt, standing in for wasm-opt
+
+Usage: wasm-opt IN -o OUT [WASM-OPT FLAGS] [SETTINGS]
+       inline-opt wasm-opt --install [DIR]
+
+  -O, -Os, -Oz     The preset size, unless the project's settings name another
+  -O1, -O2         The preset balanced, likewise
+  -O3, -O4         The preset speed, likewise
+  -g, --debuginfo  Keep names and debug information
+  --install [DIR]  Put a `wasm-opt` that runs this in DIR [default: beside inline-opt]
+
+Settings come from the nearest Cargo.toml or inline.toml, for the profile `release`.
+--preset, --config, --profile, --set, --threads and --report are as for inline-opt.
+A pass that changes what the module does, such as --asyncify, is refused.";
+
+/// The flags that wasm-opt lacks.
+#[derive(clap::Args)]
+struct OwnFlags {
+    #[arg(long)]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    run: RunFlags,
+    #[command(flatten)]
+    settings: SettingsFlags,
+}
+
+/// Does what `inline-opt wasm-opt ARGS` does to a module, and neither prints nor exits.
+///
+/// ```no_run
+/// let outcome = inline_opt::wasm_opt(["-Oz", "app.wasm", "-o", "app.min.wasm"])?;
+/// assert!(outcome.warnings.is_empty());
+/// # Ok::<(), inline_opt::Failure>(())
+/// ```
+pub fn wasm_opt(args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Outcome, Failure> {
+    let args: Vec<_> = args.into_iter().map(Into::into).collect();
+    Console::silently(|console| Ok(vec![optimize(&args, console)?]))
+}
+
+/// Refuses wasm-opt's arguments if they ask for something that we don't do.
+pub fn check_wasm_opt_arguments(args: &[OsString]) -> Result<(), Failure> {
+    Arguments::parse(args).map(drop)
+}
+
+pub(crate) fn run_at_terminal(args: &[OsString]) -> Result<(), Failure> {
+    let has = |flag: &str| args.iter().any(|arg| arg == flag);
+    if has("--version") {
+        let own = env!("CARGO_PKG_VERSION");
+        return terminal::print(&[format!("{NAME} version {RELEASE} (inline-opt {own})")]);
+    }
+    if has("--help") || has("-h") {
+        return terminal::print(&Vec::from_iter(HELP.lines().map(str::to_owned)));
+    }
+    match args {
+        [flag] if flag == "--install" => install::install(None),
+        [flag, folder] if flag == "--install" => install::install(Some(Path::new(folder))),
+        _ => optimize(args, &Console::TERMINAL).map(drop),
+    }
+}
+
+fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
+    let args = Arguments::parse(args)?;
+    let own: OwnFlags = parse_arguments(&args.own)?;
+    let (Some(input_path), Some(output)) = (&args.input, &args.output) else {
+        let message = "give a module and where to write it: `wasm-opt IN -o OUT -O`";
+        return Err(Failure::WrongCall(message.to_owned()));
+    };
+    for warning in &args.warnings {
+        console.warning(warning);
+    }
+    let mut input = Input::read(input_path)?;
+    let size_before = input.wasm.len();
+    let Some(preset) = args.preset().or(own.settings.preset.as_deref()) else {
+        return copy(input, output, &args);
+    };
+
+    let profile = own.settings.profile.as_deref().unwrap_or(DEFAULT_PROFILE);
+    let project = Project::find(input_path)?;
+    let mut config = Config::default();
+    config.add_file("wasm-opt's flags", &args.settings_text(preset))?;
+    project.add_settings(&mut config, profile)?;
+    // A release table that strips must not undo the `-g` of a profiling build.
+    if let Some(keeps) = args.keeps_names {
+        config.set(if keeps { "names=keep" } else { "names=strip" })?;
+    }
+    own.settings.add_to(&mut config)?;
+    if own.settings.profile.is_some() && !project.knows(profile) {
+        config.check_profile(profile)?;
+    }
+
+    sections::remove(&mut input.wasm, |name| args.drops_section(name));
+    let job = Job {
+        input: &input,
+        output,
+        settings: &config.settings(Some(profile)),
+        run: &own.run,
+        report: own.report.as_deref(),
+        cache: None,
+        finishes_strip: false,
+    };
+    let written = job.run(console)?;
+    if written.has_unmatched_glob()
+        && let Some(advice) = project.advice_on_strip(profile)
+    {
+        console.warning(&advice);
+    }
+    if let Some(file) = project.file().filter(|_| !own.run.quiet) {
+        console.line(&format!("  settings: {file}, profile `{profile}`"));
+    }
+    Ok(Written {
+        size_before,
+        ..written
+    })
+}
+
+/// Without a level or a pass, wasm-opt leaves the code alone, and only strips.
+fn copy(mut input: Input, output: &Path, args: &Arguments) -> Result<Written, Failure> {
+    let size_before = input.wasm.len();
+    if let Err(error) = Validator::new_with_features(WasmFeatures::all()).validate_all(&input.wasm)
+    {
+        let (message, offset) = (error.message().to_owned(), error.offset());
+        return Err(Failure::Module {
+            name: input.name,
+            error: inline_opt_core::Error::Invalid { message, offset },
+        });
+    }
+    let drops_names = args.keeps_names != Some(true);
+    sections::remove(&mut input.wasm, |name| {
+        args.drops_section(name) || (drops_names && name == sections::NAME_SECTION)
+    });
+    Output::new(output)?.write(&input.wasm)?;
+    Ok(Written::new(output, size_before, input.wasm.len()))
+}
