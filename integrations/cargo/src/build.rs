@@ -92,10 +92,7 @@ fn artifacts(cargo: &Finished, console: &Console) -> Result<Vec<Artifact>, Failu
 
 fn why_it_failed(plan: &Plan, target: &str, cargo: &Finished) -> Failure {
     if !plan.workspace.declares(&plan.profile) {
-        let profile = &plan.profile;
-        Failure::WrongCall(format!(
-            "cargo has no profile `{profile}`; declare it with `[profile.{profile}]` and `inherits = \"release\"`"
-        ))
+        Workspace::no_such_profile(&plan.profile)
     } else if lacks_standard_library(target) {
         Failure::Job(format!(
             "the target {target} is not installed; add it with `rustup target add {target}`"

@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use inline_opt::Failure;
 use inline_opt::adapter::Console;
 
-use crate::{explain, init, optimize};
+use crate::{explain, init, optimize, tune};
 
 /// Builds a package's WebAssembly, and optimizes it with the settings in its Cargo.toml.
 #[derive(Debug, Parser)]
@@ -31,6 +31,8 @@ enum Named {
     Init(init::Init),
     /// Build, then say why calls are inlined or not, and which setting would change that
     Explain(Box<explain::Explain>),
+    /// Build, then search for the settings that make the module smallest
+    Tune(Box<tune::Tune>),
 }
 
 impl Command {
@@ -53,6 +55,7 @@ impl Command {
         match named {
             Named::Init(command) => command.run()?,
             Named::Explain(command) => command.run()?,
+            Named::Tune(command) => command.run()?,
         }
         Ok(Vec::new())
     }

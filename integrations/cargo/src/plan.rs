@@ -36,6 +36,7 @@ impl Plan {
     pub fn new(
         cargo: &CargoFlags,
         flags: &SettingsFlags,
+        defaults: &Config,
         console: &Console,
     ) -> Result<Self, Failure> {
         let built_in = if cargo.release { "release" } else { "dev" };
@@ -48,7 +49,7 @@ impl Plan {
         let mut warnings = BTreeSet::new();
         for package in members::selected(&workspace.metadata, cargo)? {
             let override_of_strip = workspace.override_of_strip(package, profile);
-            let mut config = Config::default();
+            let mut config = defaults.clone();
             if override_of_strip.is_some() {
                 config.add_file("cargo's profile", "names = 'strip'")?;
             }

@@ -2,6 +2,7 @@
 
 use inline_opt::adapter::{Console, shortened, shown};
 use inline_opt::{Failure, Input, RunFlags, SettingsFlags};
+use inline_opt_config::Config;
 
 use crate::bindgen::{self, BindgenFlags, Glue};
 use crate::build::{Module, build};
@@ -23,7 +24,12 @@ pub(crate) struct Source {
 
 impl Source {
     pub fn plan(&self, console: &Console) -> Result<Plan, Failure> {
-        Plan::new(&self.cargo, &self.settings, console)
+        self.plan_over(&Config::default(), console)
+    }
+
+    /// `defaults` lie beneath every package's settings.
+    pub fn plan_over(&self, defaults: &Config, console: &Console) -> Result<Plan, Failure> {
+        Plan::new(&self.cargo, &self.settings, defaults, console)
     }
 
     /// Runs cargo. There is at least one module.

@@ -89,3 +89,20 @@ fn only_the_selected_members_are_optimized() {
     assert_says(&stderr, "warning: cargo built no .wasm file for `plain`");
     assert_says(&project.run("-p three", 2), "`three` is not a member");
 }
+
+#[test]
+fn a_wasi_program_runs_as_before() {
+    let project = Project::app("");
+    let main = r#"fn main() { println!("{}", app::run(std::env::args().count() as u32 + 19)) }"#;
+    project.write("src/bin/tool.rs", main);
+    project.run("-r --bin tool --target wasm32-wasip1", 0);
+    let script = "const host = new wasi.WASI({ version: 'preview1', args: ['tool'] });
+        const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
+        host.start(new WebAssembly.Instance(module, host.getImportObject()))";
+    let paths =
+        ["target", "target/inline-opt"].map(|it| format!("{it}/wasm32-wasip1/release/tool.wasm"));
+    for path in &paths {
+        assert_eq!(project.node(script, path), "42\n");
+    }
+    assert!(project.read(&paths[1]).len() < project.read(&paths[0]).len());
+}

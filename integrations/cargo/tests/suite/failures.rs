@@ -1,6 +1,6 @@
 //! Each failure says what to do next.
 
-use crate::project::{LIBRARY, OPTIMIZED, Project, assert_says};
+use crate::project::{OPTIMIZED, Project, assert_says};
 
 /// Rust ships no standard library for it, so it is missing on every machine.
 const MISSING_TARGET: &str = "wasm64-unknown-unknown";
@@ -53,19 +53,6 @@ fn a_failed_build_leaves_the_earlier_output() {
     assert_says(&stderr, "on purpose");
     assert_says(&stderr, "`cargo build` failed");
     assert_eq!(project.read(OPTIMIZED), earlier);
-}
-
-#[test]
-fn a_wasm_bindgen_module_gets_the_commands_to_run_and_holds_up_no_other() {
-    let project = Project::app("");
-    let marker =
-        r#"#[unsafe(link_section = "__wasm_bindgen_unstable")] pub static M: [u8; 1] = [0];"#;
-    project.write("src/lib.rs", &format!("{LIBRARY}{marker}"));
-    project.write("src/bin/tool.rs", "fn main() {}");
-    let stderr = project.run("--release --out-dir out", 1);
-    assert_says(&stderr, "`app` uses wasm-bindgen");
-    assert_says(&stderr, "inline-opt pkg/app_bg.wasm");
-    assert_eq!(project.files_in("out"), ["tool.wasm"]);
 }
 
 #[test]

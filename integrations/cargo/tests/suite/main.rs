@@ -1,8 +1,12 @@
 //! Runs the real binary on tiny crates, with the real cargo.
 
 mod artifacts;
+mod bindgen;
+mod cache;
 mod failures;
+mod init;
 mod project;
 mod reports;
 mod settings;
 mod strip;
+mod subcommands;

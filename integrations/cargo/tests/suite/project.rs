@@ -99,6 +99,11 @@ impl Project {
     pub fn execute(&self, name: &str) -> String {
         let script = "const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
             process.stdout.write(String(new WebAssembly.Instance(module).exports.run(20)))";
+        self.node(script, name)
+    }
+
+    /// What `script` prints, with the file's path as its argument.
+    pub fn node(&self, script: &str, name: &str) -> String {
         let mut node = Command::new("node");
         node.args(["-e", script]).arg(self.path(name));
         let output = node.output().expect("these tests need `node` on the PATH");

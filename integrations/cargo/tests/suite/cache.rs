@@ -1,0 +1,80 @@
+//! The optimizer runs again only if its answer could differ.
+
+use std::fs;
+use std::process::Command;
+
+use crate::project::{LIBRARY, OPTIMIZED, Project, assert_says, finish};
+
+const REUSED: &str = "up to date";
+const OPTIMIZED_AGAIN: &str = "inlined in";
+
+#[test]
+fn unchanged_work_is_reused_with_its_warnings() {
+    let project = Project::app("[package.metadata.inline]\nnever = ['nothing::*']");
+    assert_says(&project.run("-r", 0), OPTIMIZED_AGAIN);
+    let modified = || {
+        fs::metadata(project.path(OPTIMIZED))
+            .unwrap()
+            .modified()
+            .unwrap()
+    };
+    let (first, time) = (project.read(OPTIMIZED), modified());
+    let stderr = project.run("-r --threads 1", 0);
+    assert_says(&stderr, REUSED);
+    assert_says(&stderr, "`nothing::*` matches no function");
+    assert_eq!(modified(), time);
+
+    project.write(OPTIMIZED, "damaged");
+    assert_says(&project.run("-r", 0), REUSED);
+    assert_eq!(project.read(OPTIMIZED), first);
+}
+
+#[test]
+fn a_change_of_module_settings_or_optimizer_is_seen() {
+    let project = Project::app("");
+    project.run("-r", 0);
+    project.write(
+        "src/lib.rs",
+        &LIBRARY.replace("wrapping_sub(358)", "wrapping_sub(358).rotate_left(1)"),
+    );
+    assert_says(&project.run("-r", 0), OPTIMIZED_AGAIN);
+    assert_ne!(project.execute(OPTIMIZED), "42");
+
+    assert_says(&project.run("-r --set max-depth=3", 0), OPTIMIZED_AGAIN);
+    assert_says(&project.run("-r --set max-depth=3", 0), REUSED);
+    assert_says(&project.run("-r", 0), OPTIMIZED_AGAIN);
+    assert_says(
+        &project.run("-r --report calls.txt", 0),
+        "report: calls.txt",
+    );
+
+    // A link, since a fresh copy can't be run while another test's child holds it open.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let other_build = folder.path().join("other.exe");
+    fs::hard_link(env!("CARGO_BIN_EXE_cargo-inline-opt"), &other_build).unwrap();
+    let mut command = Command::new(other_build);
+    let cargo = project.cargo("");
+    for (name, value) in cargo.get_envs() {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    let stderr = finish(command.arg("-r").current_dir(project.path("")), 0);
+    assert!(!stderr.contains("Compiling"), "{stderr}");
+    assert_says(&stderr, OPTIMIZED_AGAIN);
+}
+
+#[test]
+fn a_damaged_entry_counts_as_none() {
+    let project = Project::app("");
+    project.run("-r", 0);
+    let first = project.read(OPTIMIZED);
+    let mut entries = fs::read_dir(project.path("target/inline-opt/cache-1")).unwrap();
+    let entry = entries.next().unwrap().unwrap().path();
+    for file in ["output", "record.json"] {
+        fs::write(entry.join(file), "damaged").unwrap();
+        assert_says(&project.run("-r", 0), OPTIMIZED_AGAIN);
+        assert_eq!(project.read(OPTIMIZED), first);
+    }
+}
