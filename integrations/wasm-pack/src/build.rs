@@ -1,0 +1,105 @@
+//! `wasm-pack-inline build [WASM-PACK BUILD FLAGS] [SETTINGS]`
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use inline_opt::adapter::{
+    Console, PROFILING, Workspace, build_script, nearest_manifest, shortened,
+};
+use inline_opt::{Failure, Written};
+
+use crate::flags::WasmPackFlags;
+use crate::folder::{self, CommonFlags};
+use crate::project::Project;
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("profile", |arg| arg.help("Build with this cargo profile, and use its table of settings")))]
+pub(crate) struct Build {
+    #[command(flatten)]
+    common: CommonFlags,
+    #[command(flatten)]
+    wasm_pack: WasmPackFlags,
+}
+
+/// One profile, by the name that each party has for it.
+struct Profile<'a> {
+    settings: &'a str,
+    cargo: &'a str,
+    wasm_pack: &'a str,
+}
+
+impl Build {
+    pub fn run(&self, console: &Console) -> Result<Vec<Written>, Failure> {
+        self.common.check()?;
+        let profile = self.profile();
+        let folder = self.crate_folder()?;
+        let project = Project::new(&folder.join("Cargo.toml"), profile.settings)?;
+        let project = project.built_with(profile.cargo);
+        let settings = project.settings(&self.common.settings, console)?;
+        project.check_wasm_opt_step(profile.wasm_pack)?;
+
+        let finished = console.run(&mut self.wasm_pack_command(&folder, &project));
+        let finished = finished.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => Failure::Job(
+                "there is no `wasm-pack` on PATH; install it with `cargo install wasm-pack`"
+                    .to_owned(),
+            ),
+            _ => Failure::Job(format!("cannot run wasm-pack: {error}")),
+        })?;
+        if !finished.succeeded {
+            return Err(finished.failure("`wasm-pack build` failed, so nothing was optimized"));
+        }
+        let modules = folder::modules(shortened(&folder.join(&self.wasm_pack.out_dir)))?;
+        folder::optimize(&modules, &project, &settings, &self.common, console)
+    }
+
+    fn profile(&self) -> Profile<'_> {
+        let (settings, cargo, wasm_pack) = match self.common.settings.profile.as_deref() {
+            Some(name) => (name, name, "custom"),
+            None if self.wasm_pack.dev => ("dev", "dev", "dev"),
+            None if self.wasm_pack.profiling => (PROFILING, "release", PROFILING),
+            None => ("release", "release", "release"),
+        };
+        Profile {
+            settings,
+            cargo,
+            wasm_pack,
+        }
+    }
+
+    fn crate_folder(&self) -> Result<PathBuf, Failure> {
+        let nearest = || Some(nearest_manifest(Path::new("."))?.parent()?.to_owned());
+        let given = self.wasm_pack.crate_folder().map(Path::to_owned);
+        given.or_else(nearest).ok_or_else(|| {
+            let message =
+                "there is no Cargo.toml in this folder or above it; give the crate's folder";
+            Failure::WrongCall(message.to_owned())
+        })
+    }
+
+    fn wasm_pack_command(&self, folder: &Path, project: &Project) -> Command {
+        let mut command = Command::new("wasm-pack");
+        command.args(self.common.run.quiet.then_some("--quiet"));
+        command
+            .args(["build", "--no-opt"])
+            .args(self.wasm_pack.args());
+        if let Some(profile) = &self.common.settings.profile {
+            command.args(["--profile", profile]);
+        }
+        command
+            .arg(folder)
+            .arg("--")
+            .args(self.wasm_pack.cargo_args());
+
+        let mut target_dir = build_script::target_dir();
+        if let Some(keep_names) = project.override_of_strip() {
+            command.args(["--config", &keep_names]);
+            target_dir.get_or_insert(Workspace::folder_for_override(project.target_dir()));
+        }
+        // As a variable, it yields to a `--target-dir` among cargo's arguments.
+        command.envs(target_dir.map(|folder| ("CARGO_TARGET_DIR", folder)));
+        build_script::shield(&mut command);
+        command
+    }
+}

@@ -1,0 +1,38 @@
+//! The command line of `wasm-pack-inline`.
+
+use clap::{Parser, Subcommand};
+use inline_opt::adapter::Console;
+use inline_opt::{Failure, Written};
+
+use crate::{build, optimize};
+
+/// Optimizes what wasm-pack built, in place, with the settings in the crate's Cargo.toml.
+#[derive(Debug, Parser)]
+#[command(
+    name = "wasm-pack-inline",
+    version,
+    args_conflicts_with_subcommands = true,
+    after_help = "Exit status: 0 done, 1 the job failed, 2 wrong call or wrong settings."
+)]
+pub struct Command {
+    #[command(subcommand)]
+    named: Option<Named>,
+    #[command(flatten)]
+    plain: optimize::Optimize,
+}
+
+#[derive(Debug, Subcommand)]
+enum Named {
+    /// Run `wasm-pack build` without wasm-opt, then optimize
+    Build(build::Build),
+}
+
+impl Command {
+    /// Runs the command at the terminal.
+    pub fn run(&self) -> Result<Vec<Written>, Failure> {
+        match &self.named {
+            Some(Named::Build(command)) => command.run(&Console::TERMINAL),
+            None => self.plain.run(&Console::TERMINAL),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The flags of `wasm-pack build`. We must know them to tell which folder and profile it will use.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "As for `wasm-pack build`")]
+pub(crate) struct WasmPackFlags {
+    /// The crate's folder [default: the nearest with a Cargo.toml]
+    #[arg(value_name = "PATH", allow_hyphen_values = true)]
+    path: Option<OsString>,
+    /// Further arguments for `cargo build`, which come last
+    #[arg(
+        value_name = "CARGO_ARGS",
+        trailing_var_arg = true,
+        allow_hyphen_values = true
+    )]
+    cargo: Vec<OsString>,
+    /// Build with the profile `dev`
+    #[arg(long, alias = "debug", conflicts_with_all = ["release", "profiling", "profile"])]
+    pub dev: bool,
+    /// Build with the profile `release` (the default)
+    #[arg(long, conflicts_with_all = ["profiling", "profile"])]
+    release: bool,
+    /// Build for release, use the table `profiling` of the settings, and keep the names
+    #[arg(long, conflicts_with = "profile")]
+    pub profiling: bool,
+    /// Write the glue for bundler (the default), web, nodejs, no-modules or deno
+    #[arg(short, long)]
+    target: Option<String>,
+    /// Write the package here, relative to the crate
+    #[arg(short = 'd', long, value_name = "DIR", default_value = "pkg")]
+    pub out_dir: PathBuf,
+    /// Name the files after NAME
+    #[arg(long, value_name = "NAME")]
+    out_name: Option<String>,
+    /// The package's npm scope
+    #[arg(short, long)]
+    scope: Option<String>,
+    /// normal, force, or no-install to keep wasm-pack from installing wasm-bindgen
+    #[arg(short, long)]
+    mode: Option<String>,
+    /// Write no .d.ts files
+    #[arg(long)]
+    no_typescript: bool,
+    /// Write no package.json
+    #[arg(long, alias = "no-package")]
+    no_pack: bool,
+    /// Write no .gitignore
+    #[arg(long)]
+    no_gitignore: bool,
+    /// Use weak references in the glue
+    #[arg(long)]
+    weak_refs: bool,
+    /// Use reference types
+    #[arg(long)]
+    reference_types: bool,
+    /// Build with panic=unwind, on nightly Rust
+    #[arg(long)]
+    panic_unwind: bool,
+    /// wasm-pack always gets it.
+    #[arg(long, alias = "no-optimization", hide = true)]
+    no_opt: bool,
+}
+
+impl WasmPackFlags {
+    pub fn crate_folder(&self) -> Option<&Path> {
+        self.path.as_ref().filter(|it| !is_flag(it)).map(Path::new)
+    }
+
+    /// As in wasm-pack, the first flag that it doesn't know starts them.
+    pub fn cargo_args(&self) -> impl Iterator<Item = &OsString> {
+        self.path.iter().filter(|it| is_flag(it)).chain(&self.cargo)
+    }
+
+    /// The arguments for wasm-pack itself, but for the crate's folder and `--profile`.
+    pub fn args(&self) -> Vec<OsString> {
+        let switches = [
+            ("--dev", self.dev),
+            ("--profiling", self.profiling),
+            ("--no-typescript", self.no_typescript),
+            ("--no-pack", self.no_pack),
+            ("--no-gitignore", self.no_gitignore),
+            ("--weak-refs", self.weak_refs),
+            ("--reference-types", self.reference_types),
+            ("--panic-unwind", self.panic_unwind),
+        ];
+        let values = [
+            ("--target", &self.target),
+            ("--out-name", &self.out_name),
+            ("--scope", &self.scope),
+            ("--mode", &self.mode),
+        ];
+        let mut args = vec!["--out-dir".into(), self.out_dir.clone().into()];
+        for (flag, on) in switches {
+            args.extend(on.then(|| flag.into()));
+        }
+        for (flag, value) in values {
+            args.extend(value.as_ref().map(|it| format!("{flag}={it}").into()));
+        }
+        args
+    }
+}
+
+fn is_flag(arg: &OsString) -> bool {
+    arg.as_encoded_bytes().starts_with(b"-")
+}

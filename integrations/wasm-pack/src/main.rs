@@ -1,0 +1,7 @@
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    inline_opt::exit_status(|| wasm_pack_inline::Command::parse().run().map(drop))
+}

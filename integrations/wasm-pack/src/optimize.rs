@@ -1,0 +1,39 @@
+//! `wasm-pack-inline [PKG_DIR] [SETTINGS]`
+
+use std::path::{Path, PathBuf};
+
+use inline_opt::adapter::{Console, nearest_manifest};
+use inline_opt::{Failure, Written};
+
+use crate::folder::{self, CommonFlags};
+use crate::project::Project;
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("profile", |arg| arg.help("Use this profile's table of settings [default: release]")))]
+pub(crate) struct Optimize {
+    /// The folder that wasm-pack wrote
+    #[arg(value_name = "PKG_DIR", default_value = "pkg")]
+    folder: PathBuf,
+    /// The crate's Cargo.toml [default: found from PKG_DIR or the current folder]
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+impl Optimize {
+    pub fn run(&self, console: &Console) -> Result<Vec<Written>, Failure> {
+        self.common.check()?;
+        let modules = folder::modules(&self.folder)?;
+        let profile = self.common.settings.profile.as_deref().unwrap_or("release");
+        let project = match &self.manifest_path {
+            Some(manifest) => Project::new(manifest, profile)?,
+            None => {
+                let manifests = [&self.folder, Path::new(".")].map(nearest_manifest);
+                Project::maker_of(&modules, manifests.into_iter().flatten(), profile)?
+            }
+        };
+        let settings = project.settings(&self.common.settings, console)?;
+        folder::optimize(&modules, &project, &settings, &self.common, console)
+    }
+}

@@ -1,0 +1,10 @@
+//! Runs our three programs with the real wasm-bindgen, wasm-pack, Trunk, Node and Chromium.
+//! `cargo xtask test` provides those.
+
+mod browser;
+mod building;
+mod failures;
+mod folders;
+mod linking;
+mod other_tools;
+mod project;
