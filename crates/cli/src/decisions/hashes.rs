@@ -14,7 +14,7 @@ const FORMS: &[(&str, RangeInclusive<usize>, &str)] = &[
     (".llvm.", 1..=20, ""),
 ];
 
-/// The core removes a hash only from a name that it demangles, or at the very end of one.
+/// The core removes only the first two forms, and a symbol's only at the very end of a name.
 pub fn without_hashes(name: &str) -> String {
     let mut plain = String::with_capacity(name.len());
     let mut rest = name;

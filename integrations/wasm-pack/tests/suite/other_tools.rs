@@ -4,7 +4,7 @@ use crate::browser::answer_of_page;
 use crate::project::{NO_INSTALL, Project, assert_says, has_names};
 
 const SETTINGS: &str = "[workspace.metadata.inline]\nnever = ['core::panicking::*']
-    [package.metadata.inline]\nalways = ['NAME::helper']\ncall-penalty = 40
+    [package.metadata.inline]\nnever = ['NAME::helper']
     [package.metadata.inline.profile.release]\npreset = 'speed'\nnames = 'strip'";
 
 #[test]
@@ -58,7 +58,7 @@ fn cargo_runs_wasm_bindgen_first() {
     assert!(project.module("out") == earlier);
 
     let said = project.run("cargo inline-opt explain -r --callee bound::helper", 0);
-    assert_says(&said, "benefit 40");
+    assert_says(&said, "forbids it");
 }
 
 /// Fetches the module under the hash that Trunk put in the page, which fails if they differ.
