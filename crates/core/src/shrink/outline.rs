@@ -1,0 +1,152 @@
+//! Moves runs of instructions that are repeated often into functions of their own.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
+use rustc_hash::FxHashSet;
+
+use super::repeats::{Inputs, Operand, Place, Repeat, repeats, step};
+use crate::ir::{
+    Block, Body, Callee, Func, FuncInfo, Note, Op, Signature, Steer, Summary, Value, Values,
+};
+use crate::parallel;
+use crate::program::{Finished, Function, Program};
+
+/// No function may be stale, and none goes stale.
+pub fn outline(program: &mut Program, max_locals: u32) {
+    let chosen = choose(program, repeats(program));
+    let mut by_host: BTreeMap<Func, Vec<(Place, &Repeat, Func)>> = BTreeMap::new();
+    for repeat in &chosen {
+        let callee = add_function(program, repeat);
+        if program[callee].code.locals > max_locals {
+            continue;
+        }
+        for &place in &repeat.places {
+            by_host
+                .entry(place.func)
+                .or_default()
+                .push((place, repeat, callee));
+        }
+    }
+    let hosts = by_host.into_iter().collect();
+    for batch in parallel::batches(hosts, |(host, _)| program[*host].rough_size()) {
+        let edited = parallel::map(batch, |(host, mut runs)| {
+            let mut body = program[host].body.clone();
+            // From the back, so that the other places stay where they are.
+            runs.sort_by_key(|&(place, ..)| Reverse(place));
+            for (place, repeat, callee) in runs {
+                let call = replace_with_call(&mut body, place, repeat, callee);
+                if program.env.funcs[host].steer == Steer::Never {
+                    body[call].note.steer = Steer::Never;
+                }
+            }
+            body.debug_verify(&program.env, "outlining");
+            (host, Finished::new(&program.env, host, body))
+        });
+        for (host, finished) in edited {
+            let (old, new) = (&program[host].code, &finished.code);
+            if new.size < old.size && new.locals <= old.locals.max(max_locals) {
+                program[host].replace(finished);
+            }
+        }
+    }
+}
+
+/// The repeats that save most, each with the places that no better one has taken.
+fn choose(program: &Program, mut repeats: Vec<Repeat>) -> Vec<Repeat> {
+    let saving = |repeat: &Repeat| repeat.saving(program.env.func_index_size);
+    let ranked = repeats.iter().enumerate();
+    let mut queue: BinaryHeap<_> = ranked
+        .filter_map(|(index, it)| Some((saving(it)?, index)))
+        .collect();
+    let mut taken: FxHashSet<(Func, Value)> = FxHashSet::default();
+    let mut chosen = Vec::new();
+    while let Some((expected, index)) = queue.pop() {
+        let repeat = &mut repeats[index];
+        let length = repeat.steps.len();
+        let insts = |place: Place| {
+            let run = &place.insts(&program[place.func].body)[..length];
+            run.iter().map(move |&inst| (place.func, inst))
+        };
+        repeat
+            .places
+            .retain(|&place| !insts(place).any(|it| taken.contains(&it)));
+        repeat.places.dedup_by(|next, kept| {
+            (next.func, next.block) == (kept.func, kept.block)
+                && next.start < kept.start + length as u32
+        });
+        match saving(repeat) {
+            Some(left) if left < expected => queue.push((left, index)),
+            Some(_) => {
+                taken.extend(repeat.places.iter().flat_map(|&place| insts(place)));
+                chosen.push(repeat.clone());
+            }
+            None => {}
+        }
+    }
+    chosen
+}
+
+/// What the run at `place` needs from before it.
+fn inputs(body: &Body, place: Place, repeat: &Repeat) -> Inputs {
+    let mut inputs = Inputs::new();
+    for last in 0..repeat.steps.len() {
+        step(body, &place.insts(body)[..=last], &mut inputs);
+    }
+    inputs
+}
+
+fn add_function(program: &mut Program, repeat: &Repeat) -> Func {
+    let first = repeat.places[0];
+    let source = &program[first.func].body;
+    let params: Vec<_> = inputs(source, first, repeat)
+        .iter()
+        .map(|&it| source.ty(it))
+        .collect();
+    let mut body = Body::with_params(&params);
+    let mut values = Vec::new();
+    for (step, &original) in repeat.steps.iter().zip(first.insts(source)) {
+        let value_of = |operand: &Operand| match *operand {
+            Operand::Constant(op, ty) => body.constant(op, ty),
+            Operand::Input(input, _) => body.params()[usize::from(input)],
+            Operand::Step(step) => values[usize::from(step)],
+        };
+        let args: Values = step.operands.iter().map(value_of).collect();
+        // Without its note: what is proven at one place need not hold at another.
+        let inst = body.append(Block::ENTRY, step.op, &args, step.ty.as_slice());
+        body[inst].loc = source[original].loc;
+        values.push(inst);
+    }
+    let result = repeat.result.map(|step| values[step]);
+    body.append(Block::ENTRY, Op::Return, result.as_slice(), &[]);
+
+    let results = result.iter().map(|&it| body.ty(it)).collect();
+    let ty = program.env.intern_signature(Signature { params, results });
+    let func = program.env.funcs.push(FuncInfo {
+        ty,
+        summary: Summary::UNKNOWN,
+        steer: Steer::Auto,
+    });
+    let finished = Finished::new(&program.env, func, body.clone());
+    program.env.funcs[func].summary = finished.summary;
+    let mut function = Function::new(body);
+    function.origin.has_new_type = true;
+    function.replace(finished);
+    program.funcs.push(Some(function));
+    func
+}
+
+/// The instruction that gives the run's result becomes the call, so its uses stay as they are.
+fn replace_with_call(body: &mut Body, place: Place, repeat: &Repeat, callee: Func) -> Value {
+    let args = inputs(body, place, repeat);
+    let call = place.insts(body)[repeat.result.unwrap_or(0)];
+    if repeat.result.is_none() {
+        body.drop_results(call);
+    }
+    (body[call].op, body[call].note) = (Op::Call(Callee::Direct(callee)), Note::default());
+    body.set_args(call, &args);
+    let (insts, start) = (&mut body[place.block].insts, place.start as usize);
+    insts[start] = call;
+    insts.drain(start + 1..start + repeat.steps.len());
+    call
+}
