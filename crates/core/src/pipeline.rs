@@ -149,6 +149,8 @@ impl Job<'_> {
                     ..phase
                 });
             }
+            self.refresh();
+            shrink::outline(&mut self.program, phase.settings.max_locals);
         }
     }
 
