@@ -210,9 +210,7 @@ fn wrong_calls_are_refused_and_no_file_is_lost() {
 #[test]
 fn ctrl_c_writes_the_best_so_far() {
     use std::io::{BufRead, BufReader, Read};
-    use std::process::Stdio;
-
-    use rustix::process::{Pid, Signal, kill_process};
+    use std::process::{Command, Stdio};
 
     // These calls share their caller, so each takes a run of its own.
     let ids = || 0..500;
@@ -234,7 +232,14 @@ fn ctrl_c_writes_the_best_so_far() {
     let (mut stderr, mut said) = (BufReader::new(child.stderr.take().unwrap()), String::new());
     stderr.read_line(&mut said).unwrap();
     assert_says(&said, "tuning, ");
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    let interrupt = format!("kill -INT {}", child.id());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &interrupt])
+            .status()
+            .unwrap()
+            .success()
+    );
     stderr.read_to_string(&mut said).unwrap();
     assert!(child.wait().unwrap().success(), "{said}");
     assert_says(&said, "interrupted");

@@ -12,6 +12,7 @@ mod hint_oracle;
 mod hot_loop;
 mod large_modules;
 mod oracle;
+mod ordering;
 mod spec_runner;
 mod subject;
 
