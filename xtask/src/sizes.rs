@@ -36,6 +36,17 @@ impl Sizes {
     }
 }
 
+/// The same bytes as [`Sizes::whole`], at quality 11. That is slow, so only the benchmark asks.
+pub fn brotli_size(path: &Path) -> Result<usize> {
+    let bare = keep_custom_sections(&std::fs::read(path)?, &[])?;
+    let params = brotli::enc::BrotliEncoderParams::default();
+    Ok(brotli::BrotliCompress(
+        &mut &bare[..],
+        &mut std::io::sink(),
+        &params,
+    )?)
+}
+
 pub fn code_size(wasm: &[u8]) -> Result<usize> {
     for payload in Parser::new(0).parse_all(wasm) {
         if let Payload::CodeSectionStart { range, .. } = payload? {

@@ -8,7 +8,7 @@ use super::subject::{Group, Subject};
 use super::usage::Usage;
 use super::wasm_opt::{NativeBinaryen, NewestBinaryen};
 use crate::optimizer::Optimizer;
-use crate::sizes::Sizes;
+use crate::sizes::{Sizes, brotli_size};
 use crate::statistics::geometric_mean;
 
 pub struct Comparison {
@@ -17,6 +17,7 @@ pub struct Comparison {
     pub input: Sizes,
     /// Ours, then wasm-opt's.
     sizes: [Sizes; 2],
+    brotli: [usize; 2],
     usage: Option<[Usage; 2]>,
 }
 
@@ -26,6 +27,7 @@ pub enum Figure {
     Code,
     Whole,
     Gzip,
+    Brotli,
     CpuSeconds,
     PeakMebibytes,
 }
@@ -53,14 +55,14 @@ impl Comparison {
                 None
             }
         };
+        let peer = newest.optimize(subject)?;
+        let brotli = rayon::join(|| brotli_size(&our_output), || brotli_size(&peer));
         Ok(Self {
             name: subject.name.clone(),
             group: subject.group,
             input: Sizes::of_file(&input)?,
-            sizes: [
-                Sizes::of_file(&our_output)?,
-                Sizes::of_file(&newest.optimize(subject)?)?,
-            ],
+            sizes: [Sizes::of_file(&our_output)?, Sizes::of_file(&peer)?],
+            brotli: [brotli.0?, brotli.1?],
             usage,
         })
     }
@@ -71,6 +73,7 @@ impl Comparison {
             Figure::Code => self.sizes.map(|sizes| sizes.code as f64),
             Figure::Whole => self.sizes.map(|sizes| sizes.whole as f64),
             Figure::Gzip => self.sizes.map(|sizes| sizes.gzip as f64),
+            Figure::Brotli => self.brotli.map(|size| size as f64),
             Figure::CpuSeconds => self.usage?.map(|usage| usage.cpu_seconds),
             Figure::PeakMebibytes => self.usage?.map(Usage::peak_mebibytes),
         })
@@ -107,6 +110,7 @@ mod tests {
             group: Group::Z,
             input: sizes[0],
             sizes,
+            brotli: [1; 2],
             usage: None,
         }
     }

@@ -6,11 +6,13 @@ mod breakdown;
 mod comparison;
 mod explain;
 mod features;
+pub mod pinned;
 mod report;
 mod scaling;
 mod speed;
 mod subject;
 mod targets;
+mod tune;
 pub mod usage;
 mod wasm_opt;
 
@@ -45,6 +47,15 @@ pub struct Args {
     /// With --speed, how many fresh instances of each output to time
     #[arg(long, value_name = "COUNT", default_value = "5", requires = "speed")]
     instances: NonZeroUsize,
+    /// Measure only what `inline-opt tune` gains
+    #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "speed"])]
+    tune: bool,
+    /// With --tune, what to make small
+    #[arg(long, default_value = "size", value_parser = ["size", "gzip", "brotli"], requires = "tune")]
+    goal: String,
+    /// With --tune, the time for each module
+    #[arg(long, value_name = "SECONDS", default_value = "10", requires = "tune")]
+    budget: String,
     /// The preset to measure
     #[arg(long, default_value = "size", value_parser = PRESETS)]
     preset: String,
@@ -70,6 +81,13 @@ pub fn run(args: &Args) -> Result<()> {
         let ours = optimizer(args)?.set("names=strip");
         report::print_conditions(&args.preset)?;
         return speed::print(&subjects, &ours, args.instances);
+    }
+
+    if args.tune {
+        let subjects = args.selection.subjects()?;
+        let ours = optimizer(args)?.set("names=strip");
+        report::print_conditions(&args.preset)?;
+        return tune::print(&subjects, &ours, &args.goal, &args.budget);
     }
 
     let subjects = if args.scaling_only {

@@ -13,10 +13,11 @@ use crate::table::Table;
 /// A figure, its heading, and its decimal places.
 type Column = (Figure, &'static str, usize);
 
-const SIZES: [Column; 3] = [
+const SIZES: [Column; 4] = [
     (Figure::Code, "Code", 0),
     (Figure::Whole, "Whole", 0),
     (Figure::Gzip, "Gzip", 0),
+    (Figure::Brotli, "Brotli", 0),
 ];
 const COSTS: [Column; 2] = [
     (Figure::CpuSeconds, "CPU, s", 3),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::features;
-use crate::corpus::Corpus;
+use crate::corpus::{self, Corpus};
 use crate::projects::{self, Build};
 use crate::sizes::keep_custom_sections;
 
@@ -95,13 +95,8 @@ impl Selection {
             }
         }
         if let Some(dir) = self.corpus.as_ref().filter(|_| wanted(Group::Corpus)) {
-            for module in Corpus::install(dir)?.modules {
-                subjects.push(Subject {
-                    name: module.name,
-                    group: Group::Corpus,
-                    wasm: read_with_only_names(&module.wasm)?,
-                    features: features::listed(module.features),
-                });
+            for module in &Corpus::install(dir)?.modules {
+                subjects.push(Subject::of_corpus(module)?);
             }
         }
         Ok(subjects)
@@ -116,6 +111,15 @@ impl Subject {
             group,
             features: features::detect(&wasm)?,
             wasm,
+        })
+    }
+
+    pub fn of_corpus(module: &corpus::Module) -> Result<Self> {
+        Ok(Self {
+            name: module.name.clone(),
+            group: Group::Corpus,
+            wasm: read_with_only_names(&module.wasm)?,
+            features: features::listed(module.features.clone()),
         })
     }
 

@@ -2,15 +2,18 @@
 
 use super::comparison::{Comparison, Figure, by_group, mean_ratio};
 use super::scaling::{Scaling, growth};
-use super::subject::Group;
 use crate::table::Table;
 
 /// The most that a group's geometric mean may be, as a share of wasm-opt's.
-const MEAN_LIMITS: [(Figure, &str, f64); 3] = [
-    (Figure::Code, "Code section", 1.03),
+const MEAN_LIMITS: [(Figure, &str, f64); 5] = [
+    (Figure::Code, "Code section", 0.99),
+    (Figure::Whole, "Whole module", 1.0),
+    (Figure::Gzip, "Gzip", 1.0),
     (Figure::CpuSeconds, "CPU time", 0.2),
     (Figure::PeakMebibytes, "Peak memory", 1.0),
 ];
+/// The same for the code section of any one module.
+const MODULE_LIMIT: f64 = 1.02;
 /// The most that time and memory may grow on a module ten times as large.
 const GROWTH_LIMIT: f64 = 12.0;
 
@@ -23,11 +26,14 @@ pub fn print(comparisons: &[Comparison], scaling: Option<&Scaling>) {
     for (figure, label, limit) in MEAN_LIMITS {
         for members in by_group(comparisons) {
             let group = members[0].group;
-            let has_target = !matches!((figure, group), (Figure::Code, Group::Corpus));
-            if has_target && let Some(mean) = mean_ratio(members, figure) {
+            if let Some(mean) = mean_ratio(members, figure) {
                 add(format!("{label}, {}", group.name()), limit, mean);
             }
         }
+    }
+    let ratios = comparisons.iter().filter_map(|it| it.ratio(Figure::Code));
+    if let Some(worst) = ratios.reduce(f64::max) {
+        add("Code section, worst module".to_owned(), MODULE_LIMIT, worst);
     }
     if let Some(scaling) = scaling {
         for (label, values) in [
