@@ -34,6 +34,20 @@ impl Optimizer {
         command
     }
 
+    /// Searches from these settings, and gives the optimizer that has only the file's.
+    pub fn tune(&self, input: &Path, file: &Path, flags: &[&str]) -> Result<Self> {
+        let mut command = Command::new(&self.binary);
+        command
+            .arg("tune")
+            .args(self.command(input, file).get_args());
+        let status = command.args(flags).status()?;
+        ensure!(status.success(), "{command:?} ended with {status}");
+        Ok(Self {
+            binary: self.binary.clone(),
+            flags: vec!["--quiet".into(), format!("--config={}", file.display())],
+        })
+    }
+
     pub fn output(&self, input: &Path) -> Result<Vec<u8>> {
         let scratch = tempfile::tempdir()?;
         let output = scratch.path().join("out.wasm");

@@ -10,6 +10,7 @@ use inline_opt_harness::spec;
 use rayon::prelude::*;
 use xshell::cmd;
 
+use crate::bench::pinned;
 use crate::cargo::{self, WASM_TARGET};
 use crate::checksum::checksums;
 use crate::corpus::Corpus;
@@ -25,6 +26,9 @@ pub struct Args {
     /// Also check a corpus of published modules, laid out as docs/benchmarks.md says
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
+    /// Rewrite docs/corpus-sizes.md, and don't hold the corpus to it
+    #[arg(long, requires = "corpus")]
+    refresh_sizes: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -39,14 +43,14 @@ pub fn run(args: &Args) -> Result<()> {
     let sh = cargo::workspace_shell()?;
     cmd!(sh, "cargo test --workspace").run()?;
     cmd!(sh, "cargo build -p inline-opt-core --target {WASM_TARGET}").run()?;
-    check_real_programs(corpus.as_ref())?;
+    check_real_programs(corpus.as_ref(), args.refresh_sizes)?;
     if let Some(dir) = &args.spec {
         run_spec_suite(dir)?;
     }
     Ok(())
 }
 
-fn check_real_programs(corpus: Option<&Corpus>) -> Result<()> {
+fn check_real_programs(corpus: Option<&Corpus>, refreshes_sizes: bool) -> Result<()> {
     let checker = Checker {
         // The dev profile verifies the IR as it goes.
         binary: cargo::dev_binary("inline-opt")?,
@@ -71,6 +75,12 @@ fn check_real_programs(corpus: Option<&Corpus>) -> Result<()> {
             let outcome = checker.check_presets(&module.name, &module.wasm, digest);
             passes.push(report(&module.name, outcome.map(drop)));
         }
+    }
+
+    if let Some(corpus) = corpus {
+        let output = |name: &str| checker.out_dir.join(format!("{name}.size.wasm"));
+        let outcome = pinned::hold(corpus, output, refreshes_sizes);
+        passes.push(report("sizes", outcome));
     }
 
     let failed = passes.iter().filter(|&&passed| !passed).count();
