@@ -1,0 +1,15 @@
+//! The steps of profile-guided optimization: instrument, record, and hand the profile to the core.
+
+mod file;
+
+pub use file::supply;
+
+use crate::{Failure, Input};
+
+/// A module that behaves as `input` does, and counts what it does.
+pub fn instrument(input: &Input) -> Result<Vec<u8>, Failure> {
+    inline_opt_core::instrument(&input.wasm).map_err(|error| Failure::Module {
+        name: input.name.clone(),
+        error,
+    })
+}

@@ -1,0 +1,177 @@
+//! How often each instruction of one function ran, worked out from its counters.
+//!
+//! The counts are exact, but for a trap in an instruction other than a call: that run seems to go
+//! on to the next counter's other side. Damaged counters give any counts, and never a panic.
+
+use super::steps::{Kind, Step};
+use crate::ir::Func;
+
+/// Every `loc` is an offset in the input, as in [`Inst::loc`](crate::ir::Inst).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FuncCounts {
+    entries: u64,
+    /// Each count holds from its offset to the next one's.
+    runs: Vec<(u32, u64)>,
+    branches: Vec<(u32, (u64, u64))>,
+    cases: Vec<(u32, Vec<u64>)>,
+    targets: Vec<(u32, Vec<Target>)>,
+    /// It ran, so the lists are complete.
+    is_listed: bool,
+}
+
+/// A function that an indirect call reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub func: Func,
+    /// Where the element segments put it. Nothing says that the table still holds it when the call runs.
+    pub slot: Option<u32>,
+    /// A lower bound, if the call reached more than four slots.
+    pub count: u64,
+}
+
+#[derive(Default)]
+struct Frame {
+    is_loop: bool,
+    /// How often something went to its end, other than by falling through.
+    joined: u64,
+    /// How often the condition of an `if` was zero, until an `else` takes that over.
+    skipped: u64,
+}
+
+impl FuncCounts {
+    pub fn entries(&self) -> u64 {
+        self.entries
+    }
+
+    /// For a `loop`, how often it was entered; for an `else` or `end`, how often code fell into it.
+    pub fn runs(&self, loc: u32) -> u64 {
+        match self.runs.partition_point(|&(from, _)| from <= loc) {
+            0 => self.entries,
+            after => self.runs[after - 1].1,
+        }
+    }
+
+    /// How often the condition of an `if` or `br_if` was nonzero, and how often zero. In a function
+    /// that never ran, every instruction gives two zeroes.
+    pub fn branch(&self, loc: u32) -> Option<(u64, u64)> {
+        (find(&self.branches, loc).copied()).or((!self.is_listed).then_some((0, 0)))
+    }
+
+    /// For each case of a `br_table`, the default last, how often its label was taken: cases with
+    /// one label all show their sum. Empty in a function that never ran.
+    pub fn cases(&self, loc: u32) -> &[u64] {
+        find(&self.cases, loc).map_or(&[], Vec::as_slice)
+    }
+
+    /// The most frequent first. [`Self::runs`] gives the calls in all.
+    pub fn targets(&self, loc: u32) -> &[Target] {
+        find(&self.targets, loc).map_or(&[], Vec::as_slice)
+    }
+
+    /// `targets` gets an indirect call's ordinal and its table.
+    pub(super) fn derive(
+        steps: &[Step],
+        counters: &[u64],
+        targets: impl Fn(usize, u32) -> Vec<Target>,
+    ) -> Self {
+        let mut counters = counters.iter().copied();
+        let mut counter = || counters.next().unwrap_or(0);
+        let mut counts = Self {
+            entries: counter(),
+            is_listed: true,
+            ..Self::default()
+        };
+        let mut frames: Vec<Frame> = Vec::new();
+        let mut before = counts.entries;
+        for step in steps {
+            let loc = step.at as u32;
+            let after = match &step.kind {
+                Kind::Block => {
+                    frames.push(Frame::default());
+                    before
+                }
+                Kind::Loop => {
+                    frames.push(Frame {
+                        is_loop: true,
+                        ..Frame::default()
+                    });
+                    counter()
+                }
+                Kind::If => {
+                    let nonzero = counter();
+                    let skipped = before.saturating_sub(nonzero);
+                    counts.branches.push((loc, (nonzero, skipped)));
+                    frames.push(Frame {
+                        skipped,
+                        ..Frame::default()
+                    });
+                    nonzero
+                }
+                Kind::Else => {
+                    join(&mut frames, 0, before);
+                    let frame = frames.last_mut();
+                    frame.map_or(0, |frame| std::mem::take(&mut frame.skipped))
+                }
+                Kind::Catch => {
+                    join(&mut frames, 0, before);
+                    counter()
+                }
+                Kind::End { catches } => {
+                    let frame = frames.pop().unwrap_or_default();
+                    match catches {
+                        true => counter(),
+                        false => before
+                            .saturating_add(frame.joined)
+                            .saturating_add(frame.skipped),
+                    }
+                }
+                Kind::Br(label) => {
+                    join(&mut frames, *label, before);
+                    0
+                }
+                Kind::BrIf(label) | Kind::BrOn(label) => {
+                    let passed = counter();
+                    let taken = before.saturating_sub(passed);
+                    join(&mut frames, *label, taken);
+                    if matches!(step.kind, Kind::BrIf(_)) {
+                        counts.branches.push((loc, (taken, passed)));
+                    }
+                    passed
+                }
+                Kind::BrTable(switch) => {
+                    let taken: Vec<u64> = switch.labels.iter().map(|_| counter()).collect();
+                    for (&label, &count) in switch.labels.iter().zip(&taken) {
+                        join(&mut frames, label, count);
+                    }
+                    let cases = switch.cases.iter().map(|&case| taken[case as usize]);
+                    counts.cases.push((loc, cases.collect()));
+                    0
+                }
+                Kind::Leave => 0,
+                Kind::Call => counter(),
+                Kind::CallIndirect { table, is_tail } => {
+                    let reached = targets(counts.targets.len(), *table);
+                    counts.targets.push((loc, reached));
+                    if *is_tail { 0 } else { counter() }
+                }
+            };
+            if after != before {
+                counts.runs.push((step.next as u32, after));
+            }
+            before = after;
+        }
+        counts
+    }
+}
+
+fn join(frames: &mut [Frame], label: u32, count: u64) {
+    let frame = frames.iter_mut().nth_back(label as usize);
+    if let Some(frame) = frame.filter(|frame| !frame.is_loop) {
+        frame.joined = frame.joined.saturating_add(count);
+    }
+}
+
+fn find<T>(list: &[(u32, T)], loc: u32) -> Option<&T> {
+    let place = list.binary_search_by_key(&loc, |entry| entry.0);
+    Some(&list[place.ok()?].1)
+}

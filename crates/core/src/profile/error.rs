@@ -1,0 +1,30 @@
+//! Why a profile can't be used.
+
+use super::Profile;
+use super::format::VERSION;
+use super::merge::MAX_BUILDS;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProfileError {
+    #[error("it is empty")]
+    Empty,
+    #[error("it is not a profile of inline-opt; `inline-opt record` writes those")]
+    NotAProfile,
+    #[error(
+        "it has format version {0}, and this inline-opt reads version {VERSION}: update inline-opt, or record it again"
+    )]
+    Version(u32),
+    #[error("it is truncated: record it again")]
+    Truncated,
+    #[error("it is damaged: record it again")]
+    Damaged,
+    #[error("it is larger than {} bytes", Profile::MAX_BYTES)]
+    TooLarge,
+    #[error("it has counts of more than {MAX_BUILDS} different builds: record a new one")]
+    TooManyBuilds,
+    #[error(
+        "it is of another program, or of a build with other compiler settings: this module has only {found} of the {sought} functions that it counted. Record it again from this module"
+    )]
+    Foreign { found: usize, sought: usize },
+}

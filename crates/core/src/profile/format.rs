@@ -1,0 +1,210 @@
+//! The bytes of a profile, as `docs/profiles.md` describes them.
+//!
+//! A file is any number of records, so profiles merge by concatenation. An instance gives an
+//! unsealed record: it can't leave out words, or hash counts that still change.
+
+use super::identity::{Identity, hash};
+use super::tables::Slot;
+use super::targets::{KEPT, SLOT_MASK, Site};
+use super::{Build, Layout, Profile, ProfileError, Tally};
+
+const MAGIC: [u8; 4] = *b"\0iop";
+pub const VERSION: u32 = 1;
+pub const LENGTH_WORD: usize = 1;
+const HEADER_WORDS: usize = 4;
+const IDENTITY_WORDS: usize = 6;
+/// Stands for the hash of the counts.
+const UNSEALED: u64 = 0;
+
+type Result<T> = std::result::Result<T, ProfileError>;
+
+impl Profile {
+    /// Reads a profile, what an instance gave, or any number of those one after another.
+    pub fn from_bytes(mut bytes: &[u8]) -> Result<Self> {
+        match bytes.len() {
+            0 => return Err(ProfileError::Empty),
+            length if length > Self::MAX_BYTES => return Err(ProfileError::TooLarge),
+            _ if !has_magic(bytes) => return Err(ProfileError::NotAProfile),
+            _ => {}
+        }
+        let mut profile = Self::default();
+        while !bytes.is_empty() {
+            profile.add(read_build(&take_record(&mut bytes)?)?)?;
+        }
+        Ok(profile)
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let words = self.builds.iter().flat_map(Build::sealed);
+        words.flat_map(u64::to_le_bytes).collect()
+    }
+}
+
+impl Identity {
+    /// How many words its counts take.
+    pub fn words(&self) -> u64 {
+        u64::from(self.counters) + u64::from(self.sites) * KEPT as u64
+    }
+}
+
+impl Layout {
+    pub fn count_words(&self) -> u64 {
+        self.funcs.iter().map(Identity::words).sum()
+    }
+
+    pub fn unsealed_words(&self) -> u64 {
+        let description = 1 + IDENTITY_WORDS * self.funcs.len() + self.slots.len();
+        (HEADER_WORDS + description) as u64 + self.count_words()
+    }
+
+    /// The words that come before an instance's counters.
+    pub fn unsealed_head(&self) -> Vec<u64> {
+        self.head(self.count_words(), UNSEALED)
+    }
+
+    fn head(&self, count_words: u64, seal: u64) -> Vec<u64> {
+        let mut description = vec![join(self.funcs.len() as u32, self.slots.len() as u32)];
+        for it in &self.funcs {
+            let sizes = join(it.counters, it.sites);
+            description.extend([it.symbol, it.name, it.control, it.code, it.context, sizes]);
+        }
+        let slot = |it: &Slot| join(it.func, u32::from(it.table) << 24 | it.index);
+        description.extend(self.slots.iter().map(slot));
+        let header: [u64; HEADER_WORDS] = [
+            join(u32::from_le_bytes(MAGIC), VERSION),
+            (HEADER_WORDS + description.len()) as u64 + count_words,
+            hash(description.iter().copied()),
+            seal,
+        ];
+        [&header[..], &description].concat()
+    }
+}
+
+impl Build {
+    fn sealed(&self) -> Vec<u64> {
+        let mut counts = Vec::new();
+        for (identity, tally) in self.layout.funcs.iter().zip(&self.tallies) {
+            match tally {
+                Some(tally) => {
+                    counts.extend(&tally.counters);
+                    counts.extend(tally.sites.iter().flat_map(|site| site.0));
+                }
+                None => counts.extend((identity.counters > 0).then_some(0)),
+            }
+        }
+        [self.layout.head(counts.len() as u64, seal(&counts)), counts].concat()
+    }
+}
+
+fn seal(counts: &[u64]) -> u64 {
+    hash(counts.iter().copied()).max(UNSEALED + 1)
+}
+
+fn join(low: u32, high: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}
+
+fn split(word: u64) -> (u32, u32) {
+    (word as u32, (word >> 32) as u32)
+}
+
+/// As far as `bytes` go.
+fn has_magic(bytes: &[u8]) -> bool {
+    bytes.iter().zip(&MAGIC).all(|(byte, magic)| byte == magic)
+}
+
+fn take_record(bytes: &mut &[u8]) -> Result<Vec<u64>> {
+    if !has_magic(bytes) {
+        return Err(ProfileError::Damaged);
+    }
+    let (words, _) = bytes.as_chunks::<8>();
+    let word = |index: usize| {
+        let word = words.get(index).ok_or(ProfileError::Truncated);
+        word.copied().map(u64::from_le_bytes)
+    };
+    let (_, version) = split(word(0)?);
+    if version != VERSION {
+        return Err(ProfileError::Version(version));
+    }
+    let length = usize::try_from(word(LENGTH_WORD)?).unwrap_or(usize::MAX);
+    let record = words.get(..length).ok_or(ProfileError::Truncated)?;
+    *bytes = &bytes[record.as_flattened().len()..];
+    Ok(record.iter().copied().map(u64::from_le_bytes).collect())
+}
+
+fn take<'a>(words: &mut &'a [u64], count: u64) -> Result<&'a [u64]> {
+    let taken = usize::try_from(count)
+        .ok()
+        .and_then(|count| words.split_off(..count));
+    taken.ok_or(ProfileError::Damaged)
+}
+
+fn intact(condition: bool) -> Result<()> {
+    condition.then_some(()).ok_or(ProfileError::Damaged)
+}
+
+fn read_build(mut words: &[u64]) -> Result<Build> {
+    let header = take(&mut words, HEADER_WORDS as u64)?;
+    let (layout_hash, counts_hash) = (header[2], header[3]);
+    let rest = words;
+    let layout = read_layout(&mut words)?;
+    intact(hash(rest[..rest.len() - words.len()].iter().copied()) == layout_hash)?;
+    let is_sealed = counts_hash != UNSEALED;
+    intact(!is_sealed || seal(words) == counts_hash)?;
+
+    let mut tallies = Vec::new();
+    for identity in &layout.funcs {
+        let ran = identity.counters > 0 && words.first() != Some(&0);
+        let stored = match is_sealed && !ran {
+            true => identity.words().min(1),
+            false => identity.words(),
+        };
+        let counts = take(&mut words, stored)?;
+        tallies.push(ran.then(|| {
+            let (counters, sites) = counts.split_at(identity.counters as usize);
+            Tally {
+                counters: counters.to_vec(),
+                sites: sites.as_chunks().0.iter().copied().map(Site).collect(),
+            }
+        }));
+    }
+    intact(words.is_empty())?;
+    Ok(Build { layout, tallies })
+}
+
+fn read_layout(words: &mut &[u64]) -> Result<Layout> {
+    let (func_count, slot_count) = split(take(words, 1)?[0]);
+    let identity = |&[symbol, name, control, code, context, sizes]: &[u64; IDENTITY_WORDS]| {
+        let (counters, sites) = split(sizes);
+        Identity {
+            symbol,
+            name,
+            control,
+            code,
+            context,
+            counters,
+            sites,
+        }
+    };
+    let slot = |&word: &u64| {
+        let (func, place) = split(word);
+        Slot {
+            table: (place >> 24) as u8,
+            index: place & SLOT_MASK as u32,
+            func,
+        }
+    };
+    let funcs = take(words, u64::from(func_count) * IDENTITY_WORDS as u64)?;
+    let layout = Layout {
+        funcs: funcs.as_chunks().0.iter().map(identity).collect(),
+        slots: take(words, slot_count.into())?.iter().map(slot).collect(),
+    };
+    intact(
+        layout
+            .funcs
+            .iter()
+            .all(|it| it.counters > 0 || it.sites == 0),
+    )?;
+    intact(layout.slots.is_sorted() && layout.slots.iter().all(|it| it.func < func_count))?;
+    Ok(layout)
+}

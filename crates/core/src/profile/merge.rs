@@ -1,0 +1,45 @@
+//! Adds runs up. Different builds stay side by side, and each is matched on its own.
+
+use super::{Build, Profile, ProfileError, Tally};
+
+pub const MAX_BUILDS: usize = 100;
+
+impl Profile {
+    /// Adds the runs of `other`.
+    pub fn merge(&mut self, other: Self) -> Result<(), ProfileError> {
+        let mut builds = other.builds.into_iter();
+        builds.try_for_each(|build| self.add(build))
+    }
+
+    pub(super) fn add(&mut self, build: Build) -> Result<(), ProfileError> {
+        let is_full = self.builds.len() == MAX_BUILDS;
+        match self.builds.iter_mut().find(|it| it.layout == build.layout) {
+            Some(known) => {
+                let pairs = known.tallies.iter_mut().zip(build.tallies);
+                pairs.for_each(|(sum, tally)| add_tally(sum, tally));
+            }
+            None if is_full => return Err(ProfileError::TooManyBuilds),
+            None => self.builds.push(build),
+        }
+        Ok(())
+    }
+}
+
+fn add_tally(sum: &mut Option<Tally>, tally: Option<Tally>) {
+    match (sum.as_mut(), tally) {
+        (Some(sum), Some(tally)) => {
+            add_counters(&mut sum.counters, &tally.counters);
+            for (sum, site) in sum.sites.iter_mut().zip(tally.sites) {
+                *sum = sum.merged(site);
+            }
+        }
+        (None, tally) => *sum = tally,
+        (_, None) => {}
+    }
+}
+
+pub fn add_counters(sums: &mut [u64], counters: &[u64]) {
+    for (sum, &count) in sums.iter_mut().zip(counters) {
+        *sum = sum.saturating_add(count);
+    }
+}

@@ -1,0 +1,88 @@
+//! Copies one body, with the code that counts put in. It adds no local, and leaves the stack as it is.
+
+use wasm_encoder::{BlockType, InstructionSink};
+use wasmparser::FunctionBody;
+
+use super::counters::Counters;
+use super::identity::Identity;
+use super::steps::{self, Kind, Switch};
+use crate::Error;
+
+/// What one body's probes refer to.
+#[derive(Clone, Copy)]
+pub struct Probes {
+    pub counters: Counters,
+    /// An `i32` global, which holds the operand of a `br_table` for a moment.
+    pub scratch: u32,
+    pub next_counter: u32,
+    /// The function that records the next indirect call.
+    pub next_recorder: u32,
+}
+
+/// Whether the body is sure to stay within what engines accept, with its probes.
+pub fn fit(body: &FunctionBody<'_>, identity: &Identity) -> bool {
+    const MAX_BODY_BYTES: usize = 7_654_321;
+    /// An increment in memory, with the block and branch that a `br_table` adds to it.
+    const MAX_PROBE_BYTES: usize = 48;
+    let probes = (identity.counters + identity.sites) as usize;
+    // The cases of a `br_table` may stand twice, with labels of up to three bytes.
+    4 * body.range().len() + probes * MAX_PROBE_BYTES <= MAX_BODY_BYTES
+}
+
+impl Probes {
+    /// Gives the new body, and the table of each indirect call.
+    pub fn insert(mut self, body: &FunctionBody<'_>) -> Result<(Vec<u8>, Vec<u32>), Error> {
+        let start = body.range().start;
+        let bytes = |from: usize, to: usize| &body.as_bytes()[from - start..to - start];
+        let mut copied = body.get_operators_reader()?.original_position();
+        let (mut out, mut tables) = (bytes(start, copied).to_vec(), Vec::new());
+        self.count(&mut InstructionSink::new(&mut out));
+        for step in steps::walk(body, |_, _| {})? {
+            out.extend(bytes(copied, step.at));
+            copied = step.next;
+            let instruction = bytes(step.at, step.next);
+            if let Kind::BrTable(switch) = &step.kind {
+                self.switch(&mut InstructionSink::new(&mut out), switch);
+                if switch.carries_values {
+                    out.extend(instruction);
+                }
+                continue;
+            }
+            if let Kind::CallIndirect { table, .. } = step.kind {
+                InstructionSink::new(&mut out).call(self.next_recorder);
+                self.next_recorder += 1;
+                tables.push(table);
+            }
+            out.extend(instruction);
+            if step.kind.counters() > 0 {
+                self.count(&mut InstructionSink::new(&mut out));
+            }
+        }
+        Ok((out, tables))
+    }
+
+    fn count(&mut self, code: &mut InstructionSink<'_>) {
+        self.counters.increment(code, self.next_counter);
+        self.next_counter += 1;
+    }
+
+    /// Sends each case through a block that counts it. From there it goes straight to its label.
+    /// Values can't be reached inside those blocks, so with any the table must follow once more.
+    fn switch(&mut self, code: &mut InstructionSink<'_>, switch: &Switch) {
+        let count = switch.labels.len() as u32;
+        code.global_set(self.scratch);
+        for _ in 0..count + u32::from(switch.carries_values) {
+            code.block(BlockType::Empty);
+        }
+        let (&default, cases) = switch.cases.split_last().expect("a table has a default");
+        code.global_get(self.scratch);
+        code.br_table(cases.iter().copied(), default);
+        for (still_open, &label) in (0..count).rev().zip(&switch.labels) {
+            self.count(code.end());
+            code.br(still_open + if switch.carries_values { 0 } else { label });
+        }
+        if switch.carries_values {
+            code.end().global_get(self.scratch);
+        }
+    }
+}
