@@ -25,8 +25,8 @@ pub struct SettingsFlags {
     /// Set one key; VALUE is TOML or a bare word (repeatable; beats every file)
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
-    /// Stands for the key `pgo`, and is refused for as long as that is.
-    #[arg(long, value_name = "FILE", hide = true)]
+    /// Optimize for the runs in this profile, which `inline-opt record` wrote
+    #[arg(long, value_name = "FILE", overrides_with = "pgo")]
     pub pgo: Option<String>,
 }
 
@@ -69,10 +69,14 @@ impl SettingsFlags {
         }
         for (key, value) in [("preset", &self.preset), ("pgo", &self.pgo)] {
             let Some(value) = value else { continue };
-            config.set(&format!("{key}={value}")).map_err(|mut error| {
-                error.origin = format!("--{key} {value}");
-                error
-            })?;
+            // Quoted, since a file may be called `1.0` or `[a]`. A JSON string is a TOML one too.
+            let quoted = serde_json::Value::from(value.as_str());
+            config
+                .set(&format!("{key}={quoted}"))
+                .map_err(|mut error| {
+                    error.origin = format!("--{key} {value}");
+                    error
+                })?;
         }
         for assignment in &self.set {
             config.set(assignment)?;

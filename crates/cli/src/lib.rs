@@ -1,6 +1,7 @@
 //! The `inline-opt` command, and what the native adapters share: flags, files, progress, summaries.
 
 pub mod commands;
+pub mod profile;
 pub mod terminal;
 
 mod decisions;

@@ -28,13 +28,15 @@ pub(crate) fn run_core(
     run: &RunFlags,
     lists_decisions: bool,
 ) -> Result<Optimized, Failure> {
+    let mut settings = settings.clone();
+    crate::profile::supply(&mut settings)?;
     let bar = if run.quiet { None } else { Bar::on_terminal() };
     let show = bar.map(|bar| move |progress| bar.show(progress));
     let mut options = Options::default();
     options.threads = run.threads;
     options.progress = show.as_ref().map(|show| show as _);
     options.decisions = lists_decisions;
-    let result = inline_opt_core::optimize_with(&input.wasm, settings, &options);
+    let result = inline_opt_core::optimize_with(&input.wasm, &settings, &options);
     result.map_err(|error| Failure::Module {
         name: input.name.clone(),
         error,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use indicatif::HumanCount;
-use inline_opt_core::{Decision, Optimized, Reason, Settings};
+use inline_opt_core::{Decision, Optimized, ProfileMatch, Reason, Settings};
 
 use crate::{Output, terminal};
 
@@ -19,6 +19,7 @@ pub struct Summary {
     name_bytes: usize,
     calls_inlined: usize,
     time: Duration,
+    profile: Option<ProfileMatch>,
     bisection: Option<String>,
 }
 
@@ -39,6 +40,7 @@ impl Summary {
             name_bytes: optimized.report.name_bytes,
             calls_inlined: optimized.report.calls_inlined,
             time,
+            profile: optimized.report.profile,
             bisection: settings
                 .bisect
                 .map(|limit| bisection(limit, &optimized.report.decisions)),
@@ -76,6 +78,14 @@ impl Summary {
                 percent(self.name_bytes, self.after),
             ));
         }
+        lines.extend(self.profile.map(|it| {
+            format!(
+                "  the profile matches {} of {} functions, with {:.1}% of its counts",
+                count(it.matched),
+                count(it.functions),
+                100.0 * it.share,
+            )
+        }));
         lines.extend(self.bisection.clone());
         lines
     }
@@ -121,6 +131,7 @@ mod tests {
             name_bytes: 1_500,
             calls_inlined: 1_234,
             time: Duration::from_millis(420),
+            profile: None,
             bisection: None,
         };
         assert_eq!(

@@ -36,7 +36,8 @@ impl Settings {
 }
 
 impl Config {
-    /// Adds an `inline.toml`, or both tables of a Cargo.toml. `name` appears in errors.
+    /// Adds an `inline.toml`, or both tables of a Cargo.toml. `name` is its path: it appears in
+    /// errors, and `pgo` is relative to it.
     pub fn add_file(&mut self, name: &str, text: &str) -> Result<(), Error> {
         with_root(name, text, |root| {
             if !manifest::is_manifest(root) {

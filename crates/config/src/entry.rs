@@ -1,5 +1,7 @@
 //! One `key = value`, and the checked ways to read its value.
 
+use std::path::PathBuf;
+
 use globset::GlobBuilder;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
@@ -160,6 +162,16 @@ impl<'a> Entry<'a> {
         }
         let numbers = items.into_iter().map(read).collect::<Result<_, _>>()?;
         Ok(PerRound(numbers))
+    }
+
+    /// A file's path, or `false` to lift the one that an earlier layer set.
+    pub fn optional_path(self) -> Result<Option<PathBuf>, Error> {
+        match (self.as_str(), self.flag()) {
+            (Some(""), _) => Err(self.value_error("cannot be empty; give a path, or `false`")),
+            (Some(path), _) => Ok(Some(self.source.folder().join(path))),
+            (None, Ok(false)) => Ok(None),
+            (None, _) => Err(self.wrong_type("a path or `false`", "\"typical.profile\"")),
+        }
     }
 
     pub fn glob(self) -> Result<String, Error> {

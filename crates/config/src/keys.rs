@@ -11,7 +11,7 @@ pub(crate) type Edit = Arc<dyn Fn(&mut Settings) + Send + Sync>;
 type Reader = fn(Entry<'_>) -> Result<Edit, Error>;
 
 /// Keys that the format reserves. They are refused, so that nobody relies on one that does nothing.
-const NOT_SUPPORTED_YET: &[&str] = &["pgo", "shadow-stack", "debug"];
+const NOT_SUPPORTED_YET: &[&str] = &["shadow-stack", "debug"];
 
 #[rustfmt::skip]
 const KEYS: &[(&str, Reader)] = &[
@@ -38,6 +38,7 @@ const KEYS: &[(&str, Reader)] = &[
     ("never", |e| append(e.globs()?, |s| &mut s.never)),
     ("rule", |e| append(rule::read_all(e)?, |s| &mut s.rules)),
     ("hint-conflict", |e| set(e.word(HINT_CONFLICTS)?, |s| &mut s.hint_conflict)),
+    ("pgo", |e| set(e.optional_path()?, |s| &mut s.pgo)),
     ("unused-imports", |e| set(e.word(UNUSED_IMPORTS)?, |s| &mut s.unused_imports)),
     ("names", |e| set(e.word(NAMES)?, |s| &mut s.names)),
 ];

@@ -27,6 +27,8 @@ impl Settings {
             max_function_size: 20_000,
             // Above what compilers emit for real functions, which reaches several hundred.
             max_locals: 2_000,
+            pgo: None,
+            pgo_bytes: None,
             always: Vec::new(),
             never: Vec::new(),
             rules: Vec::new(),

@@ -1,5 +1,8 @@
 //! Settings with every layer applied: what the core reads.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 /// A value for every key. Start from [`Settings::preset`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -47,6 +50,10 @@ pub struct Settings {
     /// The last match wins, and beats the globs.
     pub rules: Vec<Rule>,
     pub hint_conflict: HintConflict,
+    /// Where a recorded profile is, from the working directory. Naming one without `pgo_bytes` is an error.
+    pub pgo: Option<PathBuf>,
+    /// The profile itself. Neither this crate nor the core reads files, so the caller puts it here.
+    pub pgo_bytes: Option<Arc<[u8]>>,
     pub unused_imports: UnusedImports,
     pub names: Names,
 }

@@ -1,5 +1,7 @@
 //! Text to parse, and the name that errors give it.
 
+use std::path::Path;
+
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -11,7 +13,16 @@ pub(crate) enum Source<'a> {
     Argument(&'a str),
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    /// What the paths in it are relative to.
+    pub fn folder(self) -> &'a Path {
+        match self {
+            Source::File { name, .. } => Path::new(name).parent(),
+            Source::Argument(_) => None,
+        }
+        .unwrap_or(Path::new(""))
+    }
+
     /// An error at a byte offset into the text.
     pub fn error(self, offset: usize, message: String) -> Error {
         let (origin, line) = match self {

@@ -24,6 +24,14 @@ pub enum Error {
         "wasm-bindgen has not processed this module yet, and optimizing first would break it: run wasm-bindgen, then optimize the `*_bg.wasm` that it writes"
     )]
     NeedsWasmBindgen,
+    #[error("the module is instrumented already: start from the original")]
+    Instrumented,
+    #[error("cannot use {name}: {error}")]
+    Profile {
+        /// What the message calls it.
+        name: String,
+        error: crate::ProfileError,
+    },
     /// The caller's mistake rather than the module's.
     #[error("wrong settings: {0}")]
     Settings(String),

@@ -13,6 +13,7 @@ mod module;
 mod options;
 mod parallel;
 mod pipeline;
+mod profile;
 mod program;
 mod report;
 mod shrink;
@@ -21,6 +22,7 @@ mod simplify;
 pub use error::Error;
 pub use inline_opt_config::Settings;
 pub use options::{Options, Progress};
+pub use profile::{Profile, ProfileError, ProfileMatch, collect_profile, instrument};
 pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report};
 
 /// An optimized module, and what was done to it.

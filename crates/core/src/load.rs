@@ -8,6 +8,7 @@ use crate::inline::{InputCalls, Steering};
 use crate::ir::{Body, Callee, Env, Func, Item, Op, opcode, table};
 use crate::lift::{self, RareTable};
 use crate::module::{self, Customs, FuncNames, Input, Links, Shell};
+use crate::profile::{FuncCounts, ModuleCounts};
 use crate::program::{Function, Program};
 use crate::{Error, Options, Report, parallel, simplify};
 
@@ -47,6 +48,9 @@ pub fn load<'a>(
     let links = shell.links();
     let names = FuncNames::new(&customs, &links, env.funcs.len());
     let steering = Steering::new(settings, &names, &mut env)?;
+    let code: Vec<_> = bodies.iter().map(|(_, code)| code).collect();
+    let first = (env.funcs.len() - code.len()) as u32;
+    let counts = ModuleCounts::load(settings, wasm, &code, first, &names, report)?;
 
     let progress = options.stage("reading", bodies.len());
     let named_outside_code: FxHashSet<Item> = links
@@ -77,6 +81,9 @@ pub fn load<'a>(
             body.is_frugal = frugal.contains(&func);
             body.debug_verify(&env, "lifting");
             customs.annotations.apply(&mut body);
+            if let Some(counts) = counts.as_ref().and_then(|counts| counts.of(func)) {
+                apply_counts(counts, &mut body);
+            }
             steering.mark(&env, func, &mut body);
             Ok((func, body, locals))
         });
@@ -111,6 +118,9 @@ pub fn load<'a>(
         input_calls,
     })
 }
+
+/// Notes what the profile says of a freshly lifted body.
+fn apply_counts(_counts: &FuncCounts, _body: &mut Body) {}
 
 /// Records the features that the body uses and that the optimizer could bring in elsewhere.
 fn note_features(body: &Body, env: &mut Env) {

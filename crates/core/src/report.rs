@@ -14,6 +14,8 @@ pub struct Report {
     pub code_after: usize,
     /// Bytes of the output's name section; 0 when it has none.
     pub name_bytes: usize,
+    /// `None` without a profile.
+    pub profile: Option<crate::ProfileMatch>,
     pub warnings: Vec<String>,
     /// Empty unless [`Options::decisions`](crate::Options) asks for them.
     pub decisions: Vec<Decision>,

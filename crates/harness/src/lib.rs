@@ -4,6 +4,7 @@ pub mod fixture;
 pub mod fuzz;
 pub mod hints;
 pub mod oracle;
+pub mod profile;
 pub mod spec;
 
 mod failure;

@@ -2,6 +2,7 @@
 
 mod compare;
 mod explain;
+mod instrument;
 mod optimize;
 
 use clap::{Args, FromArgMatches, Subcommand};
@@ -14,6 +15,8 @@ enum Named {
     Explain(explain::Command),
     /// List the decisions that differ between two JSON reports, and why
     Compare(compare::Command),
+    /// Make a module count its calls and branches, for a profile
+    Instrument(instrument::Command),
 }
 
 /// Runs the command that this process's arguments name.
@@ -24,6 +27,7 @@ pub fn run() -> Result<(), Failure> {
     }
     match parsed(&matches) {
         Named::Explain(command) => command.run(),
+        Named::Instrument(command) => command.run(),
         Named::Compare(command) => command.run(),
     }
 }

@@ -48,7 +48,7 @@ fn a_wrong_call_exits_with_2_and_leaves_the_output() {
         ("--set debug=keep", "not supported yet"),
         (
             "--pgo typical.profile",
-            "--pgo typical.profile: `pgo` is not supported yet",
+            "cannot read the profile typical.profile",
         ),
         ("--threads 0", "1 or more"),
         ("--unheard-of", "--unheard-of"),

@@ -53,7 +53,7 @@ fn keys_in_the_wrong_table() {
 
 #[test]
 fn keys_that_do_not_work_yet() {
-    check("pgo = 'typical.profile'", 1, "`pgo` is not supported yet");
+    check("pgo = true", 1, "`pgo` takes a path or `false`");
     check("shadow-stack = 'off'", 1, "not supported yet");
     check("[profile.dev]\ndebug = 'keep'", 2, "not supported yet");
 }

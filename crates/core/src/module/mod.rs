@@ -27,7 +27,13 @@ pub use write::write;
 use wasmparser::WasmFeatures;
 
 /// Everything that is accepted, with no flag.
-const FEATURES: WasmFeatures = WasmFeatures::WASM3
+pub const FEATURES: WasmFeatures = WasmFeatures::WASM3
     .union(WasmFeatures::THREADS)
     .union(WasmFeatures::LEGACY_EXCEPTIONS)
     .union(WasmFeatures::WIDE_ARITHMETIC);
+
+pub fn parser() -> wasmparser::Parser {
+    let mut parser = wasmparser::Parser::new(0);
+    parser.set_features(FEATURES);
+    parser
+}

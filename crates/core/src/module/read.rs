@@ -39,9 +39,7 @@ impl From<BinaryReaderError> for Error {
 
 pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
     check_framing(wasm)?;
-    let mut parser = Parser::new(0);
-    parser.set_features(FEATURES);
-    let payloads = parser.parse_all(wasm);
+    let payloads = super::parser().parse_all(wasm);
     let mut validator = Validator::new_with_features(FEATURES);
     let (mut customs, mut bodies, mut types) = (Customs::default(), Vec::new(), None);
     let mut stubbed = wasm_encoder::Module::new();
