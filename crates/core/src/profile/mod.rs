@@ -11,6 +11,7 @@ mod error;
 mod export;
 mod format;
 mod identity;
+mod inspect;
 mod instrument;
 mod matching;
 mod merge;
