@@ -1,8 +1,10 @@
 //! The steps of profile-guided optimization: instrument, record, and hand the profile to the core.
 
 mod file;
+mod record;
 
-pub use file::supply;
+pub use file::{ProfileFile, read, supply};
+pub use record::{Recording, record};
 
 use crate::{Failure, Input};
 

@@ -1,0 +1,145 @@
+//! Runs a command, and collects the counts of the instrumented modules that Node runs under it.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::{env, fs, io};
+
+use inline_opt_core::Profile;
+
+use crate::Failure;
+
+const COLLECTOR: (&str, &str) = ("collect.cjs", include_str!("../../node/collect.cjs"));
+const WASI_RUNNER: (&str, &str) = ("wasi.cjs", include_str!("../../node/wasi.cjs"));
+
+/// What one run of a command gave.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Recording {
+    pub profile: Profile,
+    /// How many instances gave their counts.
+    pub instances: usize,
+    /// How many more were killed before they could.
+    pub lost: usize,
+    pub status: ExitStatus,
+    program: String,
+}
+
+/// Runs `program` with this process's terminal. It may be anything that starts Node, or an
+/// instrumented WASI command. `variables` are added to its environment.
+///
+/// It is an error if no instance gave counts. A command that fails may still have given some.
+pub fn record(
+    program: &OsStr,
+    args: &[OsString],
+    variables: &[(&str, &OsStr)],
+) -> Result<Recording, Failure> {
+    let cannot_collect = |error| Failure::Job(format!("cannot collect the counts: {error}"));
+    let folder = tempfile::tempdir().map_err(cannot_collect)?;
+    let mut command = command(program, folder.path()).map_err(cannot_collect)?;
+    command.args(args).envs(variables.iter().copied());
+    let status = outlive_interrupt(|| command.status()).map_err(|error| {
+        let program = command.get_program().display();
+        Failure::Job(format!("cannot run `{program}`: {error}"))
+    })?;
+
+    let mut recording = Recording {
+        profile: Profile::default(),
+        instances: 0,
+        lost: 0,
+        status,
+        program: program.display().to_string(),
+    };
+    for entry in fs::read_dir(folder.path()).map_err(cannot_collect)? {
+        let path = entry.map_err(cannot_collect)?.path();
+        if path.extension().is_some_and(|it| it == "profile") {
+            recording.add(&fs::read(path).map_err(cannot_collect)?)?;
+        }
+    }
+    recording.check_counted()?;
+    Ok(recording)
+}
+
+impl Recording {
+    /// Fails, with the command's exit status, if the command did.
+    pub fn check_status(&self, consequence: &str) -> Result<(), Failure> {
+        if self.status.success() {
+            return Ok(());
+        }
+        let code = self.status.code().and_then(|code| u8::try_from(code).ok());
+        Err(Failure::Command {
+            message: format!(
+                "`{}` ended with {}; {consequence}",
+                self.program, self.status
+            ),
+            status: code.unwrap_or(1),
+        })
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let (lost, all) = (self.lost, self.lost + self.instances);
+        (lost > 0).then(|| format!("{lost} of {all} instances were killed, and gave no counts"))
+    }
+
+    fn add(&mut self, bytes: &[u8]) -> Result<(), Failure> {
+        if bytes.is_empty() {
+            self.lost += 1;
+            return Ok(());
+        }
+        self.instances += 1;
+        Profile::from_bytes(bytes)
+            .and_then(|profile| self.profile.merge(profile))
+            .map_err(|error| Failure::Job(format!("cannot use an instance's profile: {error}")))
+    }
+
+    fn check_counted(&self) -> Result<(), Failure> {
+        if self.instances > 0 {
+            return Ok(());
+        }
+        let problem = match self.lost {
+            0 => {
+                "nothing was recorded: no instrumented module ran on Node. The program must load the module that `inline-opt instrument` wrote"
+            }
+            _ => "nothing was recorded: the program was killed before it could write its counts",
+        };
+        self.check_status(problem)?;
+        Err(Failure::Job(problem.to_owned()))
+    }
+}
+
+fn command(program: &OsStr, folder: &Path) -> io::Result<Command> {
+    let install = |(name, text): (&str, &str)| {
+        let path = std::path::absolute(folder.join(name))?;
+        fs::write(&path, text).map(|()| path)
+    };
+    let mut command = Command::new(program);
+    if Path::new(program).extension() == Some("wasm".as_ref()) {
+        command = Command::new("node");
+        // Node warns that its WASI is experimental.
+        command.arg("--no-warnings");
+        command.arg(install(WASI_RUNNER)?).arg(program);
+    }
+    // Node reads quotes and backslashes in this variable as JSON does.
+    let collector = serde_json::to_string(&install(COLLECTOR)?)?;
+    let mut options = OsString::from(format!("--require {collector} "));
+    options.extend(env::var_os("NODE_OPTIONS"));
+    command.env("NODE_OPTIONS", options);
+    Ok(command)
+}
+
+/// Ctrl-C is how a server's run ends. It reaches this process too, which has yet to save the counts.
+fn outlive_interrupt<T>(wait: impl FnOnce() -> T) -> T {
+    static IS_FATAL: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+        let is_fatal = Arc::new(AtomicBool::new(true));
+        let interrupt = signal_hook::consts::SIGINT;
+        signal_hook::flag::register_conditional_default(interrupt, Arc::clone(&is_fatal))
+            .expect("SIGINT may be handled");
+        is_fatal
+    });
+    IS_FATAL.store(false, Ordering::SeqCst);
+    let result = wait();
+    IS_FATAL.store(true, Ordering::SeqCst);
+    result
+}
