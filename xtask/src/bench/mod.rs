@@ -6,6 +6,7 @@ mod breakdown;
 mod comparison;
 mod explain;
 mod features;
+mod pgo;
 mod report;
 mod scaling;
 mod speed;
@@ -40,10 +41,15 @@ pub struct Args {
     #[arg(long, value_name = "MODULE", conflicts_with_all = ["scaling_only", "groups", "modules"])]
     explain: Option<String>,
     /// Measure only how fast the test projects' outputs run, on Node and on Wasmtime
-    #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "corpus"])]
+    #[arg(long, group = "timed", conflicts_with_all = ["sizes_only", "scaling_only", "explain", "corpus"])]
     speed: bool,
-    /// With --speed, how many fresh instances of each output to time
-    #[arg(long, value_name = "COUNT", default_value = "5", requires = "speed")]
+    /// Measure only what profiles and growth buy on the test projects, and draw size against speed
+    #[arg(long, group = "timed", conflicts_with_all = ["sizes_only", "scaling_only", "explain", "corpus", "groups", "preset"])]
+    pgo: bool,
+    #[command(flatten)]
+    pgo_args: pgo::Args,
+    /// With --speed or --pgo, how many fresh instances of each output to time
+    #[arg(long, value_name = "COUNT", default_value = "5", requires = "timed")]
     instances: NonZeroUsize,
     /// The preset to measure
     #[arg(long, default_value = "size", value_parser = PRESETS)]
@@ -62,6 +68,18 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(name) = &args.explain {
         let subject = args.selection.named(name)?;
         return explain::print(subject, &optimizer(args)?, &NewestBinaryen::install()?);
+    }
+
+    if args.pgo {
+        let binary = binary(args)?;
+        let bench = pgo::Bench {
+            ours: &|preset| with_settings(args, Optimizer::new(&binary, preset)).set("names=strip"),
+            newest: NewestBinaryen::install()?,
+            instances: args.instances,
+            projects: args.selection.modules(),
+        };
+        report::print_conditions("speed")?;
+        return pgo::print(&args.pgo_args, &bench);
     }
 
     if args.speed {
@@ -101,12 +119,19 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn optimizer(args: &Args) -> Result<Optimizer> {
-    let binary = match &args.binary {
-        Some(binary) => binary.clone(),
-        None => cargo::release_binary("inline-opt")?,
-    };
-    let optimizer = Optimizer::new(&binary, &args.preset);
-    Ok(args.set.iter().fold(optimizer, |o, setting| o.set(setting)))
+    let optimizer = Optimizer::new(&binary(args)?, &args.preset);
+    Ok(with_settings(args, optimizer))
+}
+
+fn binary(args: &Args) -> Result<PathBuf> {
+    match &args.binary {
+        Some(binary) => Ok(binary.clone()),
+        None => cargo::release_binary("inline-opt"),
+    }
+}
+
+fn with_settings(args: &Args, optimizer: Optimizer) -> Optimizer {
+    args.set.iter().fold(optimizer, |o, setting| o.set(setting))
 }
 
 fn compare(

@@ -54,6 +54,10 @@ impl Group {
 }
 
 impl Selection {
+    pub fn modules(&self) -> &[String] {
+        &self.modules
+    }
+
     pub fn has_whole_groups(&self) -> bool {
         self.modules.is_empty()
     }

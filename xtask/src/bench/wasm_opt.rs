@@ -39,14 +39,16 @@ impl NewestBinaryen {
 
     /// The file that `-Oz` makes of `subject` without its names.
     pub fn optimize(&self, subject: &Subject) -> Result<PathBuf> {
-        self.run_cached(
-            &keep_custom_sections(&subject.wasm, &[])?,
-            oz_flags(subject),
-        )
+        self.optimize_at("-Oz", subject)
+    }
+
+    pub fn optimize_at(&self, level: &str, subject: &Subject) -> Result<PathBuf> {
+        let bare = keep_custom_sections(&subject.wasm, &[])?;
+        self.run_cached(&bare, flags(level, subject))
     }
 
     pub fn optimize_keeping_names(&self, subject: &Subject) -> Result<PathBuf> {
-        let mut flags = oz_flags(subject);
+        let mut flags = flags("-Oz", subject);
         flags.push("--debuginfo".to_owned());
         self.run_cached(&subject.wasm, flags)
     }
@@ -83,9 +85,19 @@ impl NativeBinaryen {
     }
 
     pub fn command(&self, subject: &Subject, input: &Path, output: &Path) -> Command {
+        self.command_at("-Oz", subject, input, output)
+    }
+
+    pub fn command_at(
+        &self,
+        level: &str,
+        subject: &Subject,
+        input: &Path,
+        output: &Path,
+    ) -> Command {
         let mut command = Command::new(self.bin.join("wasm-opt"));
         command.arg(input).arg("-o").arg(output);
-        command.args(oz_flags(subject));
+        command.args(flags(level, subject));
         command
     }
 
@@ -107,8 +119,8 @@ impl NativeBinaryen {
     }
 }
 
-fn oz_flags(subject: &Subject) -> Vec<String> {
-    let mut flags = vec!["-Oz".to_owned(), "--mvp-features".to_owned()];
+fn flags(level: &str, subject: &Subject) -> Vec<String> {
+    let mut flags = vec![level.to_owned(), "--mvp-features".to_owned()];
     flags.extend(subject.features.iter().map(|feature| enable(feature)));
     flags
 }

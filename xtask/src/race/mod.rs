@@ -12,7 +12,7 @@ use self::on_node::OnNode;
 use self::on_wasmtime::OnWasmtime;
 use crate::statistics::median;
 
-const SEED: u32 = 1;
+pub const SEED: u32 = 1;
 
 #[derive(Clone, Copy)]
 pub enum Engine {

@@ -1,0 +1,106 @@
+//! `bench --pgo`: what profiles and growth buy, beside wasm-opt. The method is in `docs/profiles.md`.
+
+mod chart;
+mod curve;
+mod rows;
+mod workload;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::{fs, iter};
+
+use anyhow::{Result, ensure};
+
+use self::rows::ROWS;
+use self::workload::Workload;
+use super::subject::{Group, Subject};
+use super::wasm_opt::{NativeBinaryen, NewestBinaryen};
+use crate::cargo;
+use crate::optimizer::Optimizer;
+use crate::projects::Build;
+use crate::race::Engine;
+
+const ENGINES: [Engine; 2] = [Engine::Node, Engine::Wasmtime];
+const CHART: &str = "chart";
+
+#[derive(clap::Args)]
+#[group(id = "pgo-flags")]
+pub struct Args {
+    /// With --pgo, measure only these rows of the table, or only the chart
+    #[arg(
+        long = "row",
+        value_name = "ROW",
+        value_delimiter = ',',
+        requires = "pgo"
+    )]
+    #[arg(value_parser = ["1", "2", "3", "4", "5", CHART])]
+    rows: Vec<String>,
+    /// With --pgo, where to draw size against speed [default: target/bench/size-speed.svg]
+    #[arg(long, value_name = "FILE", requires = "pgo")]
+    chart: Option<PathBuf>,
+}
+
+/// What every measurement needs.
+pub struct Bench<'a> {
+    /// Gives our optimizer under a preset.
+    pub ours: &'a dyn Fn(&str) -> Optimizer,
+    pub newest: NewestBinaryen,
+    pub instances: NonZeroUsize,
+    /// The test projects to measure; all if empty.
+    pub projects: &'a [String],
+}
+
+pub fn print(args: &Args, bench: &Bench<'_>) -> Result<()> {
+    let is_wanted = |row: &str| args.rows.is_empty() || args.rows.iter().any(|it| it == row);
+    let mut measured = Vec::new();
+    for (number, row) in iter::zip(1.., &ROWS) {
+        if is_wanted(&number.to_string()) {
+            let native = row.growth.map(|_| NativeBinaryen::install()).transpose()?;
+            let figures = row.measure(bench, native.as_ref())?;
+            println!("### {number}. {}\n\n{}", row.title(), rows::table(&figures));
+            measured.push((row, figures));
+        }
+    }
+    if !measured.is_empty() {
+        println!(
+            "### Geometric means, and their targets\n\n{}",
+            rows::summary(&measured)
+        );
+    }
+    if is_wanted(CHART) {
+        let points = curve::measure(bench)?;
+        println!("### Size against speed\n\n{}", curve::table(&points));
+        let path = match &args.chart {
+            Some(path) => path.clone(),
+            None => cargo::target_path("bench/size-speed.svg")?,
+        };
+        fs::write(&path, chart::draw(&points))?;
+        eprintln!("drew {}", path.display());
+    }
+    Ok(())
+}
+
+impl Bench<'_> {
+    /// Sorted by name.
+    fn subjects(&self, build: Build) -> Result<Vec<Subject>> {
+        let mut modules = build.all_projects()?;
+        let is = |module: &str, project: &String| module.split('.').next() == Some(project);
+        for project in self.projects {
+            let is_known = modules.iter().any(|module| is(&module.name, project));
+            ensure!(is_known, "no test project is called {project}");
+        }
+        if !self.projects.is_empty() {
+            modules.retain(|module| self.projects.iter().any(|it| is(&module.name, it)));
+        }
+        // Groups only sort the tables of sizes.
+        let subject = |module| Subject::of_project(module, Group::Z);
+        modules.into_iter().map(subject).collect()
+    }
+
+    /// Our `speed` preset with the workload's profile.
+    fn guided(&self, workload: &Workload<'_>, growth: u32) -> Result<Optimizer> {
+        let profile = serde_json::to_string(&workload.profile)?;
+        let ours = (self.ours)("speed").set(&format!("max-growth={growth}"));
+        Ok(ours.set(&format!("pgo={profile}")))
+    }
+}
