@@ -21,6 +21,9 @@ pub enum Failure {
         name: String,
         error: inline_opt_core::Error,
     },
+    /// A command of the user's failed, and its exit status becomes ours.
+    #[error("{message}")]
+    Command { message: String, status: u8 },
     /// The reader has all that it wants, as in `| head`.
     #[error("the output's reader has gone")]
     ClosedPipe,
@@ -30,6 +33,7 @@ impl Failure {
     pub fn status(&self) -> u8 {
         match self {
             Self::ClosedPipe => 0,
+            Self::Command { status, .. } => *status,
             Self::WrongCall(_)
             | Self::Settings(_)
             | Self::Module {

@@ -3,7 +3,9 @@
 mod compare;
 mod explain;
 mod instrument;
+mod merge;
 mod optimize;
+mod record;
 
 use clap::{Args, FromArgMatches, Subcommand};
 
@@ -17,6 +19,10 @@ enum Named {
     Compare(compare::Command),
     /// Make a module count its calls and branches, for a profile
     Instrument(instrument::Command),
+    /// Run a command, and write a profile of the instrumented modules that it runs
+    Record(record::Command),
+    /// Add up several profiles
+    Merge(merge::Command),
 }
 
 /// Runs the command that this process's arguments name.
@@ -28,6 +34,8 @@ pub fn run() -> Result<(), Failure> {
     match parsed(&matches) {
         Named::Explain(command) => command.run(),
         Named::Instrument(command) => command.run(),
+        Named::Record(command) => command.run(),
+        Named::Merge(command) => command.run(),
         Named::Compare(command) => command.run(),
     }
 }

@@ -7,6 +7,7 @@ mod explain;
 mod files;
 mod modules;
 mod optimizing;
+mod profiles;
 mod reports;
 mod sandbox;
 mod schema;

@@ -12,6 +12,8 @@ mod hint_oracle;
 mod hot_loop;
 mod large_modules;
 mod oracle;
+mod profile_counts;
+mod profile_matching;
 mod spec_runner;
 mod subject;
 

@@ -84,8 +84,4 @@ fn wrong_calls_exit_with_2() {
         &project.run("--release --profile dev", 2),
         "cannot be used with",
     );
-    assert_says(
-        &project.run("--pgo typical.profile", 2),
-        "not supported yet",
-    );
 }
