@@ -1,0 +1,102 @@
+//! `cargo inline-opt train [CARGO BUILD FLAGS] [SETTINGS] -- COMMAND...`
+
+use std::ffi::OsString;
+use std::path::{self, Path, PathBuf};
+
+use inline_opt::adapter::{Console, Job, create_folder_of, shown};
+use inline_opt::profile::{self, ProfileFile, Recording};
+use inline_opt::{Failure, Input, Output};
+
+use crate::bindgen::Glue;
+use crate::destination::destinations;
+use crate::source::Source;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Train {
+    /// Write the module here [default: target/inline-opt/TRIPLE/PROFILE]
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    /// A typical run, on Node. `{wasm}` stands for the instrumented module, and `{dir}` for its folder
+    #[arg(value_name = "COMMAND", required = true, last = true)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    source: Source,
+}
+
+impl Train {
+    pub fn run(&self) -> Result<(), Failure> {
+        let console = &Console::TERMINAL;
+        let plan = self.source.plan(console)?;
+        let modules = self.source.build(&plan, console)?;
+        let [module] = modules.as_slice() else {
+            let paths: Vec<_> = modules.iter().map(|module| shown(&module.path)).collect();
+            return Err(Failure::WrongCall(format!(
+                "`train` takes one module, and cargo built {}; select one with `--package`, `--lib`, `--bin`, `--example` or `--target`",
+                paths.join(", ")
+            )));
+        };
+        let mut output = destinations(&plan, &modules, self.out_dir.as_deref())?.remove(0);
+        let (input, glue) = self.source.read(&plan, module, console)?;
+        if let Some(glue) = &glue {
+            output.set_file_name(&glue.module_name);
+        }
+        let mut settings = module.member.settings.clone();
+        let beside_the_module = || output.with_extension("profile");
+        let profile_path = settings.pgo.get_or_insert_with(beside_the_module);
+        create_folder_of(profile_path)?;
+        create_folder_of(&output)?;
+        let file = ProfileFile::new(profile_path, false)?;
+
+        let name = output.file_name().unwrap_or_default();
+        let counting = plan.target_dir.join("inline-opt/instrumented").join(name);
+        let recording = self.record(&input, glue.as_ref(), &counting)?;
+        recording.check_status("nothing was optimized")?;
+        recording.warning().inspect(|it| console.warning(it));
+        let summary = file.write(&recording.profile)?;
+        if !self.source.run.quiet {
+            console.line(&summary);
+        }
+
+        let job = Job {
+            input: &input,
+            output: &output,
+            settings: &settings,
+            run: &self.source.run,
+            report: None,
+            cache: None,
+            finishes_strip: module.member.override_of_strip.is_some(),
+        };
+        job.run(console)?;
+        glue.map_or(Ok(()), |glue| glue.write_beside(&output))
+    }
+
+    /// Writes the instrumented module to `path`, and runs the command on it.
+    fn record(
+        &self,
+        input: &Input,
+        glue: Option<&Glue>,
+        path: &Path,
+    ) -> Result<Recording, Failure> {
+        create_folder_of(path)?;
+        Output::new(path)?.write(&profile::instrument(input)?)?;
+        glue.map_or(Ok(()), |glue| glue.write_beside(path))?;
+        // The command may change its folder.
+        let path = path::absolute(path)
+            .map_err(|error| Failure::Job(format!("cannot find {}: {error}", shown(path))))?;
+        let words: Vec<_> = self.command.iter().map(|it| fill_in(it, &path)).collect();
+        let variables = [("INLINE_OPT_WASM", path.as_os_str())];
+        profile::record(&words[0], &words[1..], &variables)
+    }
+}
+
+fn fill_in(word: &OsString, wasm: &Path) -> OsString {
+    let Some(text) = word.to_str() else {
+        return word.clone();
+    };
+    let folder = wasm.parent().unwrap_or(wasm).to_string_lossy();
+    let parts = text.split("{wasm}").map(|it| it.replace("{dir}", &folder));
+    parts
+        .collect::<Vec<_>>()
+        .join(&wasm.to_string_lossy())
+        .into()
+}

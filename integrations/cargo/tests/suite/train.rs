@@ -1,0 +1,34 @@
+//! `cargo inline-opt train`
+
+use crate::project::{OPTIMIZED, Project, assert_says};
+
+const BENCH: &str = r#"
+    import { readFileSync } from "node:fs";
+    const { instance } = await WebAssembly.instantiate(readFileSync(process.argv[2]));
+    for (let i = 0; i < 10; i++) instance.exports.run(i);
+    process.exitCode = Number(process.argv[3]);
+"#;
+
+#[test]
+fn one_command_builds_records_and_optimizes() {
+    let project = Project::app("[package.metadata.inline]\npgo = 'bench/typical.profile'");
+    project.write("bench.mjs", BENCH);
+    let train = |status: i32| {
+        let command = format!("train --release -- node bench.mjs {{wasm}} {status}");
+        project.run(&command, status)
+    };
+    assert_says(&train(5), "nothing was optimized");
+    assert!(!project.path(OPTIMIZED).exists());
+
+    let said = train(0);
+    assert_says(&said, "typical.profile: 30 calls");
+    assert_says(&said, "100.0% of its counts");
+    assert_eq!(project.execute(OPTIMIZED), "42");
+
+    let trained = project.read(OPTIMIZED);
+    assert_says(&project.run("--release", 0), "the profile matches");
+    assert_eq!(project.read(OPTIMIZED), trained);
+    // The cache must not hide a change of the profile.
+    project.write("bench/typical.profile", "damaged");
+    assert_says(&project.run("--release", 1), "not a profile");
+}
