@@ -1,9 +1,12 @@
 //! The `inline-opt` command, and what the native adapters share: flags, files, progress, summaries.
 
+#[doc(hidden)]
+pub mod adapter;
 pub mod commands;
 pub mod profile;
 pub mod terminal;
 
+mod compression;
 mod decisions;
 mod failure;
 mod flags;
@@ -13,7 +16,9 @@ mod output;
 mod progress;
 mod report;
 mod summary;
+mod tune;
 
+pub use adapter::{Outcome, Written};
 pub use failure::{Failure, exit_status};
 pub use flags::{RunFlags, SettingsFlags, read_settings_file};
 pub use input::Input;
@@ -21,3 +26,4 @@ pub use optimize::optimize;
 pub use output::Output;
 pub use report::ReportFile;
 pub use summary::Summary;
+pub use tune::{Goal, TuneFlags, TunedFile, tune, tuning_config};

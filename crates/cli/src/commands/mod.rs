@@ -6,10 +6,13 @@ mod instrument;
 mod merge;
 mod optimize;
 mod record;
+mod tune;
 
 use clap::{Args, FromArgMatches, Subcommand};
 
 use crate::Failure;
+#[doc(hidden)]
+pub use explain::ExplainFlags;
 
 #[derive(Subcommand)]
 enum Named {
@@ -23,6 +26,8 @@ enum Named {
     Record(record::Command),
     /// Add up several profiles
     Merge(merge::Command),
+    /// Search for the settings that make one module smallest, and write them to a file
+    Tune(tune::Command),
 }
 
 /// Runs the command that this process's arguments name.
@@ -37,11 +42,13 @@ pub fn run() -> Result<(), Failure> {
         Named::Record(command) => command.run(),
         Named::Merge(command) => command.run(),
         Named::Compare(command) => command.run(),
+        Named::Tune(command) => command.run(),
     }
 }
 
-/// Not derived: clap can't make a group of flags optional if it holds other groups.
-fn command_line() -> clap::Command {
+/// The whole command line, for shell completions.
+// Not derived: clap can't make a group of flags optional if it holds other groups.
+pub fn command_line() -> clap::Command {
     let unnamed = optimize::Command::augment_args(clap::Command::new("inline-opt"));
     Named::augment_subcommands(unnamed)
         .about(

@@ -12,5 +12,6 @@ mod reports;
 mod sandbox;
 mod schema;
 mod settings;
+mod tune;
 #[cfg(unix)]
 mod unix;
