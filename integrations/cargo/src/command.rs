@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use inline_opt::Failure;
 use inline_opt::adapter::Console;
 
-use crate::{explain, init, optimize};
+use crate::{explain, init, optimize, train};
 
 /// Builds a package's WebAssembly, and optimizes it with the settings in its Cargo.toml.
 #[derive(Debug, Parser)]
@@ -31,6 +31,8 @@ enum Named {
     Init(init::Init),
     /// Build, then say why calls are inlined or not, and which setting would change that
     Explain(Box<explain::Explain>),
+    /// Build, record a profile by running a command, and optimize with it
+    Train(Box<train::Train>),
 }
 
 impl Command {
@@ -51,6 +53,7 @@ impl Command {
             return Ok(modules.into_iter().map(|module| module.path).collect());
         };
         match named {
+            Named::Train(command) => command.run()?,
             Named::Init(command) => command.run()?,
             Named::Explain(command) => command.run()?,
         }

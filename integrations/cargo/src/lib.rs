@@ -13,6 +13,7 @@ mod members;
 mod optimize;
 mod plan;
 mod source;
+mod train;
 
 use std::ffi::OsString;
 

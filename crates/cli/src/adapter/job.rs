@@ -31,7 +31,10 @@ impl Job<'_> {
         } else {
             &[]
         };
-        let cache = self.cache.zip(Recipe::new(self.settings, dropped));
+        // A result depends on what the profile holds, and not only on its name.
+        let mut settings = self.settings.clone();
+        crate::profile::supply(&mut settings)?;
+        let cache = self.cache.zip(Recipe::new(&settings, dropped));
         // A report, and the summary of a bisection, need the decisions, which are not kept.
         if self.report.is_none()
             && self.settings.bisect.is_none()
@@ -46,7 +49,7 @@ impl Job<'_> {
         let report = self.report_file()?;
         let mut run = self.run.clone();
         run.quiet |= !console.is_terminal();
-        let mut optimized = optimize_silently(self.input, self.settings, &run, report.as_ref())?;
+        let mut optimized = optimize_silently(self.input, &settings, &run, report.as_ref())?;
         sections::remove(&mut optimized.wasm, |name| dropped.contains(&name));
         let (wasm, warnings) = (&optimized.wasm, &optimized.report.warnings);
         let written = self.conclude(wasm, warnings, console);

@@ -6,3 +6,4 @@ mod project;
 mod reports;
 mod settings;
 mod strip;
+mod train;
