@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::cargo;
 
 pub struct Corpus {
-    dir: PathBuf,
+    pub dir: PathBuf,
     pub modules: Vec<Module>,
 }
 
@@ -52,15 +52,21 @@ impl Corpus {
 
     /// Runs the workload of `module`, with `wasm` in its place.
     pub fn digest(&self, module: &Module, wasm: &Path) -> Result<String> {
+        let sh = Shell::new()?;
+        sh.change_dir(&self.dir);
+        module.digest_by(sh.cmd("node"), wasm)
+    }
+}
+
+impl Module {
+    /// `node` starts Node in the corpus's folder.
+    pub fn digest_by(&self, node: Cmd<'_>, wasm: &Path) -> Result<String> {
         #[derive(Deserialize)]
         struct Outcome {
             digest: String,
         }
 
-        let sh = Shell::new()?;
-        sh.change_dir(&self.dir);
-        let name = &module.name;
-        let line = cmd!(sh, "node run.mjs {name} {wasm}").read()?;
+        let line = node.args(["run.mjs", &self.name]).arg(wasm).read()?;
         Ok(serde_json::from_str::<Outcome>(&line)?.digest)
     }
 }

@@ -8,6 +8,7 @@ mod demo;
 mod optimizer;
 mod projects;
 mod race;
+mod recording;
 mod sizes;
 mod statistics;
 mod sweep;

@@ -15,7 +15,7 @@ use crate::checksum::checksums;
 use crate::corpus::Corpus;
 use crate::optimizer::{Optimizer, PRESETS};
 use crate::projects::{self, Build};
-use crate::tools;
+use crate::{recording, tools};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,7 +74,8 @@ fn check_real_programs(corpus: Option<&Corpus>) -> Result<()> {
         for module in &corpus.modules {
             let digest = |wasm: &Path| corpus.digest(module, wasm);
             let outcome = checker.check_presets(&module.name, &module.wasm, digest);
-            passes.push(report(&module.name, outcome.map(drop)));
+            let record = |it: String| recording::check(&checker.binary, corpus, module, &it);
+            passes.push(report(&module.name, outcome.and_then(record)));
         }
     }
 

@@ -55,6 +55,9 @@ impl Settings {
             hint_conflict,
             unused_imports,
             names,
+            // A path means something else in another file, so `tune` leaves it to the layer that set it.
+            pgo: _,
+            pgo_bytes: _,
         } = self;
         let always_set = [
             ("threshold", per_round(threshold)),

@@ -153,3 +153,15 @@ fn pgo_is_relative_to_the_file_that_names_it() {
     assert_says(&run("--pgo 1.0", 2), "cannot read the profile 1.0");
     assert_says(&run("--pgo in.wasm", 1), "profile in.wasm: it is not a");
 }
+
+#[test]
+fn counters_past_the_limit_on_globals_leave_the_programs_memory_alone() {
+    let fillers = format!("(func {})", "call 0 ".repeat(100_000)).repeat(10);
+    let sandbox = instrumented(Sandbox::with(&format!(
+        r#"(module (memory (export "memory") 1) (table funcref (elem 0)) (func) {fillers}
+          (func (export "run") call 0 (call_indirect (i32.const 0))))"#
+    )));
+    let script = "const wasm = load(); wasm.run();
+        if (new Uint8Array(wasm.memory.buffer).some(Boolean)) throw new Error('touched')";
+    assert_says(&record(&sandbox, script, 0), "3 calls of 2 of 12 functions");
+}

@@ -109,17 +109,6 @@ fn a_target_that_comes_late_still_dominates() {
 }
 
 #[test]
-fn counters_past_the_limit_on_globals_move_to_a_memory() {
-    let calls = "call 0 ".repeat(100_000);
-    let fillers = format!("(func {calls})").repeat(10);
-    let wat = format!(r#"(module (memory 1) (func) {fillers} (func (export "run") call 0))"#);
-    let counting = instrument(&wat::parse_str(wat).unwrap()).unwrap();
-    let types = wasmparser::validate(&counting).unwrap();
-    let types = types.as_ref();
-    assert_eq!((types.global_count(), types.memory_count()), (1, 2));
-}
-
-#[test]
 fn generated_programs_behave_as_before() {
     let mut oracle = Oracle::default();
     for seed in 0..40 {
@@ -135,7 +124,9 @@ fn generated_programs_behave_as_before() {
                 break;
             }
             assert_eq!(before.outcome, after.outcome, "seed {seed}");
-            assert_eq!(before.events, after.events, "seed {seed}");
+            let mut events = after.events.clone();
+            events.retain(|event| !event.contains(Profile::EXPORT));
+            assert_eq!(before.events, events, "seed {seed}");
         }
     }
 }

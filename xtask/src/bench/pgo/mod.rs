@@ -52,6 +52,9 @@ pub struct Bench<'a> {
 
 pub fn print(args: &Args, bench: &Bench<'_>) -> Result<()> {
     let is_wanted = |row: &str| args.rows.is_empty() || args.rows.iter().any(|it| it == row);
+    println!(
+        "A speed-up is wasm-opt's run time over ours. CPU time is over that of native `wasm-opt -O3`. Counting is the instrumented module's run time over the input's. Noise is wasm-opt's output over itself.\n"
+    );
     let mut measured = Vec::new();
     for (number, row) in iter::zip(1.., &ROWS) {
         if is_wanted(&number.to_string()) {
