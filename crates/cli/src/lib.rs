@@ -3,6 +3,7 @@
 #[doc(hidden)]
 pub mod adapter;
 pub mod commands;
+pub mod profile;
 pub mod terminal;
 
 mod compression;

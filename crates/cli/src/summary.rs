@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use indicatif::HumanCount;
-use inline_opt_core::{Decision, Optimized, Reason, Settings};
+use inline_opt_core::{Decision, Optimized, ProfileMatch, Reason, Settings};
 
 use crate::compression::gzip_size;
 use crate::{Output, terminal};
@@ -17,6 +17,7 @@ pub struct Summary {
     name_bytes: usize,
     calls_inlined: usize,
     time: Duration,
+    profile: Option<ProfileMatch>,
     bisection: Option<String>,
 }
 
@@ -37,6 +38,7 @@ impl Summary {
             name_bytes: optimized.report.name_bytes,
             calls_inlined: optimized.report.calls_inlined,
             time,
+            profile: optimized.report.profile,
             bisection: settings
                 .bisect
                 .map(|limit| bisection(limit, &optimized.report.decisions)),
@@ -74,6 +76,14 @@ impl Summary {
                 percent(self.name_bytes, self.after),
             ));
         }
+        lines.extend(self.profile.map(|it| {
+            format!(
+                "  the profile matches {} of {} functions, with {:.1}% of its counts",
+                count(it.matched),
+                count(it.functions),
+                100.0 * it.share,
+            )
+        }));
         lines.extend(self.bisection.clone());
         lines
     }
@@ -112,6 +122,7 @@ mod tests {
             name_bytes: 1_500,
             calls_inlined: 1_234,
             time: Duration::from_millis(420),
+            profile: None,
             bisection: None,
         };
         assert_eq!(

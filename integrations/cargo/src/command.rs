@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use inline_opt::Failure;
 use inline_opt::adapter::Console;
 
-use crate::{explain, init, optimize, tune};
+use crate::{explain, init, optimize, train, tune};
 
 /// Builds a package's WebAssembly, and optimizes it with the settings in its Cargo.toml.
 #[derive(Debug, Parser)]
@@ -33,6 +33,8 @@ enum Named {
     Explain(Box<explain::Explain>),
     /// Build, then search for the settings that make the module smallest
     Tune(Box<tune::Tune>),
+    /// Build, record a profile by running a command, and optimize with it
+    Train(Box<train::Train>),
 }
 
 impl Command {
@@ -53,6 +55,7 @@ impl Command {
             return Ok(modules.into_iter().map(|module| module.path).collect());
         };
         match named {
+            Named::Train(command) => command.run()?,
             Named::Init(command) => command.run()?,
             Named::Explain(command) => command.run()?,
             Named::Tune(command) => command.run()?,

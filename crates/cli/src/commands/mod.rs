@@ -2,7 +2,10 @@
 
 mod compare;
 mod explain;
+mod instrument;
+mod merge;
 mod optimize;
+mod record;
 mod tune;
 mod wasm_opt;
 
@@ -18,6 +21,12 @@ enum Named {
     Explain(explain::Command),
     /// List the decisions that differ between two JSON reports, and why
     Compare(compare::Command),
+    /// Make a module count its calls and branches, for a profile
+    Instrument(instrument::Command),
+    /// Run a command, and write a profile of the instrumented modules that it runs
+    Record(record::Command),
+    /// Add up several profiles
+    Merge(merge::Command),
     /// Search for the settings that make one module smallest, and write them to a file
     Tune(tune::Command),
     /// Take wasm-opt's command line, for a build tool that calls that
@@ -35,6 +44,9 @@ pub fn run() -> Result<(), Failure> {
     }
     match parsed(&matches) {
         Named::Explain(command) => command.run(),
+        Named::Instrument(command) => command.run(),
+        Named::Record(command) => command.run(),
+        Named::Merge(command) => command.run(),
         Named::Compare(command) => command.run(),
         Named::Tune(command) => command.run(),
         Named::WasmOpt(command) => command.run(),

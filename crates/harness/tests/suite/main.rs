@@ -13,6 +13,8 @@ mod hot_loop;
 mod large_modules;
 mod oracle;
 mod ordering;
+mod profile_counts;
+mod profile_matching;
 mod spec_runner;
 mod subject;
 

@@ -10,3 +10,4 @@ mod reports;
 mod settings;
 mod strip;
 mod subcommands;
+mod train;
