@@ -2,7 +2,9 @@
 
 mod analysis;
 mod error;
+mod frame;
 mod grouping;
+mod hot;
 mod inline;
 mod ir;
 mod lift;
@@ -18,6 +20,7 @@ mod program;
 mod report;
 mod shrink;
 mod simplify;
+mod strategy;
 mod tune;
 
 pub use error::Error;
@@ -61,4 +64,15 @@ fn without_panics<T>(run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error>
             .or(panic.downcast_ref::<&str>().copied());
         Err(Error::Internal(message.unwrap_or("a panic").to_owned()))
     })
+}
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
+        std::env::vars()
+            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?)))
+            .collect()
+    });
+    ALL.iter()
+        .find(|it| it.0 == name)
+        .map_or(default, |it| it.1)
 }

@@ -1,8 +1,12 @@
 //! From the input's bytes to a program: reads, lifts and marks every function.
 
 use cranelift_entity::PrimaryMap;
-use inline_opt_config::{Preset, Settings};
-use rustc_hash::{FxHashMap, FxHashSet};
+use inline_opt_config::{Preset, Settings, ShadowStack};
+use rustc_hash::FxHashSet;
+
+use crate::frame::Prologue;
+use crate::hot::{self, Entries};
+use crate::strategy::Strategy;
 
 use crate::inline::{InputCalls, Steering};
 use crate::ir::{Body, Callee, Env, Func, Item, Op, opcode, table};
@@ -10,7 +14,7 @@ use crate::lift::{self, RareTable};
 use crate::module::{self, Customs, FuncNames, Input, Links, Shell};
 use crate::profile::{FuncCounts, ModuleCounts};
 use crate::program::{Function, Program};
-use crate::{Error, Options, Report, parallel, simplify};
+use crate::{Error, Options, Report, frame, parallel, simplify};
 
 pub struct Loaded<'a> {
     pub program: Program,
@@ -41,7 +45,7 @@ pub fn load<'a>(
     } = module::read(wasm)?;
     report.code_before = code_size;
     report.warnings.extend(customs.warnings());
-    if settings.max_growth.is_none() && settings.preset != Preset::Size {
+    if Strategy::of(settings) == Strategy::Independent {
         // A verdict in a loop must not change when functions are added elsewhere.
         env.func_index_size = 2;
     }
@@ -81,36 +85,79 @@ pub fn load<'a>(
             body.is_frugal = frugal.contains(&func);
             body.debug_verify(&env, "lifting");
             customs.annotations.apply(&mut body);
-            if let Some(counts) = counts.as_ref().and_then(|counts| counts.of(func)) {
-                apply_counts(counts, &mut body);
-            }
             steering.mark(&env, func, &mut body);
-            Ok((func, body, locals))
+            let mut function = Lifted {
+                func,
+                locals,
+                prologue: frame::prologue(&body),
+                body,
+                entries: Entries::default(),
+                targets: Vec::new(),
+            };
+            if let Some(counts) = &counts {
+                function.apply(counts.of(func), settings);
+            }
+            Ok(function)
         });
-        let lifted = lifted.into_iter().collect::<Result<Vec<_>, Error>>()?;
+        let mut lifted = lifted.into_iter().collect::<Result<Vec<_>, Error>>()?;
         rare.update(&mut env.rare);
-        lifted
-            .iter()
-            .for_each(|(_, body, _)| note_features(body, &mut env));
-        if options.decisions {
-            lifted
-                .iter()
-                .for_each(|(func, body, _)| list_calls(*func, body, &mut input_calls));
+        for Lifted {
+            func,
+            body,
+            targets,
+            ..
+        } in &mut lifted
+        {
+            note_features(body, &mut env);
+            env.dominant_targets.extend(targets.drain(..));
+            if options.decisions {
+                let calls = body.numbered_calls();
+                input_calls.extend(
+                    calls.map(|(_, call, callee, ordinal)| {
+                        (body[call].loc, (*func, callee, ordinal))
+                    }),
+                );
+            }
         }
         progress.advance(lifted.len());
-        let compacted = parallel::map(lifted, |(func, body, locals)| {
-            (func, simplify::compact(&env, &body), locals)
+        let compacted = parallel::map(lifted, |it| Lifted {
+            body: simplify::compact(&env, &it.body),
+            ..it
         });
-        for (func, body, locals) in compacted {
+        for Lifted {
+            func,
+            body,
+            locals,
+            prologue,
+            entries,
+            ..
+        } in compacted
+        {
             let function = funcs[func].insert(Function::new(body));
-            function.origin.locals = locals;
+            (function.origin.locals, function.origin.prologue) = (locals, prologue);
+            function.entries = entries;
             // A first guess, for the first summaries. Removing what is unused gives the full answer.
             function.is_pinned = named_outside_code.contains(&Item::Func(func));
         }
     }
     report.warnings.extend(steering.into_warnings());
+    let mut program = Program {
+        env,
+        funcs,
+        is_profiled: counts.is_some(),
+    };
+    if program.is_profiled {
+        hot::scale_entries(&mut program, code_size);
+    }
+    if settings.shadow_stack == ShadowStack::Auto {
+        frame::recover(
+            &mut program,
+            &links,
+            customs.global_named("__stack_pointer"),
+        );
+    }
     Ok(Loaded {
-        program: Program { env, funcs },
+        program,
         shell,
         links,
         customs,
@@ -119,8 +166,30 @@ pub fn load<'a>(
     })
 }
 
-/// Notes what the profile says of a freshly lifted body.
-fn apply_counts(_counts: &FuncCounts, _body: &mut Body) {}
+struct Lifted {
+    func: Func,
+    body: Body,
+    locals: u32,
+    prologue: Option<Prologue>,
+    entries: Entries,
+    targets: Vec<(u32, (u32, f32))>,
+}
+
+impl Lifted {
+    /// Notes what the profile says of it.
+    fn apply(&mut self, counts: Option<&FuncCounts>, settings: &Settings) {
+        if let Some(counts) = counts {
+            self.entries = Entries::recorded(counts.entries() as f64);
+        }
+        match counts.filter(|it| it.entries() > 0) {
+            Some(counts) => {
+                hot::record_runs(&mut self.body, counts, settings.preset != Preset::Size);
+                self.targets = hot::dominant_targets(&self.body, counts);
+            }
+            None => hot::estimate_runs(&mut self.body, settings.branch_factor.at(0)),
+        }
+    }
+}
 
 /// Records the features that the body uses and that the optimizer could bring in elsewhere.
 fn note_features(body: &Body, env: &mut Env) {
@@ -132,16 +201,5 @@ fn note_features(body: &Body, env: &mut Env) {
             Op::TailCall(Callee::Direct(_) | Callee::Indirect { .. }) => env.has_tail_calls = true,
             _ => {}
         }
-    }
-}
-
-fn list_calls(caller: Func, body: &Body, calls: &mut InputCalls) {
-    let mut seen: FxHashMap<Func, u32> = FxHashMap::default();
-    for (_, call, callee) in body.direct_calls() {
-        let ordinal = seen
-            .entry(callee)
-            .and_modify(|count| *count += 1)
-            .or_insert(0);
-        calls.insert(body[call].loc, (caller, callee, *ordinal));
     }
 }

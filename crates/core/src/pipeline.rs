@@ -1,6 +1,10 @@
 //! The order of everything.
 
-use inline_opt_config::{PerRound, Preset, Settings};
+use inline_opt_config::Settings;
+
+use crate::analysis::CallGraph;
+use crate::hot::{self, Terms};
+use crate::strategy::{Strategy, baseline, listed_rounds};
 
 use crate::inline::{Inliner, Phase, Record};
 use crate::ir::{Func, Steer};
@@ -10,8 +14,10 @@ use crate::program::{Function, Program};
 use crate::shrink::{self, Conflicts, Usage};
 use crate::{Error, Optimized, Options, Pass, Report, limits};
 
+const NO_CEILING: i64 = u32::MAX as i64;
+
 pub fn run(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<Optimized, Error> {
-    if !(settings.converge && settings.preset == Preset::Size && settings.max_growth.is_none()) {
+    if !(settings.converge && Strategy::of(settings) == Strategy::Size) {
         return run_once(wasm, settings, options, &[]);
     }
     // Only the written module shows whether a round has paid, so each count of rounds is tried in full.
@@ -102,25 +108,32 @@ struct Job<'a> {
 impl Job<'_> {
     fn optimize(&mut self) {
         let (settings, baseline) = (self.settings, &baseline(self.settings));
-        match (settings.max_growth, settings.preset) {
-            (None, Preset::Size) => self.minimize(Phase::new(Pass::Size, settings)),
-            (None, _) => {
+        match Strategy::of(settings) {
+            Strategy::Size => {
+                self.minimize(Phase::new(Pass::Size, settings));
+                self.share_code(Phase::new(Pass::Size, settings));
+            }
+            Strategy::Independent => {
+                self.estimate_runs();
                 self.rounds(Phase::new(Pass::Independent, settings), |job, phase| {
                     let usage = job.refresh();
                     shrink::learn_tables(&mut job.program, &job.links, &usage);
                     job.refresh();
-                    job.inline(phase)
+                    job.inline(phase) | job.sharpen(phase, None, NO_CEILING)
                 });
+                // Sharing code costs speed, and there is no cap to spend the bytes under.
                 self.minimize(Phase {
                     skips_loops: true,
                     ..Phase::new(Pass::Baseline, baseline)
                 });
             }
-            (Some(percent), _) => {
-                self.minimize(Phase {
+            Strategy::Budget(percent) => {
+                let first = Phase {
                     obeys_forcing: false,
                     ..Phase::new(Pass::Baseline, baseline)
-                });
+                };
+                self.minimize(first);
+                self.share_code(first);
                 self.grow(Phase::new(Pass::Budget, settings), percent);
             }
         }
@@ -133,44 +146,66 @@ impl Job<'_> {
             job.inline(phase) || changed
         });
         self.shrink();
-        // A constant that becomes a parameter costs speed, and `speed` with no cap has no use for the bytes.
-        if !phase.skips_loops {
-            self.refresh();
-            let shared = shrink::merge_similar(
-                &mut self.program,
-                phase.settings.max_locals,
-                &mut self.conflicts,
-            );
-            if shared && phase.settings.rounds > 0 {
-                // The functions that now only pass constants on may be worth inlining.
-                self.refresh();
-                self.inline(Phase {
-                    round: phase.settings.rounds,
-                    ..phase
-                });
-            }
-            self.refresh();
-            shrink::outline(&mut self.program, phase.settings.max_locals);
-        }
     }
 
-    /// Spends `percent` of the code on the calls that are worth most.
-    fn grow(&mut self, phase: Phase<'_>, percent: f64) {
+    /// Lets similar functions, and repeated runs of instructions, share their code.
+    fn share_code(&mut self, phase: Phase<'_>) {
+        let max_locals = phase.settings.max_locals;
         self.refresh();
+        let shared = shrink::merge_similar(&mut self.program, max_locals, &mut self.conflicts);
+        if shared && phase.settings.rounds > 0 {
+            // The functions that now only pass constants on may be worth inlining.
+            self.refresh();
+            self.inline(Phase {
+                round: phase.settings.rounds,
+                ..phase
+            });
+        }
+        self.refresh();
+        shrink::outline(&mut self.program, max_locals);
+    }
+
+    /// Spends `percent` of the code on what is worth most.
+    fn grow(&mut self, phase: Phase<'_>, percent: Option<f64>) {
+        self.refresh();
+        self.estimate_runs();
         // The share is of the bytes that are certain: indices may turn out shorter than estimated.
-        let certain: usize = self
-            .program
-            .defined()
-            .map(|(_, it)| it.code.bytes.len() + it.code.holes.len())
-            .sum();
-        let ceiling =
-            self.program.footprint() + u64::from((certain as f64 * percent / 100.0) as u32);
+        let codes = self.program.defined().map(|(_, it)| &it.code);
+        let certain: usize = codes.map(|it| it.bytes.len() + it.holes.len()).sum();
+        let ceiling = percent.map_or(NO_CEILING, |percent| {
+            self.program.footprint() + i64::from((certain as f64 * percent / 100.0) as u32)
+        });
         self.rounds(phase, |job, phase| {
             job.refresh();
             let progress = job.options.stage("ranking", job.program.defined().count());
-            job.inliner
-                .within_budget(&mut job.program, phase, ceiling, &progress)
+            let spent = (job.inliner).within_budget(&mut job.program, phase, ceiling, &progress);
+            spent.has_inlined | job.sharpen(phase, Some(spent.price), ceiling)
         });
+    }
+
+    fn estimate_runs(&mut self) {
+        if !self.program.is_profiled {
+            for function in self.program.funcs.values_mut().flatten() {
+                hot::estimate_runs(&mut function.body, self.settings.branch_factor.at(0));
+            }
+        }
+    }
+
+    /// The edits to hot code other than inlining; tells whether there were any.
+    fn sharpen(&mut self, phase: Phase<'_>, price: Option<f64>, ceiling: i64) -> bool {
+        if phase.only_forced {
+            return false;
+        }
+        self.refresh();
+        let graph = CallGraph::new(&self.program);
+        hot::count_entries(&mut self.program, &graph);
+        let terms = Terms {
+            settings: phase.settings,
+            round: phase.round,
+            price,
+            bytes: ceiling - self.program.footprint(),
+        };
+        hot::sharpen(&mut self.program, &graph, terms)
     }
 
     /// Runs `round`, which tells whether another one could achieve more.
@@ -263,43 +298,4 @@ impl Job<'_> {
         );
         shrink::remove_unused(&mut self.program, &self.links, self.settings.unused_imports)
     }
-}
-
-/// How many rounds have values of their own.
-fn listed_rounds(settings: &Settings) -> u32 {
-    let s = settings;
-    let lists = [
-        &s.threshold,
-        &s.call_penalty,
-        &s.loop_penalty,
-        &s.alloc_cost,
-        &s.prim_cost,
-        &s.branch_cost,
-        &s.indirect_cost,
-        &s.branch_factor,
-        &s.toplevel_threshold,
-        &s.lifting_benefit,
-    ];
-    lists
-        .iter()
-        .map(|list| list.values().len() as u32)
-        .max()
-        .unwrap_or(1)
-}
-
-/// The `size` preset under the user's limits: what `max-growth` is measured from.
-fn baseline(settings: &Settings) -> Settings {
-    let mut size = Settings::preset(Preset::Size);
-    let lowest = |own: &PerRound| own.values().iter().copied().fold(0.0, f64::min).into();
-    size.threshold = lowest(&settings.threshold);
-    size.toplevel_threshold = lowest(&settings.toplevel_threshold);
-    size.branch_factor = settings.branch_factor.clone();
-    (size.rounds, size.converge, size.bisect) =
-        (settings.rounds, settings.converge, settings.bisect);
-    (size.max_depth, size.max_function_size, size.max_locals) = (
-        settings.max_depth,
-        settings.max_function_size,
-        settings.max_locals,
-    );
-    size
 }

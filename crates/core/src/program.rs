@@ -4,8 +4,10 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::PrimaryMap;
 
-use crate::analysis::{CallGraph, summarize};
-use crate::ir::{Block, Body, Effects, Env, Func, Op, Summary, Value};
+use crate::analysis::{CallGraph, parameter_reach, summarize};
+use crate::frame::Prologue;
+use crate::hot::Entries;
+use crate::ir::{Block, Body, Effects, Env, Func, Op, Reach, Summary, Value};
 use crate::lower::{Code, lower};
 use crate::parallel;
 use crate::simplify::simplify;
@@ -14,6 +16,8 @@ pub struct Program {
     pub env: Env,
     /// `None` for an import, and for a function that has been removed.
     pub funcs: PrimaryMap<Func, Option<Function>>,
+    /// Entries and runs come from a profile, wherever it knows the function.
+    pub is_profiled: bool,
 }
 
 #[derive(Clone)]
@@ -27,6 +31,7 @@ pub struct Function {
     /// It is exported, started or referred to: it must stay, with its signature.
     pub is_pinned: bool,
     pub origin: Origin,
+    pub entries: Entries,
     /// Counts the times that its body was replaced.
     pub version: u32,
     /// How often each value is used, up to 255.
@@ -42,6 +47,7 @@ pub struct Origin {
     pub depth: u32,
     /// How many locals it had, parameters included.
     pub locals: u32,
+    pub prologue: Option<Prologue>,
     pub is_unrolled: bool,
     /// It is new, or its signature has changed.
     pub has_new_type: bool,
@@ -55,6 +61,7 @@ pub struct Finished {
     pub body: Body,
     pub code: Code,
     pub summary: Summary,
+    reach: Box<[Reach]>,
     uses: PrimaryMap<Value, u8>,
 }
 
@@ -65,6 +72,7 @@ impl Finished {
         Self {
             code: lower(env, &body, &env.signature(func).results),
             summary: summarize(env, &body),
+            reach: parameter_reach(env, &body),
             uses: body
                 .use_counts()
                 .values()
@@ -98,6 +106,7 @@ impl Function {
 
             is_pinned: true,
             origin,
+            entries: Entries::default(),
             version: 0,
             uses: PrimaryMap::new(),
         }
@@ -159,14 +168,15 @@ impl Program {
     }
 
     /// Bytes of all functions.
-    pub fn footprint(&self) -> u64 {
+    pub fn footprint(&self) -> i64 {
         self.defined()
-            .map(|(_, function)| u64::from(function.code.footprint()))
+            .map(|(_, function)| i64::from(function.code.footprint()))
             .sum()
     }
 
     /// Replaces a function's body. Its callers go stale if they can now rely on more.
-    pub fn install(&mut self, func: Func, finished: Finished, graph: &CallGraph) {
+    pub fn install(&mut self, func: Func, mut finished: Finished, graph: &CallGraph) {
+        self.env.funcs[func].reach = std::mem::take(&mut finished.reach);
         let mut summary = finished.summary;
         let function = &mut self[func];
         function.replace(finished);

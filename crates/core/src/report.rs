@@ -116,6 +116,7 @@ pub enum Reason {
     TooLarge,
     DeepFrame,
     MaxGrowth,
+    Deferred,
     Settled,
     // Impossible under these settings.
     Forbidden,
@@ -135,7 +136,12 @@ impl Reason {
     pub fn yields_to_forcing(self) -> bool {
         matches!(
             self,
-            Self::TooCostly | Self::TooLarge | Self::DeepFrame | Self::MaxGrowth | Self::Settled
+            Self::TooCostly
+                | Self::TooLarge
+                | Self::DeepFrame
+                | Self::MaxGrowth
+                | Self::Deferred
+                | Self::Settled
         )
     }
 }
@@ -152,6 +158,7 @@ impl std::fmt::Display for Reason {
                 "the copy's locals would take stack on every level of a recursive caller"
             }
             Self::MaxGrowth => "better calls have used up `max-growth`",
+            Self::Deferred => "its caller is being inlined, so it is decided in the copies",
             Self::Settled => "calls in loops were decided in earlier rounds",
             Self::Forbidden => "`never` or a rule forbids it",
             Self::Recursive => "it is recursive (see `max-unroll`)",

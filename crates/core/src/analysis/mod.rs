@@ -1,5 +1,6 @@
 //! Facts computed from bodies. Nothing here edits one.
 
+mod addresses;
 mod call_graph;
 mod counts;
 mod dominators;
@@ -8,6 +9,7 @@ mod loops;
 mod preds;
 mod summary;
 
+pub use addresses::{Addresses, Derivation, parameter_reach};
 pub use call_graph::CallGraph;
 pub use counts::Counts;
 pub use dominators::Dominators;

@@ -1,8 +1,11 @@
 //! Makes the copies that were decided on.
 
+use std::borrow::Cow;
+
 use inline_opt_config::Settings;
 
 use super::policy::Judgement;
+use crate::frame;
 use crate::ir::{Body, Func, Value};
 use crate::program::{Finished, Program};
 use crate::report::Reason;
@@ -25,10 +28,21 @@ pub fn apply<'a>(
             .iter_mut()
             .filter(|it| it.reason.inlines())
             .collect();
-        let mut inline: Vec<(Value, &Body)> = accepted
-            .iter()
-            .map(|it| (it.site.call, body_of(it.site.callee)))
+        let callees = || accepted.iter().map(|it| body_of(it.site.callee));
+        let keeps_frames_apart = callees()
+            .chain([&old.body])
+            .any(|it| it.moves_stack_pointer);
+        let bodies: Vec<Cow<'_, Body>> = callees()
+            .map(|body| {
+                let mut body = Cow::Borrowed(body);
+                if keeps_frames_apart && body.has_frames {
+                    frame::place(env, body.to_mut());
+                }
+                body
+            })
             .collect();
+        let calls = accepted.iter().map(|it| it.site.call);
+        let mut inline: Vec<(Value, &Body)> = calls.zip(bodies.iter().map(Cow::as_ref)).collect();
         inline.sort_by_key(|&(call, _)| call);
         let copied = simplify_with(
             env,

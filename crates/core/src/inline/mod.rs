@@ -5,12 +5,13 @@ mod budget;
 mod lookup;
 mod params;
 mod policy;
+mod ranking;
 mod record;
+mod recursion;
 mod round;
 mod site;
 mod steer;
 mod trial;
-mod unroll;
 
 pub use lookup::Lookup;
 pub use policy::{Judgement, Phase};

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::site::Argument;
-use crate::ir::{Block, Body, Op, table};
+use crate::ir::{Block, Body, LOCAL_ACCESS, Op, table};
 
 #[derive(Clone, Copy, Default)]
 pub struct ParamUse {
@@ -12,6 +12,8 @@ pub struct ParamUse {
     is_early: bool,
     /// It starts a variable, so an argument that lives on must be copied.
     is_assigned: bool,
+    /// The uses that are the address of a load or a store.
+    pub accesses: u32,
 }
 
 pub fn param_uses(body: &Body) -> SmallVec<[ParamUse; 4]> {
@@ -21,6 +23,11 @@ pub fn param_uses(body: &Body) -> SmallVec<[ParamUse; 4]> {
             uses[value].count += 1;
             uses[value].is_early |= block == Block::ENTRY;
         });
+        for &inst in &data.insts {
+            if let Op::Load(_) | Op::Store(_) = body[inst].op {
+                uses[body.args(inst)[0]].accesses += 1;
+            }
+        }
         data.edges
             .iter()
             .flat_map(|edge| &edge.args)
@@ -31,9 +38,14 @@ pub fn param_uses(body: &Body) -> SmallVec<[ParamUse; 4]> {
 
 /// Bytes that it adds to bind an argument in the copy, rather than push it for a call.
 pub fn passing_cost(arg: Argument, param: ParamUse) -> i64 {
-    const LOCAL_ACCESS: i64 = 2;
     match arg {
         Argument::Constant(_) => 0,
+        Argument::Slot if param.accesses == param.count => {
+            -LOCAL_ACCESS
+                - crate::knob("SB", 3.0) as i64
+                - i64::from(param.accesses) * crate::knob("SA", 3.0) as i64
+        }
+        Argument::Slot => 0,
         Argument::Local if param.is_assigned => 0,
         Argument::Local => -LOCAL_ACCESS,
         Argument::Temporary => match param {
@@ -42,6 +54,7 @@ pub fn passing_cost(arg: Argument, param: ParamUse) -> i64 {
                 count: 1,
                 is_early: true,
                 is_assigned: false,
+                ..
             } => -LOCAL_ACCESS,
             ParamUse { is_early: true, .. } => 0,
             _ => LOCAL_ACCESS,

@@ -55,7 +55,7 @@ impl<'a> Phase<'a> {
     }
 
     /// Whether the calls that a copy brings along will be judged.
-    fn has_next_round(self) -> bool {
+    pub(super) fn has_next_round(self) -> bool {
         self.settings.converge || self.round + 1 < self.settings.rounds
     }
 }

@@ -1,9 +1,9 @@
 //! What is known about one call before it is tried.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Heat;
+use crate::frame;
 use crate::ir::{Block, Body, Env, Func, Note, Op, Value};
 use crate::program::{Function, Program};
 
@@ -22,6 +22,7 @@ pub struct Site {
     pub is_unconditional: bool,
     pub args: SmallVec<[Argument; 4]>,
     pub ignores_results: bool,
+    pub caller_has_frame: bool,
     /// Bytes of the call, its constant arguments and the dropping of its results.
     pub bytes: u32,
 }
@@ -32,6 +33,8 @@ pub enum Argument {
     /// Computed for this call alone, on the operand stack.
     Temporary,
     Local,
+    /// An address in the caller's frame.
+    Slot,
 }
 
 /// The calls in `caller` to functions that have a body.
@@ -39,7 +42,11 @@ pub fn sites(program: &Program, caller: Func, branch_factor: f64) -> Vec<Site> {
     let (
         env,
         Function {
-            body, code, uses, ..
+            body,
+            code,
+            uses,
+            entries,
+            ..
         },
     ) = (&program.env, &program[caller]);
     let has_body = |callee: Func| program.funcs[callee].is_some();
@@ -48,14 +55,10 @@ pub fn sites(program: &Program, caller: Func, branch_factor: f64) -> Vec<Site> {
     }
     let heat = Heat::new(body, branch_factor);
 
-    let mut seen: FxHashMap<Func, u32> = FxHashMap::default();
-    let site = |(block, call, callee): (Block, Value, Func)| {
-        let ordinal = seen
-            .entry(callee)
-            .and_modify(|count| *count += 1)
-            .or_insert(0);
+    let site = |(block, call, callee, ordinal): (Block, Value, Func, u32)| {
         let argument = |&arg: &Value| match body[arg].op {
             op if op.is_constant() => Argument::Constant(op),
+            _ if frame::is_address(body, arg) => Argument::Slot,
             // Values are numbered in order, so this one was made in the same block.
             op if op != Op::Param && uses[arg] == 1 && arg >= body[block].insts[0] => {
                 Argument::Temporary
@@ -70,21 +73,22 @@ pub fn sites(program: &Program, caller: Func, branch_factor: f64) -> Vec<Site> {
             callee,
             call,
             loc: body[call].loc,
-            ordinal: *ordinal,
+            ordinal,
             note: body[call].note,
-            frequency: body[call]
-                .note
-                .runs()
-                .unwrap_or_else(|| heat.frequency(block)),
+            frequency: match program.is_profiled {
+                true => entries.now * f64::from(body[block].runs),
+                false => (body[call].note.runs()).unwrap_or_else(|| heat.frequency(block)),
+            },
             in_loop: heat.loops.depth(block) > 0,
             is_unconditional: heat.is_unconditional(block),
             args: body.args(call).iter().map(argument).collect(),
             ignores_results,
+            caller_has_frame: body.has_frames,
             bytes: call_bytes(env, body, call) + if ignores_results { results } else { 0 },
         }
     };
-    body.direct_calls()
-        .filter(|&(_, _, callee)| has_body(callee))
+    body.numbered_calls()
+        .filter(|&(_, _, callee, _)| has_body(callee))
         .map(site)
         .collect()
 }

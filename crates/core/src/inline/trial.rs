@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::params::{ParamUse, decisive_params, param_uses, passing_cost};
 use super::site::{Argument, Site, call_bytes};
 use crate::analysis::{Counts, Preds};
+use crate::frame;
 use crate::ir::{Body, Env, Func, Op, Steer, Value};
 use crate::lower::{Code, lower};
 use crate::program::{Function, Program};
@@ -45,6 +46,7 @@ struct Copy {
     params: SmallVec<[ParamUse; 4]>,
     /// The same with the calls inside it inlined too, where the copy is a wrapper and that pays.
     looked_through: Trial,
+    has_frame: bool,
 }
 
 /// What a trial needs of a call.
@@ -53,6 +55,7 @@ struct Call {
     callee: Func,
     args: SmallVec<[Argument; 4]>,
     ignores_results: bool,
+    caller_has_frame: bool,
     bytes: u32,
 }
 
@@ -92,6 +95,7 @@ impl<'a> Trials<'a> {
             callee: site.callee,
             args: site.args.clone(),
             ignores_results: site.ignores_results,
+            caller_has_frame: site.caller_has_frame,
             bytes: site.bytes,
         };
         self.try_call(&call, limit, look_through)
@@ -116,21 +120,23 @@ impl<'a> Trials<'a> {
             .as_ref()
             .ok()
             .filter(|copy| copy.trial.values <= limit)?;
-        let trial = if look_through {
+        let mut trial = if look_through {
             copy.looked_through
         } else {
             copy.trial
         };
-        let passing: i64 = call
-            .args
-            .iter()
-            .zip(&copy.params)
-            .map(|(&arg, &param)| passing_cost(arg, param))
-            .sum();
-        Some(Trial {
-            growth: trial.growth + passing - i64::from(call.bytes),
-            ..trial
-        })
+        trial.growth -= i64::from(call.bytes);
+        for (&arg, &param) in call.args.iter().zip(&copy.params) {
+            trial.growth += passing_cost(arg, param);
+            if arg == Argument::Slot {
+                trial.removed.allocs += param.accesses;
+            }
+        }
+        if copy.has_frame && call.caller_has_frame {
+            trial.growth -= crate::knob("PB", frame::PROLOGUE_BYTES.into()) as i64;
+            trial.removed.allocs += 1;
+        }
+        Some(trial)
     }
 
     /// Adds to a wrapper's trial what inlining one of its calls would gain.
@@ -235,6 +241,7 @@ impl<'a> Trials<'a> {
             trial,
             looked_through: trial,
             params: param_uses(body),
+            has_frame: frame::frames(body).next().is_some(),
         }
     }
 }
@@ -265,6 +272,7 @@ fn inner_calls(env: &Env, callee: &Body, code: &Code, body: &Body) -> Vec<Call> 
         callee,
         args: body.args(call).iter().map(argument).collect(),
         ignores_results: false,
+        caller_has_frame: body.has_frames,
         bytes: call_bytes(env, body, call),
     });
     calls.collect()

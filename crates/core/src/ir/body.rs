@@ -22,6 +22,16 @@ pub struct Body {
     pub slots: Vec<Type>,
     /// Values are computed again rather than reused, since keeping them takes too many locals.
     pub is_frugal: bool,
+    /// It may hold an [`Op::Frame`].
+    pub has_frames: bool,
+    /// Its frame's slots may have moved, or be out of date.
+    pub frame_is_edited: bool,
+    /// It has arithmetic of its own on the stack pointer, so no further frame may join its own.
+    pub moves_stack_pointer: bool,
+    /// It may call itself, so its frame must not grow.
+    pub is_recursive: bool,
+    /// Speed is worth bytes in the blocks that run at least this often.
+    pub hot_runs: f32,
     operands: Vec<Value>,
     constants: FxHashMap<(Op, Type), Value>,
 }
@@ -47,6 +57,8 @@ pub struct BlockData {
     pub insts: Values,
     pub edges: SmallVec<[Edge; 1]>,
     pub region: Region,
+    /// How often it runs for one run of the function, where a profile or an estimate has said so.
+    pub runs: f32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -103,6 +115,11 @@ impl Default for Body {
             cases: Vec::new(),
             slots: Vec::new(),
             is_frugal: false,
+            has_frames: false,
+            frame_is_edited: false,
+            moves_stack_pointer: false,
+            is_recursive: false,
+            hot_runs: f32::INFINITY,
             operands: Vec::new(),
             constants: FxHashMap::default(),
         }
@@ -114,6 +131,8 @@ impl Body {
     pub fn sized_like(other: &Self) -> Self {
         let mut body = Self {
             is_frugal: other.is_frugal,
+            is_recursive: other.is_recursive,
+            hot_runs: other.hot_runs,
             ..Self::default()
         };
         body.insts.reserve(other.insts.len());
@@ -127,6 +146,7 @@ impl Body {
     pub fn with_params(params: &[Type]) -> Self {
         let mut body = Self::default();
         let entry = body.add_block(Region::ROOT);
+        body[entry].runs = 1.0;
         for &ty in params {
             body.add_param(entry, ty);
         }
@@ -147,7 +167,16 @@ impl Body {
             insts: Values::new(),
             edges: SmallVec::new(),
             region,
+            runs: 0.0,
         })
+    }
+
+    pub fn has_hot_code(&self) -> bool {
+        self.hot_runs.is_finite()
+    }
+
+    pub fn is_hot(&self, block: Block) -> bool {
+        self[block].runs >= self.hot_runs
     }
 
     pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
@@ -312,6 +341,15 @@ impl Body {
     pub fn direct_calls(&self) -> impl Iterator<Item = (Block, Value, Func)> {
         (self.all_insts())
             .filter_map(|(block, inst)| Some((block, inst, self[inst].op.direct_callee()?)))
+    }
+
+    /// The same, each with its ordinal among the calls to that callee.
+    pub fn numbered_calls(&self) -> impl Iterator<Item = (Block, Value, Func, u32)> {
+        let mut seen: FxHashMap<Func, u32> = FxHashMap::default();
+        self.direct_calls().map(move |(block, call, callee)| {
+            let ordinal = seen.entry(callee).and_modify(|it| *it += 1).or_insert(0);
+            (block, call, callee, *ordinal)
+        })
     }
 
     /// Calls `visit` for each operand and each edge argument in `block`.

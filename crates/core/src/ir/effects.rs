@@ -43,6 +43,10 @@ impl Effects {
         (self - Self::TRAPS).is_empty()
     }
 
+    pub fn touches_memory(self) -> bool {
+        self.intersects(Self::READS_MEMORY | Self::WRITES_MEMORY)
+    }
+
     /// Whether someone else could see a global's value during the instruction.
     pub fn exposes_globals(self) -> bool {
         self.intersects(Self::READS_GLOBAL | Self::LEAVES)
@@ -103,6 +107,8 @@ impl Body {
             Op::Load(_) => access(Effects::READS_MEMORY),
             Op::Store(_) => access(Effects::WRITES_MEMORY),
             Op::GlobalGet(global) if env.globals[global as usize].mutable => Effects::READS_GLOBAL,
+            // So that callers have the stack pointer up to date.
+            Op::Frame(_) => Effects::READS_GLOBAL,
             Op::GlobalSet(_) => Effects::WRITES_GLOBAL,
             Op::SlotGet(_) => Effects::READS_SLOT,
             Op::SlotSet(_) => Effects::WRITES_SLOT,

@@ -3,7 +3,7 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Callee, Effects, Func, Op, Steer, Type};
+use super::{Callee, Effects, Func, Op, Reach, Steer, Type};
 
 #[derive(Default)]
 pub struct Env {
@@ -13,10 +13,14 @@ pub struct Env {
     pub globals: Vec<GlobalInfo>,
     /// Memory 0, the only one whose accesses are analysed.
     pub memory: MemoryInfo,
+    /// The global that points into the shadow stack, once frames have been recovered.
+    pub stack_pointer: Option<u32>,
     /// The type index of each tag.
     pub tags: Vec<u32>,
     /// The function at a table's index, for the tables that nobody can change.
     pub fixed_entries: FxHashMap<(u32, u64), Func>,
+    /// For an indirect call, by its offset: the slot that a profile mostly saw, and its share.
+    pub dominant_targets: FxHashMap<u32, (u32, f32)>,
     /// Their order depends on thread timing, so no decision may compare their indices.
     pub rare: Vec<Rare>,
     /// Bytes that a function's index is expected to take.
@@ -38,6 +42,8 @@ pub struct FuncInfo {
     /// Equal types have one index.
     pub ty: u32,
     pub summary: Summary,
+    /// What it does with the memory behind each parameter. Those past the end are captured.
+    pub reach: Box<[Reach]>,
     /// What the globs ask of calls to it.
     pub steer: Steer,
 }

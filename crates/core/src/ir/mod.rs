@@ -8,14 +8,16 @@ mod env;
 mod int;
 mod op;
 mod order;
+mod reach;
 mod ssa;
 mod verify;
 
-pub use body::{Body, Clause, Edge, RegionData, RegionKind, Values};
+pub use body::{BlockData, Body, Clause, Edge, RegionData, RegionKind, Values};
 pub use effects::Effects;
 pub use env::{Env, FuncInfo, GlobalInfo, Item, MemoryInfo, Rare, Signature, Summary};
 pub use int::{IntOp, Width};
 pub use op::{Access, Callee, Note, Op, Steer, opcode};
+pub use reach::{Bulk, Reach, Span};
 pub use ssa::Variables;
 pub use wasmparser::ValType as Type;
 
@@ -56,6 +58,9 @@ pub fn table<K: cranelift_entity::EntityRef, V: Clone>(
 ) -> cranelift_entity::PrimaryMap<K, V> {
     vec![default; len].into()
 }
+
+/// Bytes of a `local.get` or `local.set`, as a rule.
+pub const LOCAL_ACCESS: i64 = 2;
 
 /// Bytes of `value` as an unsigned LEB128.
 pub fn unsigned_size(value: u64) -> u32 {

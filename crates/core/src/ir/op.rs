@@ -1,6 +1,6 @@
 //! The operators. Those that the optimizer reasons about have a variant; the rest are [`Op::Rare`].
 
-use super::{Func, IntOp, Region, Type, Width, signed_size};
+use super::{Func, IntOp, Region, Span, Type, Width, signed_size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -28,6 +28,9 @@ pub enum Op {
     SlotGet(u32),
     SlotSet(u32),
     Call(Callee),
+    /// The address of this many fresh bytes on the shadow stack. They last until the function, or
+    /// the inlined copy that the instruction is in, ends.
+    Frame(u32),
     /// An index into [`Env::rare`](super::Env).
     Rare(u32),
 
@@ -64,6 +67,20 @@ impl Op {
             (_, Type::V128) => 4,
             _ => 2,
         }
+    }
+
+    pub fn frame_bytes(self) -> Option<u32> {
+        match self {
+            Self::Frame(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    pub fn has_edges(self) -> bool {
+        matches!(
+            self,
+            Self::Jump | Self::Branch | Self::Switch(_) | Self::Try
+        )
     }
 
     pub fn callee(self) -> Option<Callee> {
@@ -139,6 +156,43 @@ const ACCESSES: [(Type, u8, bool); 23] = {
 };
 
 impl Access {
+    /// The plain load of this many bytes: of a float if `ty` is one, else of the narrowest integer.
+    pub fn load(ty: Type, bytes: u32, offset: u32) -> Self {
+        let ty = if ty == Type::I64 && bytes < 8 {
+            Type::I32
+        } else {
+            ty
+        };
+        let row = ACCESSES
+            .iter()
+            .position(|&row| row == (ty, bytes as u8, false));
+        Self {
+            opcode: opcode::FIRST_LOAD + row.expect("a size that the type has") as u8,
+            align: 0,
+            offset,
+        }
+    }
+
+    /// The store of what this unsigned load gives, to the same bytes.
+    pub fn as_store(self) -> Self {
+        let mut stores =
+            (opcode::FIRST_STORE..=opcode::LAST_STORE).map(|opcode| Self { opcode, ..self });
+        (stores.find(|store| store.row() == self.row())).expect("every unsigned load has a store")
+    }
+
+    /// The same access, where its offset was counted from the first byte of `outer`.
+    pub fn within(self, outer: Self) -> Self {
+        Self {
+            offset: self.offset + outer.offset,
+            align: outer.align.min(self.bytes().ilog2() as u8),
+            ..self
+        }
+    }
+
+    pub fn span(self) -> Span {
+        Span::new(self.offset.into(), self.bytes().into())
+    }
+
     fn row(self) -> (Type, u8, bool) {
         ACCESSES[usize::from(self.opcode - opcode::FIRST_LOAD)]
     }
@@ -182,10 +236,12 @@ pub struct Note {
     pub in_bounds: bool,
     /// Of a call: what the user asked for.
     pub steer: Steer,
-    /// Of a call: how many inlinings brought it here.
+    /// Of a call or a frame: how many inlinings brought it here.
     pub depth: u8,
     /// Of a call: 32 plus the log2 of its runs for each run of its function; 0 is never and 127 always.
     pub frequency: Option<u8>,
+    /// Of an indirect call: its dominant target has been tested for.
+    pub is_guarded: bool,
 }
 
 impl Note {
@@ -227,6 +283,7 @@ impl Note {
             steer: self.steer.max(other.steer),
             depth: self.depth.max(other.depth),
             frequency: self.frequency.max(other.frequency),
+            is_guarded: self.is_guarded || other.is_guarded,
         }
     }
 

@@ -23,6 +23,25 @@ impl Variables {
         stand_in
     }
 
+    /// Makes each use in `block` of a chosen value a read of the variable that has the value's number.
+    pub fn read_uses(&mut self, body: &mut Body, block: Block, is_chosen: impl Fn(Value) -> bool) {
+        let mut read = Vec::new();
+        body.for_each_use(block, |value| {
+            read.extend(is_chosen(value).then_some(value))
+        });
+        read.sort_unstable();
+        read.dedup();
+        let stand_ins: Vec<Value> = (read.iter())
+            .map(|&value| self.read(body, value.0, block, body.ty(value)))
+            .collect();
+        if !read.is_empty() {
+            body.map_uses(block, |value| {
+                read.binary_search(&value)
+                    .map_or(value, |place| stand_ins[place])
+            });
+        }
+    }
+
     /// Records the variable's value on leaving `block`. The last write wins.
     pub fn write(&mut self, variable: u32, block: Block, value: Value) {
         self.writes.push((variable, block, value));

@@ -3,10 +3,8 @@
 use cranelift_entity::PrimaryMap;
 
 use crate::analysis::{Pred, Preds};
-use crate::ir::{Block, Body, Op, Value, table};
+use crate::ir::{Block, Body, LOCAL_ACCESS, Op, Value, table};
 
-/// Bytes of a `local.get` or a `local.set`.
-const LOCAL_ACCESS: i64 = 2;
 /// Bytes of the `drop` that follows a `br_if` with a value.
 const DROP: i64 = 1;
 const MAX_PARAMS_WEIGHED: usize = 16;

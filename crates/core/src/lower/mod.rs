@@ -38,6 +38,7 @@ type Blocks = PrimaryMap<Block, BlockCode>;
 /// `results` are the types that the body returns.
 pub fn lower(env: &Env, body: &Body, results: &[Type]) -> Code {
     let mut body = body.clone();
+    crate::frame::place(env, &mut body);
     spelling::shorten(&mut body);
     let on_stack = edges::prepare(&mut body);
     let uses = body.use_counts();

@@ -145,6 +145,16 @@ impl<'a> NameSection<'a> {
     }
 }
 
+impl Customs<'_> {
+    pub fn global_named(&self, wanted: &str) -> Option<u32> {
+        let mut items = self.names.iter().flat_map(|section| &section.items);
+        items.find_map(|&(item, name)| match item {
+            Item::Global(global) if name == wanted => Some(global),
+            _ => None,
+        })
+    }
+}
+
 /// The names of each function of the input.
 pub struct FuncNames<'a> {
     raw: Vec<Option<&'a str>>,

@@ -146,6 +146,7 @@ fn env(types: TypesRef<'_>, canonical: &Canonical, shell: &Shell) -> Env {
     let func = |index: u32| FuncInfo {
         ty: canonical.of_id(types.core_function_at(index)),
         summary: Summary::UNKNOWN,
+        reach: Box::default(),
         steer: Steer::Auto,
     };
     let memory = (types.memory_count() > 0).then(|| types.memory_at(0));

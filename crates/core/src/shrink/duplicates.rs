@@ -7,6 +7,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use super::{Conflicts, Usage};
+use crate::hot;
 use crate::ir::{Func, Steer};
 use crate::lower::{Code, Hint, Hole};
 use crate::module::Shell;
@@ -33,6 +34,11 @@ pub fn merge_duplicates(
         for (original, duplicate) in pairs {
             kept[duplicate] = original;
             absorb_notes(program, original, duplicate, conflicts);
+            if program.is_profiled {
+                let gone = program[duplicate].clone();
+                let Function { body, entries, .. } = &mut program[original];
+                hot::absorb((body, entries), (&gone.body, gone.entries));
+            }
         }
         for func in kept.keys() {
             kept[func] = kept[kept[func]];

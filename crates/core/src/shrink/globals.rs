@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Item, Op};
+use crate::ir::{Item, Op, Value};
 use crate::module::Links;
-use crate::program::Program;
+use crate::program::{Function, Program};
 
 /// Records the findings in the environment; the functions that can gain go stale.
 pub fn learn_globals(program: &mut Program, links: &Links) {
@@ -13,7 +13,7 @@ pub fn learn_globals(program: &mut Program, links: &Links) {
     let mut sizes = vec![0; count];
     for (_, function) in program.defined() {
         let body = &function.body;
-        for &inst in &function.code.global_accesses {
+        for &inst in own_accesses(function) {
             match (body[inst].op, body[inst].ty) {
                 (Op::GlobalGet(global), Some(ty)) => {
                     reads[global as usize] += 1;
@@ -30,7 +30,9 @@ pub fn learn_globals(program: &mut Program, links: &Links) {
     }
     let exported: FxHashSet<Item> = links.exports.iter().map(|&(_, item)| item).collect();
     let mut improved = vec![false; count];
-    for (index, global) in program.env.globals.iter_mut().enumerate() {
+    let stack_pointer = program.env.stack_pointer.map(|it| it as usize);
+    let globals = program.env.globals.iter_mut().enumerate();
+    for (index, global) in globals.filter(|&(index, _)| Some(index) != stack_pointer) {
         let is_private = !global.imported && !exported.contains(&Item::Global(index as u32));
         let is_fixed = !global.mutable || (is_private && !changes[index]);
         // A long constant that is read often is shorter in its global, unless it folds.
@@ -43,8 +45,14 @@ pub fn learn_globals(program: &mut Program, links: &Links) {
         (global.constant, global.unread) = (constant, unread);
     }
     for function in program.funcs.values_mut().flatten() {
-        function.is_stale |= function.code.global_accesses.iter().any(|&inst| {
-            matches!(function.body[inst].op, Op::GlobalGet(global) | Op::GlobalSet(global) if improved[global as usize])
-        });
+        let gains = own_accesses(function).any(|&inst| {
+            matches!(function.body[inst].op, Op::GlobalGet(global) | Op::GlobalSet(global) if improved[global as usize]) });
+        function.is_stale |= gains;
     }
+}
+
+/// Leaves out the accesses to the stack pointer that lowering adds.
+fn own_accesses(function: &Function) -> impl Iterator<Item = &Value> {
+    let accesses = function.code.global_accesses.iter();
+    accesses.filter(|&&inst| function.body.insts.is_valid(inst))
 }

@@ -125,6 +125,7 @@ fn add_function(program: &mut Program, repeat: &Repeat) -> Func {
     let func = program.env.funcs.push(FuncInfo {
         ty,
         summary: Summary::UNKNOWN,
+        reach: Box::default(),
         steer: Steer::Auto,
     });
     let finished = Finished::new(&program.env, func, body.clone());

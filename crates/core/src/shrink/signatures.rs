@@ -63,6 +63,7 @@ pub fn prune_signatures(program: &mut Program) {
             results,
         };
         program.env.funcs[func].ty = program.env.intern_signature(signature);
+        program.env.funcs[func].reach = change.kept(&program.env.funcs[func].reach).collect();
         program.env.funcs[func]
             .summary
             .result

@@ -9,8 +9,8 @@ use crate::grouping::equal_sets;
 use crate::ir::{
     Block, Body, Callee, Func, FuncInfo, Note, Op, Signature, Steer, Summary, Type, Value, Values,
 };
-use crate::parallel;
 use crate::program::{Function, Program};
+use crate::{hot, parallel};
 
 const MAX_NEW_PARAMS: usize = 8;
 /// Engines refuse more than 1,000 parameters, and some hosts far fewer.
@@ -31,6 +31,8 @@ enum Step {
     Cases(Vec<u32>),
     /// The next instruction is a call that may not be inlined.
     Forbidden,
+    /// Of the next instruction, where that decides which frames share their space.
+    Depth(u8),
 }
 
 /// A body without its constants, and those constants in order.
@@ -162,6 +164,9 @@ fn outline(body: &Body) -> Outline {
             outline
                 .steps
                 .extend((inst.note.steer == Steer::Never).then_some(Step::Forbidden));
+            outline
+                .steps
+                .extend(body.has_frames.then_some(Step::Depth(inst.note.depth)));
             for result in
                 std::iter::once(value).chain(body.results(value).filter(|&it| it != value))
             {
@@ -261,8 +266,10 @@ fn share(
             _ => value,
         });
     }
+    let mut entries = program[first].entries;
     for &(func, _) in &members[1..] {
         let other = &program[func].body;
+        hot::absorb((&mut body, &mut entries), (other, program[func].entries));
         for ((_, inst), (_, twin)) in original.all_insts().zip(other.all_insts()) {
             let merged = body[inst].note.merged(other[twin].note);
             let hint = if drops_hints {
@@ -282,9 +289,11 @@ fn share(
     let shared = program.env.funcs.push(FuncInfo {
         ty,
         summary: Summary::UNKNOWN,
+        reach: Box::default(),
         steer: Steer::Auto,
     });
     let mut function = Function::new(body);
+    function.entries = entries;
     function.origin.has_new_type = true;
     function.origin.depth = members
         .iter()
@@ -299,6 +308,7 @@ fn share(
         let is_forbidden = program.env.funcs[func].steer == Steer::Never;
         let function = &mut program[func];
         let mut wrapper = Body::with_params(&old.params);
+        wrapper.moves_stack_pointer = function.body.moves_stack_pointer;
         let mut args = Values::from_slice(wrapper.params());
         for constant in columns.iter().map(|places| constants[places[0]]) {
             args.push(wrapper.constant(function.body[constant].op, function.body.ty(constant)));

@@ -59,6 +59,7 @@ impl<'a> Builder<'a> {
         &mut self,
         edges: &[Pred],
         region: Region,
+        runs: f32,
         types: &[Type],
         all_params: bool,
     ) -> Values {
@@ -78,6 +79,7 @@ impl<'a> Builder<'a> {
         }
 
         self.block = self.body.add_block(region);
+        self.body[self.block].runs = runs;
         self.dominators.push(edges.iter().map(|edge| edge.block));
         let mut values = Values::new();
         for (index, &ty) in types.iter().enumerate() {

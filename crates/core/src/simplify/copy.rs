@@ -12,8 +12,8 @@ use super::facts::Condition;
 use super::tries::needed_regions;
 use crate::analysis::{Counts, Pred};
 use crate::ir::{
-    Block, Body, Callee, Edge, Env, Note, Op, Region, RegionData, RegionKind, Type, Value, Values,
-    table,
+    Block, BlockData, Body, Callee, Edge, Env, Note, Op, Region, RegionData, RegionKind, Type,
+    Value, Values, table,
 };
 
 /// What to do beside simplifying.
@@ -48,6 +48,7 @@ pub fn copy(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied> {
             _ => param,
         });
     }
+    out.body[Block::ENTRY].runs = source[Block::ENTRY].runs;
     Walk::new(&mut out, source, plan, None).run(&args)?;
     let values = out.body.computed_values();
     (plan.limit.is_none_or(|limit| values <= limit)).then_some(Copied {
@@ -64,6 +65,7 @@ type Edges = SmallVec<[Pred; 2]>;
 struct Site {
     note: Note,
     is_tail: bool,
+    runs: f32,
 }
 
 struct Walk<'a, 'env> {
@@ -81,6 +83,8 @@ struct Walk<'a, 'env> {
     needed_regions: PrimaryMap<Region, bool>,
     first_slot: u32,
     returns: Edges,
+    /// How often the source runs for one run of the new body.
+    scale: f32,
 }
 
 impl<'a, 'env> Walk<'a, 'env> {
@@ -98,6 +102,9 @@ impl<'a, 'env> Walk<'a, 'env> {
         }
         let first_slot = out.body.slots.len() as u32;
         out.body.slots.extend(&source.slots);
+        out.body.frame_is_edited |= source.frame_is_edited;
+        out.body.moves_stack_pointer |= source.moves_stack_pointer;
+        let runs = site.map_or(1.0, |site| site.runs);
         Self {
             values: table(source.insts.len(), None),
             uses: source.use_counts(),
@@ -107,6 +114,7 @@ impl<'a, 'env> Walk<'a, 'env> {
             needed_regions: needed_regions(out.env, source),
             first_slot,
             returns: Edges::new(),
+            scale: runs,
             out,
             source,
             plan,
@@ -156,9 +164,13 @@ impl<'a, 'env> Walk<'a, 'env> {
             .collect();
         let is_landing = first.edge > 0 && self.out.body.terminator_op(first.block) == Op::Try;
         let all_params = is_landing || self.headers[block].is_some();
-        let values = self
-            .out
-            .join(&edges, self.regions[data.region], &types, all_params);
+        let values = self.out.join(
+            &edges,
+            self.regions[data.region],
+            data.runs * self.scale,
+            &types,
+            all_params,
+        );
         if let Some(header) = &mut self.headers[block] {
             *header = self.out.block;
         }
@@ -201,6 +213,11 @@ impl<'a, 'env> Walk<'a, 'env> {
                     .map(|values| self.bind(self.source.results(inst), &values))
                     .is_some();
             }
+            Op::Frame(bytes) => {
+                let frame = self.out.frame(bytes, self.note(inst));
+                self.bind(std::iter::once(inst), &[frame]);
+                return true;
+            }
             Op::SlotGet(slot) => Op::SlotGet(self.first_slot + slot),
             Op::SlotSet(slot) => Op::SlotSet(self.first_slot + slot),
             op => op,
@@ -228,9 +245,10 @@ impl<'a, 'env> Walk<'a, 'env> {
         args: &mut Values,
         types: &[Type],
     ) -> Option<Values> {
-        let region = self.out.body[self.out.block].region;
+        let BlockData { region, runs, .. } = self.out.body[self.out.block];
         if let Some(returns) = self.inline(inst, args, false) {
-            return (!returns.is_empty()).then(|| self.out.join(&returns, region, types, false));
+            return (!returns.is_empty())
+                .then(|| self.out.join(&returns, region, runs, types, false));
         }
         let (callee, note) = self.resolve(inst, callee, args, true);
         let mut results = self.out.inst(Op::Call(callee), args, types, note);
@@ -258,6 +276,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         let site = Site {
             note: self.source[inst].note,
             is_tail,
+            runs: self.out.body[self.out.block].runs,
         };
         for &arg in args {
             self.out.uses[arg] = self.out.uses[arg].saturating_sub(1);
@@ -269,6 +288,11 @@ impl<'a, 'env> Walk<'a, 'env> {
         Walk::new(self.out, self.plan.inline[index].1, &plan, Some(site)).run(args)
     }
 
+    fn note(&self, inst: Value) -> Note {
+        let own = self.source[inst].note;
+        self.site.map_or(own, |site| own.within(site.note))
+    }
+
     /// The callee and the note of a call's copy. An indirect call becomes direct where it can.
     fn resolve(
         &self,
@@ -277,8 +301,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         args: &mut Values,
         may_be_direct: bool,
     ) -> (Callee, Note) {
-        let (env, own) = (self.out.env, self.source[inst].note);
-        let note = self.site.map_or(own, |site| own.within(site.note));
+        let (env, note) = (self.out.env, self.note(inst));
         match args
             .last()
             .filter(|_| may_be_direct)

@@ -43,6 +43,12 @@ impl Builder<'_> {
         if let Some(holds) = self.decide(op, width, a, b) {
             return Some(self.body.int(W32, holds.into()));
         }
+        if let Some((a, b)) = self
+            .offsets_in_one_frame(a, b)
+            .filter(|_| op == op.unsigned())
+        {
+            return op.eval(width, a, b).map(|holds| self.body.int(W32, holds));
+        }
         let c = self.body.bits(b)?;
         let is_boolean = width == W32 && self.possible_bits(a) == 1;
         Some(match (op, c) {
@@ -73,6 +79,8 @@ impl Builder<'_> {
         ) {
             ((1.., _), ..) => Some(true),
             ((_, 0), ..) => Some(false),
+            // The stack's first frame may begin at address 0 only if it fills the stack.
+            _ if self.frame_offset(value).is_some() => Some(true),
             (_, Op::Int(op, width), &[a, b]) if op.is_test() => self.decide(op, width, a, b),
             _ => None,
         }

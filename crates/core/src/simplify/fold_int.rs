@@ -63,6 +63,7 @@ impl Builder<'_> {
             Xor if c == 1 && possible == 1 && width == Width::W32 => {
                 return Some(self.eqz(width, a));
             }
+            Or if self.frame_offset(a).is_some() && possible & c == 0 => (Add, a, c),
             Sub => (Add, a, c.wrapping_neg()),
             Mul if c.is_power_of_two() => (Shl, a, c.trailing_zeros().into()),
             DivU if c.is_power_of_two() => (ShrU, a, c.trailing_zeros().into()),
@@ -97,7 +98,8 @@ impl Builder<'_> {
     fn add_constant(&mut self, width: Width, a: Value, c: u64) -> Option<Value> {
         if let Some((inner, first)) = self.with_constant(a, Add) {
             let sum = first.wrapping_add(c) & width.mask();
-            return (sum == 0 || self.is_single_use(a))
+            let is_on_stack = matches!(self.body[inner].op, Op::Frame(_));
+            return (sum == 0 || self.is_single_use(a) || is_on_stack)
                 .then(|| self.binary_with(Add, width, inner, sum));
         }
         if !self.is_single_use(a) {
@@ -131,6 +133,9 @@ impl Builder<'_> {
         match op {
             And | Or if a == b => Some(a),
             Xor | Sub if a == b => Some(self.body.int(width, 0)),
+            Sub if let Some((a, b)) = self.offsets_in_one_frame(a, b) => {
+                Some(self.body.int(width, a.wrapping_sub(b)))
+            }
             Add => {
                 if let Some(x) = difference(a, b).or(difference(b, a)) {
                     return Some(x);

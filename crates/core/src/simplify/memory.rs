@@ -1,9 +1,10 @@
 //! Loads, stores and globals: reuses what is known to be there, and shortens addresses.
 //!
-//! Two accesses are told apart only when they have the same base and disjoint offsets, which
-//! assumes nothing about the program.
+//! Frames apart, two accesses are told apart only when they have the same base and disjoint
+//! offsets, which assumes nothing about the program.
 
 use super::builder::Builder;
+use crate::frame;
 use crate::ir::{Access, Effects, IntOp, Note, Op, Type, Value, Width, opcode, unsigned_size};
 
 /// Older entries are forgotten, which bounds the work for each access.
@@ -67,6 +68,34 @@ impl Contents {
 }
 
 impl Builder<'_> {
+    pub(super) fn frame(&mut self, bytes: u32, note: Note) -> Value {
+        let frame = self.append(Op::Frame(bytes), &[], &[Type::I32], note);
+        self.possible[frame] = !u64::from(frame::ALIGNMENT - 1);
+        self.learn_accessed(frame, bytes.into());
+        self.body.has_frames = true;
+        frame
+    }
+
+    /// The frame that `address` is in or just past, and its offset there.
+    pub(super) fn frame_offset(&self, address: Value) -> Option<(Value, u64)> {
+        let (base, offset) = self
+            .with_constant(address, IntOp::Add)
+            .unwrap_or((address, 0));
+        (offset <= self.body[base].op.frame_bytes()?.into()).then_some((base, offset))
+    }
+
+    pub(super) fn offsets_in_one_frame(&self, a: Value, b: Value) -> Option<(u64, u64)> {
+        let (a, b) = self.frame_offset(a).zip(self.frame_offset(b))?;
+        (a.0 == b.0).then_some((a.1, b.1))
+    }
+
+    /// Values are numbered in order, and one that is older than a frame can't point into it.
+    fn are_apart(&self, a: Value, b: Value) -> bool {
+        let is_frame = |value: Value| matches!(self.body[value].op, Op::Frame(_));
+        let is_fixed = |value: Value| self.body.bits(value).is_some();
+        a != b && (is_frame(a.max(b)) || is_frame(a.min(b)) && is_fixed(a.max(b)))
+    }
+
     pub(super) fn load(&mut self, access: Access, address: Value, note: Note) -> Value {
         let (base, access) = self.split_address(address, access);
         let known = self
@@ -107,13 +136,16 @@ impl Builder<'_> {
             return;
         }
         self.access(Op::Store(access), access, &[base, value], &[], note);
-        self.contents.0.retain(|(place, _)| match *place {
+        let mut contents = std::mem::take(&mut self.contents);
+        contents.0.retain(|(place, _)| match *place {
+            Place::Memory(other_base, _) if self.are_apart(base, other_base) => true,
             Place::Memory(other_base, other) => {
                 other_base == base
                     && (other.end() <= access.offset.into() || access.end() <= other.offset.into())
             }
             Place::Global(_) => true,
         });
+        self.contents = contents;
         self.remember(base, access, value);
     }
 

@@ -17,6 +17,7 @@ mod tails;
 mod thread;
 mod tries;
 
+use crate::frame;
 use crate::ir::{Body, Env, Value};
 pub use copy::{Copied, Plan};
 
@@ -36,8 +37,13 @@ pub fn simplify_with(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied
     let body = &mut copied.body;
     for pass in 1..=MAX_PASSES {
         body.debug_verify(env, "copying");
-        let replaced = sweep::sweep(env, body);
+        let mut replaced = sweep::sweep(env, body);
         body.debug_verify(env, "sweeping");
+        if pass < MAX_PASSES && (frame::expand_bulk(env, body) | frame::remove_traffic(env, body)) {
+            body.debug_verify(env, "removing frame traffic");
+            sweep::sweep(env, body);
+            replaced = true;
+        }
         if pass == MAX_PASSES || !(reshape(env, body) || replaced) {
             break;
         }

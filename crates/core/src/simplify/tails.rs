@@ -9,18 +9,18 @@
 //! An ending never holds a branch, so no hints meet.
 
 use crate::analysis::Preds;
+use crate::frame;
 use crate::grouping::equal_sets;
-use crate::ir::{Block, Body, Edge, Env, Op, Steer, Value, Values, unsigned_size};
+use crate::ir::{Block, Body, Edge, Env, LOCAL_ACCESS, Op, Steer, Value, Values, unsigned_size};
 
 /// Longer endings are shared over several passes.
 const MAX_LENGTH: usize = 32;
-const LOCAL_ACCESS: i64 = 2;
 
 pub fn merge(env: &Env, body: &mut Body) -> bool {
     let mut candidates = Vec::new();
     for (block, data) in body.blocks.iter().filter(|(_, data)| data.insts.len() > 1) {
         let op = body.terminator_op(block);
-        if matches!(op, Op::Jump | Op::Return | Op::Unreachable) {
+        if matches!(op, Op::Jump | Op::Return | Op::Unreachable) && !body.is_hot(block) {
             // Joining a back edge with a way into the loop would give the loop a second header.
             let target = data
                 .edges
@@ -109,7 +109,7 @@ impl Search<'_> {
                 .filter(|_| matched < MAX_LENGTH)?];
             let data = &body[inst];
             let is_plain = body.results(inst).len() <= 1
-                && !matches!(data.op, Op::SlotGet(_) | Op::SlotSet(_));
+                && !matches!(data.op, Op::SlotGet(_) | Op::SlotSet(_) | Op::Frame(_));
             let constants: Values = body
                 .args(inst)
                 .iter()
@@ -180,6 +180,9 @@ impl Search<'_> {
             } else if matches!(body.ty(value), crate::ir::Type::Ref(_)) {
                 // Their types may have no common name.
                 return None;
+            } else if column().any(|(_, other)| frame::is_address(body, other)) {
+                // The frame passes could no longer tell which bytes are meant.
+                return None;
             } else {
                 // One value can come on the operand stack.
                 cost += if params == 0 {
@@ -220,6 +223,7 @@ fn share(body: &mut Body, tail: &Tail) {
     }
 
     let shared = body.add_block(body[first].region);
+    body[shared].runs = tail.blocks.iter().map(|&block| body[block].runs).sum();
     let targets = body[first]
         .edges
         .first()

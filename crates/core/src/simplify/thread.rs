@@ -51,6 +51,9 @@ pub fn thread_jumps(env: &Env, body: &mut Body) -> bool {
             let bypass = *bypasses
                 .entry(taken)
                 .or_insert_with(|| add_bypass(body, test, taken, &mut originals));
+            body[bypass].runs = body[bypass]
+                .runs
+                .max(body[pred.block].runs.min(body[test].runs));
             body[pred].target = bypass;
         }
         changed = true;
@@ -154,22 +157,8 @@ fn rejoin(body: &mut Body, originals: &FxHashMap<Value, Value>) {
                 variables.write(original.0, block, param);
             }
         }
-        let mut stand_ins = FxHashMap::default();
-        body.for_each_use(block, |value| {
-            if originals.get(&value) == Some(&value) && !params.contains(&value) {
-                stand_ins.insert(value, value);
-            }
-        });
-        if stand_ins.is_empty() {
-            continue;
-        }
-        let mut read: Values = stand_ins.keys().copied().collect();
-        read.sort_unstable();
-        for value in read {
-            stand_ins.insert(value, variables.read(body, value.0, block, body.ty(value)));
-        }
-        body.map_uses(block, |value| {
-            stand_ins.get(&value).copied().unwrap_or(value)
+        variables.read_uses(body, block, |value| {
+            originals.get(&value) == Some(&value) && !params.contains(&value)
         });
     }
     // A value does not change inside a try that it is live across, so handlers see it as it was.

@@ -1,0 +1,122 @@
+//! Which values are computed from which of some addresses, the roots.
+
+use cranelift_entity::PrimaryMap;
+
+use crate::ir::{Body, Env, IntOp, Op, Reach, Value, Width, table};
+
+/// Nested loops can need a turn each. Real code takes two or three.
+const MAX_TURNS: usize = 12;
+
+#[derive(Clone, Copy, Default)]
+pub struct Derivation {
+    /// A bit for each root that may have gone into the value.
+    pub roots: u64,
+    /// The value is its one root plus this.
+    pub offset: Option<i32>,
+}
+
+impl Derivation {
+    pub fn each_root(self) -> impl Iterator<Item = usize> {
+        let rests =
+            std::iter::successors(Some(self.roots), |rest| Some(rest & rest.wrapping_sub(1)));
+        (rests.take_while(|&rest| rest != 0)).map(|rest| rest.trailing_zeros() as usize)
+    }
+
+    /// The root and the offset, if both are certain.
+    pub fn exact(self) -> Option<(usize, i32)> {
+        Some((self.roots.trailing_zeros() as usize, self.offset?))
+    }
+}
+
+pub struct Addresses(PrimaryMap<Value, Derivation>);
+
+impl std::ops::Index<Value> for Addresses {
+    type Output = Derivation;
+    fn index(&self, value: Value) -> &Derivation {
+        &self.0[value]
+    }
+}
+
+impl Addresses {
+    pub const MAX_ROOTS: usize = 64;
+
+    /// `None` if it would take too long.
+    pub fn new(body: &Body, roots: &[Value]) -> Option<Self> {
+        let mut of = table(body.insts.len(), Derivation::default());
+        for (index, &root) in roots.iter().enumerate() {
+            of[root] = Derivation {
+                roots: 1 << index,
+                offset: Some(0),
+            };
+        }
+        for _ in 0..MAX_TURNS {
+            let mut is_settled = true;
+            for (block, data) in body.blocks.iter() {
+                for &inst in &data.insts {
+                    let args = body.args(inst);
+                    let (args, offset) = match (body[inst].op, args) {
+                        (Op::Int(IntOp::Add, Width::W32), &[base, added]) => {
+                            let both = of[base].offset.zip(body.bits(added));
+                            (
+                                args,
+                                both.map(|(own, added)| own.wrapping_add(added as i32)),
+                            )
+                        }
+                        (Op::Int(op, _), _) if op.is_test() => continue,
+                        (Op::Int(..) | Op::Numeric(_), _) => (args, None),
+                        (Op::Select, _) => (&args[..2], None),
+                        _ => continue,
+                    };
+                    let roots = args.iter().fold(0, |roots, &arg| roots | of[arg].roots);
+                    of[inst] = Derivation { roots, offset };
+                }
+                for edge in &data.edges {
+                    for (&param, &arg) in body[edge.target].params.iter().zip(&edge.args) {
+                        let new = of[arg].roots & !of[param].roots;
+                        of[param].roots |= new;
+                        is_settled &= new == 0 || edge.target > block;
+                    }
+                }
+            }
+            if is_settled {
+                return Some(Self(of));
+            }
+        }
+        None
+    }
+
+    /// Calls `visit` with what `inst` does to each root, counted from the root.
+    pub fn for_each_reach(
+        &self,
+        env: &Env,
+        body: &Body,
+        inst: Value,
+        mut visit: impl FnMut(usize, Reach),
+    ) {
+        for (operand, &arg) in body.args(inst).iter().enumerate() {
+            if self[arg].roots == 0 {
+                continue;
+            }
+            let reach = body.reach(env, inst, operand).moved(self[arg].offset);
+            if reach != Reach::NONE {
+                self[arg].each_root().for_each(|root| visit(root, reach));
+            }
+        }
+    }
+}
+
+/// What a function may do with the memory behind each parameter. Those left out are captured.
+pub fn parameter_reach(env: &Env, body: &Body) -> Box<[Reach]> {
+    let params = &body.params()[..body.params().len().min(Addresses::MAX_ROOTS)];
+    let is_wanted = env.stack_pointer.is_some() && !params.is_empty();
+    let Some(addresses) = is_wanted.then(|| Addresses::new(body, params)).flatten() else {
+        return Box::default();
+    };
+    let mut all = vec![Reach::NONE; params.len()];
+    for (_, inst) in body.all_insts() {
+        addresses.for_each_reach(env, body, inst, |param, reach| {
+            all[param] = all[param].union(reach)
+        });
+    }
+    all.into()
+}

@@ -1,0 +1,153 @@
+//! Keeps a cell in a value on the hot paths, although cold ones need it in memory.
+//!
+//! It only adds accesses that change nothing: a load and a store of the cell before each cold use,
+//! and a load after each one that may write. Forwarding and dead stores then remove the hot ones.
+
+use rustc_hash::FxHashMap;
+
+use super::events::{Action, Events, access_of};
+use super::pieces::Pieces;
+use crate::ir::{Access, Body, Op, Value, Values};
+
+/// The accesses that go must run this many times as often as those that come.
+const MIN_GAIN: f32 = 3.0;
+/// How many more accesses may come than go.
+const MAX_ADDED: usize = 3;
+
+#[derive(Clone, Default)]
+struct Tally {
+    runs: f32,
+    insts: Vec<Value>,
+}
+
+impl Tally {
+    fn add(&mut self, inst: Value, runs: f32) {
+        if self.insts.last() != Some(&inst) {
+            self.insts.push(inst);
+            self.runs += runs;
+        }
+    }
+
+    fn is_worth_trading_for(&self, body: &Body, others: &Self) -> bool {
+        self.runs >= body.hot_runs
+            && self.runs > MIN_GAIN * others.runs
+            && others.insts.len() <= self.insts.len() + MAX_ADDED
+    }
+}
+
+#[derive(Clone, Default)]
+struct Traffic {
+    loads: Tally,
+    stores: Tally,
+    /// Whatever else may see the cell, and the part of that which may change it.
+    uses: Tally,
+    writers: Tally,
+    /// A captured address reaches it, at places that may be past the frame's end.
+    is_exposed: bool,
+}
+
+/// Tells whether it added anything.
+pub fn bracket_cold_uses(body: &mut Body, events: &Events<'_>) -> bool {
+    let mut before: FxHashMap<Value, Vec<(Value, Access)>> = FxHashMap::default();
+    let mut after = before.clone();
+    for (cell, traffic) in events.cells.iter().zip(traffic(body, events)) {
+        let Some(&example) = traffic
+            .loads
+            .insts
+            .iter()
+            .chain(&traffic.stores.insts)
+            .next()
+        else {
+            continue;
+        };
+        if traffic.is_exposed
+            || !traffic.loads.is_worth_trading_for(body, &traffic.writers)
+                && !traffic.loads.insts.is_empty()
+        {
+            continue;
+        }
+        let load = Access::load(access_of(body, example).ty(), cell.bytes, cell.offset);
+        let entry = (events.frames[cell.frame], load);
+        let stores_back = traffic.stores.is_worth_trading_for(body, &traffic.uses);
+        if stores_back {
+            (traffic.uses.insts.iter())
+                .for_each(|&inst| before.entry(inst).or_default().push(entry));
+        }
+        if stores_back || !traffic.loads.insts.is_empty() {
+            (traffic.writers.insts.iter())
+                .for_each(|&inst| after.entry(inst).or_default().push(entry));
+        }
+    }
+    if before.is_empty() && after.is_empty() {
+        return false;
+    }
+    for block in body.blocks.keys() {
+        let mut insts = Values::new();
+        for inst in std::mem::take(&mut body[block].insts) {
+            let loc = body[inst].loc;
+            let mut out = Pieces {
+                body,
+                insts: &mut insts,
+                loc,
+            };
+            for &(frame, load) in before.get(&inst).into_iter().flatten() {
+                let value = out.load(load, frame, true);
+                out.store(load.as_store(), frame, value, true);
+            }
+            out.insts.push(inst);
+            for &(frame, load) in after.get(&inst).into_iter().flatten() {
+                out.load(load, frame, true);
+            }
+        }
+        body[block].insts = insts;
+    }
+    true
+}
+
+fn traffic(body: &Body, events: &Events<'_>) -> Vec<Traffic> {
+    let mut all = vec![Traffic::default(); events.cells.len()];
+    for (block, listed) in events.of.iter() {
+        let runs = body[block].runs;
+        // Nothing that follows needs the value, or runs often.
+        let is_last = body.terminator_op(block) == Op::Unreachable;
+        for event in listed {
+            let note_use = |traffic: &mut Traffic, writes: bool| {
+                traffic.uses.add(event.inst, runs);
+                if writes && !is_last {
+                    traffic.writers.add(event.inst, runs);
+                }
+            };
+            match event.action {
+                Action::Begin(_) => {}
+                Action::Load(cell) | Action::Store(cell) => {
+                    let is_store = matches!(event.action, Action::Store(_));
+                    let own = &mut all[cell];
+                    if is_store {
+                        &mut own.stores
+                    } else {
+                        &mut own.loads
+                    }
+                    .add(event.inst, runs);
+                    for other in events.overlapping(cell).filter(|&other| other != cell) {
+                        if !(is_store && events.cells[cell].covers(events.cells[other])) {
+                            note_use(&mut all[other], is_store);
+                        }
+                    }
+                }
+                Action::Use {
+                    ref cells,
+                    writes,
+                    is_direct,
+                } => {
+                    for traffic in &mut all[cells.clone()] {
+                        let is_covered = traffic.uses.insts.last() == Some(&event.inst);
+                        traffic.is_exposed |= !(is_direct || is_covered && is_last)
+                            || matches!(body[event.inst].op, Op::TailCall(_) | Op::Return);
+                        note_use(traffic, writes);
+                    }
+                }
+            }
+        }
+    }
+    all
+}

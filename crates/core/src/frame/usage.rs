@@ -1,0 +1,182 @@
+//! How one function of the input uses the stack pointer.
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+
+use crate::analysis::{Addresses, Derivation};
+use crate::ir::{Block, Body, Env, IntOp, Op, Value, Width, table};
+
+/// The stack pointer and every frame are aligned to this.
+pub const ALIGNMENT: u32 = 16;
+const MAX_FRAME_BYTES: u32 = 1 << 28;
+
+/// A function's first subtraction of a frame's size from a global.
+#[derive(Clone, Copy, Debug)]
+pub struct Prologue {
+    pub global: u32,
+    pub bytes: u32,
+}
+
+/// `body` must be as it was lifted: folding loses the size of a leaf's frame.
+pub fn prologue(body: &Body) -> Option<Prologue> {
+    body.all_insts().find_map(|(_, inst)| {
+        let (Op::Int(op, Width::W32), &[base, constant]) = (body[inst].op, body.args(inst)) else {
+            return None;
+        };
+        let Op::GlobalGet(global) = body[base].op else {
+            return None;
+        };
+        let bytes = match (op, body.bits(constant)? as u32) {
+            (IntOp::Sub, bytes) => bytes,
+            (IntOp::Add, bytes) => bytes.wrapping_neg(),
+            _ => return None,
+        };
+        ((1..=MAX_FRAME_BYTES).contains(&bytes) && bytes % ALIGNMENT == 0)
+            .then_some(Prologue { global, bytes })
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    None,
+    /// One frame of this size, for the whole function.
+    Frame(u32),
+    /// Its own business, such as `alloca`: it stays below the stack pointer, and puts that back.
+    Private,
+    /// Other functions' frames matter to it: it scans the stack, switches it, or leaves it moved.
+    Irregular,
+}
+
+/// The stack pointer less its value on entry, if that is known.
+type Level = Option<i32>;
+
+pub fn usage(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage {
+    let insts = || body.all_insts().map(|(_, inst)| inst);
+    let reads: Vec<Value> = insts()
+        .filter(|&inst| body[inst].op == Op::GlobalGet(pointer))
+        .collect();
+    let is_written = insts().any(|inst| body[inst].op == Op::GlobalSet(pointer));
+    let has_try = body.regions.len() > 1;
+    if reads.is_empty() && !is_written && !has_try {
+        return Usage::None;
+    }
+    let addresses = (reads.len() <= Addresses::MAX_ROOTS).then(|| Addresses::new(body, &reads));
+    let Some(addresses) = addresses.flatten() else {
+        return Usage::Irregular;
+    };
+    let mut walk = Walk {
+        env,
+        body,
+        pointer,
+        frame,
+        is_leaf: !is_written,
+        addresses,
+        reads: &reads,
+        read_at: FxHashMap::default(),
+        is_plain: reads.len() == 1 && !has_try,
+    };
+    match (walk.run(), frame) {
+        (None, _) => Usage::Irregular,
+        (_, Some(bytes)) if walk.is_plain => Usage::Frame(bytes),
+        _ => Usage::Private,
+    }
+}
+
+struct Walk<'a> {
+    env: &'a Env,
+    body: &'a Body,
+    pointer: u32,
+    frame: Option<u32>,
+    is_leaf: bool,
+    addresses: Addresses,
+    reads: &'a [Value],
+    read_at: FxHashMap<Value, Level>,
+    /// Nothing so far speaks against one frame of a fixed size.
+    is_plain: bool,
+}
+
+impl Walk<'_> {
+    /// `None` if the function is irregular.
+    fn run(&mut self) -> Option<()> {
+        let body = self.body;
+        let mut on_entry: PrimaryMap<Block, Option<Level>> = table(body.blocks.len(), None);
+        on_entry[Block::ENTRY] = Some(Some(0));
+        for (block, data) in body.blocks.iter() {
+            let mut level = on_entry[block].flatten();
+            for &inst in &data.insts {
+                level = self.step(inst, level)?;
+            }
+            for (index, edge) in data.edges.iter().enumerate() {
+                // Unwinding skips epilogues.
+                let is_landing = index > 0 && body.terminator_op(block) == Op::Try;
+                let level = level.filter(|_| !is_landing);
+                let known = on_entry[edge.target].get_or_insert(level);
+                if *known != level && known.is_some() {
+                    // The blocks of a loop that moves the pointer were walked with a wrong level.
+                    if edge.target <= block {
+                        return None;
+                    }
+                    *known = None;
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn level_of(&self, value: Value) -> Level {
+        let (root, offset) = self.addresses[value].exact()?;
+        Some(self.read_at[&self.reads[root]]?.wrapping_add(offset))
+    }
+
+    fn step(&mut self, inst: Value, level: Level) -> Option<Level> {
+        let (op, args) = (self.body[inst].op, self.body.args(inst));
+        let bottom = self.frame.map(|bytes| -(bytes as i32));
+        match op {
+            Op::GlobalGet(global) if global == self.pointer => {
+                self.read_at.insert(inst, level);
+                self.is_plain &= level == Some(0);
+                return Some(level);
+            }
+            Op::GlobalSet(global) if global == self.pointer => {
+                let new = self.level_of(args[0]);
+                self.is_plain &= new == Some(0) || (new.is_some() && new == bottom);
+                let is_own = self.addresses[args[0]].roots != 0 && new <= Some(0);
+                return is_own.then_some(new);
+            }
+            Op::Return | Op::TailCall(_) if level != Some(0) => return None,
+            // Holding the frame for longer than the function did would take more stack.
+            Op::Call(_) => self.is_plain &= level == bottom,
+            // Realigning, or a leaf's `alloca`, reaches below the frame.
+            Op::Int(IntOp::And, _) if self.addresses[inst].roots != 0 => {
+                let keeps_low_bits = |bits: u64| bits < MAX_FRAME_BYTES.into();
+                self.is_plain &= self.body.bits(args[1]).is_some_and(keeps_low_bits)
+                    || args.iter().all(|&arg| self.level_of(arg).is_none());
+            }
+            Op::Int(IntOp::Sub, _) if self.is_leaf => {
+                let from = self.level_of(args[0]);
+                self.is_plain &= from.is_none() || (from != bottom && from != Some(0));
+            }
+            Op::Load(access) | Op::Store(access) => {
+                if let Some(base) = self.level_of(args[0]) {
+                    let end = i64::from(base) + access.end() as i64;
+                    if end > 0 {
+                        return None;
+                    }
+                    self.is_plain &=
+                        bottom.is_some_and(|it| end - i64::from(access.bytes()) >= it.into());
+                }
+            }
+            _ => {}
+        }
+        (self.frame.is_some() || !self.is_leaf || !self.hands_on_address(inst)).then_some(level)
+    }
+
+    /// In a function with no frame, the only addresses on the stack are those of other frames.
+    fn hands_on_address(&self, inst: Value) -> bool {
+        let mut operands = self.body.args(inst).iter().enumerate();
+        operands.any(|(index, &arg)| {
+            let Derivation { roots, .. } = self.addresses[arg];
+            roots != 0 && self.body.reach(self.env, inst, index) != crate::ir::Reach::NONE
+        })
+    }
+}

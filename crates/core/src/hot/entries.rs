@@ -1,0 +1,92 @@
+//! How often each function runs.
+
+use crate::analysis::CallGraph;
+use crate::ir::{Body, table};
+use crate::program::Program;
+
+/// Without a profile, no function counts as running more often than this for one call from outside.
+const MAX_ESTIMATE: f64 = 1e6;
+/// A profile's counts are scaled so that the whole run has this many operations for each byte of code.
+/// With the default costs, 1% of the time is then worth about 12% of the code.
+const OPERATIONS_PER_BYTE: f64 = 4.0;
+
+#[derive(Clone, Copy, Default)]
+pub struct Entries {
+    /// What the profile says, if it knows the function.
+    pub recorded: Option<f64>,
+    /// What is left after inlining, as of the latest [`count_entries`].
+    pub now: f64,
+}
+
+impl Entries {
+    pub fn recorded(count: f64) -> Self {
+        Self {
+            recorded: Some(count),
+            now: count,
+        }
+    }
+}
+
+/// Makes the recorded counts independent of how long the run was.
+pub fn scale_entries(program: &mut Program, code_bytes: usize) {
+    let operations = |body: &Body| -> f64 {
+        let blocks = body.blocks.values();
+        blocks
+            .map(|it| f64::from(it.runs) * it.insts.len() as f64)
+            .sum()
+    };
+    let each = program
+        .defined()
+        .map(|(_, it)| it.entries.now * operations(&it.body));
+    let scale = OPERATIONS_PER_BYTE * code_bytes as f64 / each.sum::<f64>().max(1.0);
+    for function in program.funcs.values_mut().flatten() {
+        if let Some(count) = function.entries.recorded {
+            function.entries = Entries::recorded(count * scale);
+        }
+    }
+}
+
+/// Works out each function's entries from the calls that remain, callers first.
+pub fn count_entries(program: &mut Program, graph: &CallGraph) {
+    let mut incoming = table(program.funcs.len(), 0.0);
+    // Round a cycle only recorded counts can be trusted, and those are the previous ones.
+    for (caller, function) in program
+        .defined()
+        .filter(|(_, it)| it.entries.recorded.is_some())
+    {
+        for (block, _, callee) in function.body.direct_calls() {
+            if graph.closes_cycle(caller, callee) {
+                incoming[callee] += function.entries.now * f64::from(function.body[block].runs);
+            }
+        }
+    }
+    let from_outside = if program.is_profiled { 0.0 } else { 1.0 };
+    for &func in graph.layers().iter().rev().flatten() {
+        let function = &mut program[func];
+        let now = match (function.entries.recorded, function.is_pinned) {
+            (Some(recorded), true) => recorded,
+            (Some(recorded), false) => recorded.min(incoming[func]),
+            (None, true) => MAX_ESTIMATE.min(incoming[func] + from_outside),
+            (None, false) => MAX_ESTIMATE.min(incoming[func]),
+        };
+        function.entries.now = now;
+        for (block, _, callee) in function.body.direct_calls() {
+            incoming[callee] += now * f64::from(function.body[block].runs);
+        }
+    }
+}
+
+/// Adds the runs of a function with the same code, whose work `body` takes over.
+pub fn absorb((body, own): (&mut Body, &mut Entries), (other, added): (&Body, Entries)) {
+    let (Some(first), Some(second)) = (own.recorded, added.recorded) else {
+        own.recorded = own.recorded.or(added.recorded);
+        return;
+    };
+    *own = Entries::recorded(first + second);
+    if second > 0.0 && body.blocks.len() == other.blocks.len() {
+        let share = (second / (first + second)) as f32;
+        for (data, twin) in body.blocks.values_mut().zip(other.blocks.values()) {
+            data.runs += (twin.runs - data.runs) * share;
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Decides which blocks count as hot, which loops to unroll and which indirect calls to guard.
+
+use inline_opt_config::Settings;
+
+use super::guard::{Guard, guards, insert_guards};
+use super::trips::{CountedLoop, counted_loops};
+use super::unroll::unroll;
+use crate::analysis::CallGraph;
+use crate::ir::{Body, Env, Func, Op};
+use crate::program::{Finished, Program};
+use crate::simplify::simplify;
+use crate::{frame, parallel};
+
+/// An instruction with its operands, as a rule.
+const INST_BYTES: f64 = 4.0;
+/// The test, and the second call with its arguments.
+const GUARD_BYTES: f64 = 24.0;
+/// Without a profile, the runs from which a block is hot: in effect, those in loops.
+const ESTIMATED_HOT_RUNS: f64 = 2.0;
+
+/// What an edit must be worth, and what it may take.
+#[derive(Clone, Copy)]
+pub struct Terms<'a> {
+    pub settings: &'a Settings,
+    pub round: u32,
+    /// The least benefit for a byte, times its function's entries. `None` looks at each function alone.
+    pub price: Option<f64>,
+    pub bytes: i64,
+}
+
+/// No function may be stale. Tells whether any was changed.
+pub fn sharpen(program: &mut Program, graph: &CallGraph, terms: Terms<'_>) -> bool {
+    let mut funcs: Vec<Func> = program.defined().map(|(func, _)| func).collect();
+    funcs.sort_by(|&a, &b| program[b].entries.now.total_cmp(&program[a].entries.now));
+    let (mut left, mut changed) = (terms.bytes, false);
+    for batch in parallel::batches(funcs, |&func| program[func].rough_size()) {
+        let edited = parallel::map(batch, |func| Some((func, edit(program, func, terms)?)));
+        for (func, finished) in edited.into_iter().flatten() {
+            let (old, new) = (&program[func].code, &finished.code);
+            let growth = i64::from(new.footprint()) - i64::from(old.footprint());
+            if growth <= left.max(0)
+                && new.size <= terms.settings.max_function_size.max(old.size)
+                && new.locals <= terms.settings.max_locals.max(old.locals)
+            {
+                left -= growth;
+                changed |= new.bytes != old.bytes;
+                program.install(func, finished, graph);
+            }
+        }
+    }
+    changed
+}
+
+fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
+    let (env, old) = (&program.env, &program[func].body);
+    // The runs that pay for a byte, at a worth of 1.
+    let mut runs_per_byte = terms
+        .price
+        .map_or(1.0, |price| price / program[func].entries.now);
+    let mut hot_runs = runs_per_byte;
+    if !program.is_profiled {
+        runs_per_byte = runs_per_byte.max(1.0);
+        hot_runs = hot_runs.max(ESTIMATED_HOT_RUNS);
+    }
+    let hot_runs = hot_runs as f32;
+    if !old.blocks.values().any(|it| it.runs >= hot_runs) {
+        return None;
+    }
+    let mut body = old.clone();
+    body.hot_runs = hot_runs;
+    let pays = |(benefit, growth): (f64, f64)| benefit >= growth * runs_per_byte;
+
+    let mut guards = guards(env, &body);
+    guards.retain(|guard| pays(weigh_guard(&body, guard, terms)));
+    let mut loops = counted_loops(&body);
+    loops.retain(|it| pays(weigh_loop(&body, it, terms)));
+    if !guards.is_empty() {
+        insert_guards(env, &mut body, &guards);
+    } else if !loops.is_empty() {
+        unroll(&mut body, &loops);
+    } else if !gains_by_heat(env, old, &body) {
+        return None;
+    }
+    body.debug_verify(env, "editing hot code");
+    Some(Finished::new(env, func, simplify(env, &body)))
+}
+
+/// Whether a block has become hot that the simplifier would now treat differently.
+fn gains_by_heat(env: &Env, old: &Body, new: &Body) -> bool {
+    let mut heated = new
+        .all_insts()
+        .filter(|&(block, _)| new.is_hot(block) && !old.is_hot(block));
+    heated.any(|(_, inst)| new.has_frames || env.bulk(new[inst].op).is_some())
+}
+
+/// Its benefit for one run of the function, and its bytes.
+fn weigh_guard(
+    body: &Body,
+    guard: &Guard,
+    Terms {
+        settings, round, ..
+    }: Terms<'_>,
+) -> (f64, f64) {
+    let gain = f64::from(guard.share)
+        * (settings.indirect_cost.at(round) + settings.call_penalty.at(round) / 2.0);
+    (
+        f64::from(body[guard.block].runs) * (gain - settings.branch_cost.at(round)),
+        GUARD_BYTES,
+    )
+}
+
+/// The same for a loop. What is known in a trip folds away, and so do the slots that it indexes.
+fn weigh_loop(
+    body: &Body,
+    counted: &CountedLoop,
+    Terms {
+        settings, round, ..
+    }: Terms<'_>,
+) -> (f64, f64) {
+    let trip = &counted.trips[0];
+    let (mut benefit, mut all, mut kept) = (0.0, 0.0, 0.0);
+    for &block in &counted.blocks {
+        for &inst in &body[block].insts {
+            let first = body.args(inst).first().and_then(|arg| trip.get(arg));
+            let is_slot = first
+                .and_then(|it| it.base)
+                .is_some_and(|it| frame::is_address(body, it));
+            let worth = match body[inst].op {
+                Op::Jump | Op::Frame(_) => continue,
+                Op::Branch if first.is_some_and(|it| it.base.is_none()) => {
+                    Some(&settings.branch_cost)
+                }
+                Op::Load(_) | Op::Store(_) if is_slot => {
+                    kept += 0.5;
+                    Some(&settings.alloc_cost)
+                }
+                _ if trip.contains_key(&inst) => Some(&settings.prim_cost),
+                _ => None,
+            };
+            all += 1.0;
+            match worth {
+                Some(worth) => benefit += worth.at(round) * f64::from(body[block].runs),
+                None => kept += 1.0,
+            }
+        }
+    }
+    (
+        benefit,
+        (kept * counted.trips.len() as f64 - all) * INST_BYTES,
+    )
+}

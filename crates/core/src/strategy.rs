@@ -1,0 +1,64 @@
+//! What the settings ask of the pipeline as a whole.
+
+use inline_opt_config::{PerRound, Preset, Settings};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strategy {
+    Size,
+    /// Each call is decided from its caller and its callee alone.
+    Independent,
+    /// `Size`, and then the whole module's calls compete for this many percent more, if there is a cap.
+    Budget(Option<f64>),
+}
+
+impl Strategy {
+    pub fn of(settings: &Settings) -> Self {
+        match (settings.max_growth, settings.preset, &settings.pgo_bytes) {
+            (None, Preset::Size, _) => Self::Size,
+            (None, _, None) => Self::Independent,
+            (percent, ..) => Self::Budget(percent),
+        }
+    }
+}
+
+/// How many rounds have values of their own.
+pub fn listed_rounds(settings: &Settings) -> u32 {
+    let s = settings;
+    let lists = [
+        &s.threshold,
+        &s.call_penalty,
+        &s.loop_penalty,
+        &s.alloc_cost,
+        &s.prim_cost,
+        &s.branch_cost,
+        &s.indirect_cost,
+        &s.branch_factor,
+        &s.toplevel_threshold,
+        &s.lifting_benefit,
+    ];
+    lists
+        .iter()
+        .map(|list| list.values().len() as u32)
+        .max()
+        .unwrap_or(1)
+}
+
+/// The `size` preset under the user's limits: what `max-growth` is measured from.
+pub fn baseline(settings: &Settings) -> Settings {
+    let mut size = Settings::preset(Preset::Size);
+    let lowest = |own: &PerRound| own.values().iter().copied().fold(0.0, f64::min).into();
+    size.threshold = lowest(&settings.threshold);
+    size.toplevel_threshold = lowest(&settings.toplevel_threshold);
+    size.branch_factor = settings.branch_factor.clone();
+    (size.rounds, size.converge, size.bisect) = (
+        settings.rounds.min(size.rounds),
+        settings.converge,
+        settings.bisect,
+    );
+    (size.max_depth, size.max_function_size, size.max_locals) = (
+        settings.max_depth,
+        settings.max_function_size,
+        settings.max_locals,
+    );
+    size
+}
