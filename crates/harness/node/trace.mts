@@ -22,6 +22,8 @@ const ROW = 16;
 const PAGE = 4096;
 const WATCHED_IMPORT_CALLS = 64;
 const LONGEST_PAYLOAD = 8;
+const IMPORTED_STACK_TOP = 0x1f000;
+const TAKES_ADDRESS = ["host.poke", "host.read", "host.read_through", "host.write"];
 const hostTag = new WebAssembly.Tag({ parameters: [] });
 
 function parse(type: string, text: string): unknown {
@@ -92,16 +94,29 @@ class Run {
     }
   }
 
-  poke(address: number): void {
+  useAddress(name: string, address: number, size: number): void {
+    if (name === "host.write") this.importCalls++;
     for (const item of this.watched.values()) {
-      if (item instanceof WebAssembly.Memory) new Uint8Array(item.buffer)[address >>> 0]++;
+      if (!(item instanceof WebAssembly.Memory)) continue;
+      const memory = Buffer.from(item.buffer);
+      const isIndirect = name === "host.read_through";
+      if (isIndirect && address + 4 > memory.length) continue;
+      const start = isIndirect ? memory.readUInt32LE(address) : address;
+      const bytes = memory.subarray(start, start + size);
+      if (name === "host.poke") memory[address]++;
+      else if (name === "host.write") bytes.set(bytes.map((_, i) => (this.importCalls + i) * 37));
+      else this.events.push(`the host reads [${bytes.toString("hex")}]`);
     }
   }
 
   callImport(name: string, args: unknown[], results: string[]): unknown {
     if (this.importCallsInStep++ < WATCHED_IMPORT_CALLS) this.noteChanges();
     this.events.push(`${name}(${this.show(args)})`);
-    if (name === "host.poke") this.poke(args[0] as number);
+    if (TAKES_ADDRESS.includes(name)) {
+      this.useAddress(name, (args[0] as number) >>> 0, (args[1] as number) >>> 0);
+    }
+    const callback = this.watched.get("callback");
+    if (name === "host.call_back" && typeof callback === "function") return callback(...args);
     if (name === "host.throw") throw new WebAssembly.Exception(hostTag, []);
     const values = results.map((type) => parse(type, String((++this.importCalls * 5) % 8)));
     return values.length === 1 ? values[0] : values;
@@ -115,7 +130,8 @@ class Run {
         return new WebAssembly.Tag({ parameters: wanted.params.map(jsType) });
       case "global": {
         const type = { value: jsType(wanted.type), mutable: wanted.mutable };
-        return new WebAssembly.Global(type, parse(wanted.type, "3"));
+        const value = wanted.name === "__stack_pointer" ? IMPORTED_STACK_TOP : 3;
+        return new WebAssembly.Global(type, parse(wanted.type, String(value)));
       }
       case "table": {
         const limits = { initial: wanted.initial, maximum: wanted.maximum ?? undefined };

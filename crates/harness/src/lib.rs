@@ -11,6 +11,8 @@ mod failure;
 mod node;
 mod optimizer;
 mod runtime;
+mod text;
 
 pub use failure::{Failure, FailureKind};
 pub use optimizer::{Configuration, optimize, optimize_with_decisions};
+pub use text::assemble;

@@ -5,10 +5,11 @@ use std::fmt;
 use fastrand::Rng;
 
 use super::statistics::Counts;
-use super::{Args, program, settings, smith};
+use super::{Args, frames, program, settings, smith};
 use crate::fixture::check_thoroughly;
+use crate::oracle::shadow_stack::Stack;
 use crate::oracle::{Budget, Call, Oracle, check_contract};
-use crate::{Configuration, Failure, FailureKind, hints, optimize};
+use crate::{Configuration, Failure, assemble, hints, optimize};
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Generator {
@@ -18,6 +19,8 @@ pub enum Generator {
     Program,
     /// The same with legacy exceptions, run on Node
     Legacy,
+    /// Frames on a shadow stack, whose addresses escape in every way
+    Frames,
 }
 
 #[derive(Clone)]
@@ -44,6 +47,7 @@ impl Generator {
             Self::Smith => smith::generate(rng),
             Self::Program => program::generate(rng, false),
             Self::Legacy => program::generate(rng, true),
+            Self::Frames => frames::generate(rng),
         }
     }
 }
@@ -52,27 +56,29 @@ impl Case {
     pub(super) fn generate(seed: u64, args: &Args) -> Self {
         let mut rng = Rng::with_seed(seed);
         let drawn = match rng.u8(..10) {
-            0..4 => Generator::Smith,
-            4..8 => Generator::Program,
-            _ => Generator::Legacy,
+            0..3 => Generator::Smith,
+            3..6 => Generator::Program,
+            6 => Generator::Legacy,
+            _ => Generator::Frames,
         };
         let generator = args.generator.unwrap_or(drawn);
         let (wat, calls) = generator.generate(&mut rng);
         let checks_hints = rng.u8(..5) == 0 || args.hints;
+        // A module that only happens to look as if it had a shadow stack breaks the assumptions.
+        let may_assume = generator == Generator::Frames || !seems_to_have_stack(&wat);
         Self {
             seed,
             generator,
             wat,
             calls,
-            configuration: settings::random(&mut rng, generator, checks_hints),
+            configuration: settings::random(&mut rng, generator, checks_hints, may_assume),
             thorough: rng.u8(..8) == 0,
             checks_hints,
         }
     }
 
     pub(super) fn check(&self, oracle: &mut Oracle) -> Result<Counts, Failure> {
-        let input =
-            wat::parse_str(&self.wat).map_err(|error| FailureKind::Harness.because(error))?;
+        let input = assemble(&self.wat)?;
         let settings = &self.configuration.settings;
         let output = optimize(&input, settings, 1)?;
         let baseline = match oracle.baseline(&input, &self.calls, Budget::Tight) {
@@ -84,14 +90,14 @@ impl Case {
             }
             Err(error) => return Err(error.into()),
         };
-        oracle.compare(&baseline, &output.wasm, settings.unused_imports)?;
+        oracle.compare(&baseline, &output.wasm, settings)?;
         if self.thorough {
             check_thoroughly(oracle, &baseline, &input, &self.configuration, &output)?;
         }
         let mut counts = Counts::of_run(&baseline.trace.steps, &output.report);
         if self.checks_hints {
             let optimize = |wasm: &[u8]| Ok(optimize(wasm, settings, 1)?.wasm);
-            counts.hints = hints::check(oracle, &baseline, optimize)?;
+            counts.hints = hints::check(oracle, &baseline, settings.shadow_stack, optimize)?;
         }
         Ok(counts)
     }
@@ -102,12 +108,21 @@ impl Case {
             .lines()
             .map(|line| format!(";; {line}"))
             .collect();
-        lines.push(format!(";;! under {}\n;;! start", self.configuration));
+        let mut configuration = self.configuration.to_string();
+        if configuration.contains(settings::ASSUME_NOTHING) && self.generator != Generator::Frames {
+            configuration = configuration.replace(&format!("; {}", settings::ASSUME_NOTHING), "");
+            lines.push(format!(";;! with {}", settings::ASSUME_NOTHING));
+        }
+        lines.push(format!(";;! under {configuration}\n;;! start"));
         lines.extend(self.checks_hints.then(|| ";;! hint-oracle".to_owned()));
         lines.extend(self.thorough.then(|| ";;! thorough".to_owned()));
         lines.extend(self.calls.iter().map(|call| format!(";;! call {call}")));
         lines.join("\n") + "\n" + &self.wat
     }
+}
+
+fn seems_to_have_stack(wat: &str) -> bool {
+    assemble(wat).is_ok_and(|wasm| matches!(Stack::find(&wasm), Ok(Some(_))))
 }
 
 impl fmt::Display for Case {
@@ -127,6 +142,7 @@ impl fmt::Display for Generator {
             Self::Smith => "smith",
             Self::Program => "program",
             Self::Legacy => "legacy",
+            Self::Frames => "frames",
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod case;
+mod frames;
 mod program;
 mod settings;
 mod shrink;
@@ -22,9 +23,10 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::fixture::Fixture;
 use crate::oracle::Oracle;
 use crate::runtime::{core_count, on_large_stack};
-use crate::{Failure, FailureKind, optimize};
+use crate::{Failure, FailureKind, assemble, optimize};
 use case::Case;
 pub use case::Generator;
+pub use frames::with_disturbed_frames;
 use statistics::Counts;
 pub use statistics::Statistics;
 
@@ -226,7 +228,7 @@ fn save(case: &Case, failure: &Failure, folder: &Path) -> Result<PathBuf> {
 }
 
 fn save_output(case: &Case, input: &Path) -> Result<()> {
-    if let Ok(output) = optimize(&wat::parse_str(&case.wat)?, &case.configuration.settings, 1) {
+    if let Ok(output) = optimize(&assemble(&case.wat)?, &case.configuration.settings, 1) {
         let text = wasmprinter::print_bytes(output.wasm)?;
         fs::write(input.with_extension("after.wat"), text)?;
     }

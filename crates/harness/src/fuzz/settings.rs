@@ -6,6 +6,7 @@ use super::Generator;
 use crate::Configuration;
 use crate::optimizer::PRESETS;
 
+pub(super) const ASSUME_NOTHING: &str = "shadow-stack = \"off\"";
 const COSTS: &[&str] = &["0", "1", "60", "[0, 200]", "[40, 0, 5]"];
 const KEYS: [(&str, &[&str]); 20] = [
     ("threshold", &["-10", "20", "100", "1000", "[-5, 300]"]),
@@ -38,13 +39,21 @@ const RULE_KEYS: [(&str, &[&str]); 4] = [
 ];
 
 /// The hint oracle needs `speed` and `separate`: else a merge may rightly make a hint false.
-pub(super) fn random(rng: &mut Rng, generator: Generator, for_hints: bool) -> Configuration {
+pub(super) fn random(
+    rng: &mut Rng,
+    generator: Generator,
+    for_hints: bool,
+    may_assume: bool,
+) -> Configuration {
     let mut line = pick(rng, if for_hints { &["speed"] } else { &PRESETS }).to_owned();
     if rng.bool() {
         line += " forced";
     }
     if for_hints {
         line += "; hint-conflict = \"separate\"";
+    }
+    if rng.u8(..6) == 0 || !may_assume {
+        line += &format!("; {ASSUME_NOTHING}");
     }
     if rng.u8(..3) == 0 {
         for (key, values) in KEYS {

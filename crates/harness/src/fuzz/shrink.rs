@@ -1,7 +1,8 @@
 //! Makes a failing case smaller, for as long as it fails in the same way.
 //!
 //! Edits work on printed text, one instruction a line. Any edit may be tried: those that leave the
-//! module invalid are cheap to reject.
+//! module invalid are cheap to reject. A `frames` program must go on keeping the assumptions about
+//! the shadow stack, so it loses only the parts that its generator marked as optional.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -11,7 +12,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use wasmparser::{Parser, ValType, ValidPayload};
 
-use super::case::Case;
+use super::case::{Case, Generator};
+use super::frames::OPTIONAL;
 use crate::Failure;
 use crate::oracle::{Interface, Oracle, is_valid};
 
@@ -35,7 +37,13 @@ pub(super) fn shrink(
     loop {
         let size = shrinker.case.wat.len();
         shrinker.drop_calls();
-        if shrinker.cut_lines().is_err() || shrinker.case.wat.len() == size {
+        if shrinker.case.generator == Generator::Frames {
+            shrinker.cut_optional_parts();
+        } else if shrinker.cut_lines().is_err() {
+            return (shrinker.case, shrinker.failure);
+        }
+        if shrinker.case.wat.len() == size {
+            shrinker.case.wat = without_marks(&shrinker.case.wat);
             return (shrinker.case, shrinker.failure);
         }
     }
@@ -85,6 +93,17 @@ impl Shrinker<'_> {
         }
     }
 
+    /// One pass, longest first. What is cut is blanked, so that the other parts stay in place.
+    fn cut_optional_parts(&mut self) {
+        for part in optional_parts(&self.case.wat) {
+            if self.case.wat[part.clone()].starts_with(OPTIONAL.0) {
+                let blank = "\t".repeat(part.len());
+                self.attempt(|case| case.wat.replace_range(part, &blank));
+            }
+        }
+        self.case.wat.retain(|letter| letter != '\t');
+    }
+
     /// One pass over the cuts, longest first.
     fn cut_lines(&mut self) -> Result<()> {
         let wasm = wat::parse_str(&self.case.wat)?;
@@ -126,6 +145,25 @@ impl Shrinker<'_> {
         }
         Ok(())
     }
+}
+
+fn optional_parts(text: &str) -> Vec<Range<usize>> {
+    let (mut starts, mut parts) = (Vec::new(), Vec::new());
+    for (at, _) in text.match_indices("(;") {
+        if text[at..].starts_with(OPTIONAL.0) {
+            starts.push(at);
+        } else if text[at..].starts_with(OPTIONAL.1) {
+            parts.extend(starts.pop().map(|start| start..at + OPTIONAL.1.len()));
+        }
+    }
+    parts.sort_by_key(|part| Reverse(part.len()));
+    parts
+}
+
+fn without_marks(text: &str) -> String {
+    let text = text.replace(OPTIONAL.0, "").replace(OPTIONAL.1, "");
+    let lines = text.split_inclusive('\n');
+    lines.filter(|line| !line.trim().is_empty()).collect()
 }
 
 /// Removes a whole function, export, segment or the like.

@@ -5,9 +5,9 @@ mod branches;
 use std::fmt;
 
 use anyhow::Result;
-use inline_opt_config::UnusedImports;
+use inline_opt_config::{ShadowStack, UnusedImports};
 
-use crate::oracle::{Baseline, Budget, Call, Oracle};
+use crate::oracle::{Baseline, Budget, Call, Liberties, Oracle};
 use crate::{Failure, FailureKind};
 pub use branches::Branches;
 use branches::Ways;
@@ -33,6 +33,7 @@ pub struct Tally {
 pub fn check(
     oracle: &mut Oracle,
     input: &Baseline<'_>,
+    shadow_stack: ShadowStack,
     optimize: impl Fn(&[u8]) -> Result<Vec<u8>, Failure>,
 ) -> Result<Tally, Failure> {
     // The output may get further, and go ways that the input never did.
@@ -50,7 +51,15 @@ pub fn check(
         _ => (ways.taken != ways.not_taken).then_some(ways.taken),
     });
     let output = optimize(&branches.with_hints(true_hints.clone())?)?;
-    oracle.compare(input, &output, UnusedImports::Remove)?;
+    let imports = UnusedImports::Remove;
+    oracle.compare(
+        input,
+        &output,
+        Liberties {
+            imports,
+            shadow_stack,
+        },
+    )?;
     let confirmed = confirm(oracle, &output, input.calls)?;
 
     let twin = branches.with_hints(true_hints.map(|hint| hint.or(Some(true))))?;

@@ -3,7 +3,10 @@
 //! Each module is run with the same stub imports and the same calls, and all that a host could
 //! see is written to a [`Trace`]. The two traces must be equal.
 
+pub mod shadow_stack;
+
 mod features;
+mod host_memory;
 mod interface;
 mod on_node;
 mod on_wasmtime;
@@ -12,7 +15,7 @@ mod trace;
 mod values;
 mod watch;
 
-use inline_opt_config::UnusedImports;
+use inline_opt_config::{Settings, ShadowStack, UnusedImports};
 
 pub use crate::runtime::Budget;
 pub(crate) use features::is_valid;
@@ -21,6 +24,33 @@ pub use trace::{Call, Outcome, Step, Trace};
 
 use crate::node::Node;
 use crate::{Failure, FailureKind};
+use shadow_stack::Stack;
+
+/// What the settings allow an output to change.
+#[derive(Clone, Copy, Debug)]
+pub struct Liberties {
+    pub imports: UnusedImports,
+    pub shadow_stack: ShadowStack,
+}
+
+impl From<&Settings> for Liberties {
+    fn from(settings: &Settings) -> Self {
+        Self {
+            imports: settings.unused_imports,
+            shadow_stack: settings.shadow_stack,
+        }
+    }
+}
+
+/// Memory must match byte for byte.
+impl From<UnusedImports> for Liberties {
+    fn from(imports: UnusedImports) -> Self {
+        Self {
+            imports,
+            shadow_stack: ShadowStack::Off,
+        }
+    }
+}
 
 /// Keeps one Node process for all the modules that need it.
 #[derive(Default)]
@@ -33,6 +63,7 @@ pub struct Baseline<'a> {
     pub(crate) wasm: &'a [u8],
     pub(crate) calls: &'a [Call],
     on_node: bool,
+    stack: Option<Stack>,
     pub trace: Trace,
 }
 
@@ -50,6 +81,7 @@ impl Oracle {
             wasm,
             calls,
             on_node,
+            stack: Stack::find(wasm)?,
             trace,
         })
     }
@@ -59,14 +91,22 @@ impl Oracle {
         &mut self,
         input: &Baseline<'_>,
         output: &[u8],
-        imports: UnusedImports,
+        liberties: impl Into<Liberties>,
     ) -> Result<Trace, Failure> {
-        check_contract(input.wasm, output, imports)?;
+        let liberties = liberties.into();
+        check_contract(input.wasm, output, liberties.imports)?;
         let steps = input.trace.steps.len();
         let trace = self
             .trace(output, input.calls, Budget::Ample, input.on_node, steps)
             .map_err(|error| FailureKind::InvalidOutput.because(error))?;
-        match input.trace.first_difference(&trace) {
+        let stack = (input.stack.as_ref()).filter(|_| liberties.shadow_stack == ShadowStack::Auto);
+        let difference = match stack {
+            Some(stack) => stack
+                .view(&input.trace)
+                .first_difference(&stack.view(&trace)),
+            None => input.trace.first_difference(&trace),
+        };
+        match difference {
             Some(difference) => Err(FailureKind::Behaviour.because(difference)),
             None => Ok(trace),
         }

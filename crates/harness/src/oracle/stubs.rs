@@ -1,22 +1,22 @@
 //! Imports for any module.
 //!
-//! A function records its call, and returns small values that change from call to call. Two have
-//! an effect: `host.poke(address)` adds one to that byte of each memory that the host holds, and
-//! `host.throw()` throws. A memory starts out nonzero. A memory or a global that is imported twice
-//! under one name is one object.
+//! A function records its call, and returns small values that change from call to call. Those
+//! that `docs/testing.md` lists have an effect too. A memory starts out nonzero. A memory or a
+//! global that is imported twice under one name is one object.
 
 use std::collections::HashMap;
 use std::fmt;
 
 use anyhow::{Context, Result};
 use wasmtime::{
-    AsContextMut, ExnRef, ExnRefPre, ExnType, Extern, ExternType, Func, FuncType, Global, Module,
-    Tag, TagType, Val,
+    AsContextMut, Caller, ExnRef, ExnRefPre, ExnType, Extern, ExternType, Func, FuncType, Global,
+    Module, Tag, TagType, Val,
 };
 
-use super::on_wasmtime::Cx;
-use super::values;
+use super::on_wasmtime::{Cx, Host};
+use super::shadow_stack::{IMPORTED_STACK_TOP, STACK_POINTER};
 use super::watch::{self, Watched};
+use super::{host_memory, values};
 
 const MEMORY_FILL: u8 = 0xaa;
 /// The host looks at the module's state during this many import calls of each step.
@@ -70,12 +70,15 @@ fn create(cx: &mut Cx<'_>, name: &str, ty: ExternType) -> Result<Extern> {
         ExternType::Func(ty) => {
             let name = name.to_owned();
             let stub = Func::new(&mut *cx, ty.clone(), move |mut caller, args, results| {
-                call_stub(&mut caller.as_context_mut(), &name, &ty, args, results)
+                call_stub(&mut caller, &name, &ty, args, results)
             });
             stub.into()
         }
         ExternType::Global(ty) => {
-            let seed = name.bytes().map(u64::from).sum::<u64>() % VALUE_RANGE;
+            let seed = match name.ends_with(STACK_POINTER) {
+                true => IMPORTED_STACK_TOP.into(),
+                false => name.bytes().map(u64::from).sum::<u64>() % VALUE_RANGE,
+            };
             let value = values::parse(cx, ty.content(), &seed.to_string())?;
             Global::new(&mut *cx, ty, value)?.into()
         }
@@ -88,15 +91,29 @@ fn create(cx: &mut Cx<'_>, name: &str, ty: ExternType) -> Result<Extern> {
 }
 
 fn call_stub(
-    cx: &mut Cx<'_>,
+    caller: &mut Caller<'_, Host>,
     name: &str,
     ty: &FuncType,
     args: &[Val],
     results: &mut [Val],
 ) -> wasmtime::Result<()> {
+    let callback = caller.get_export("callback").and_then(Extern::into_func);
+    let cx = &mut caller.as_context_mut();
     record_call(cx, name, args).map_err(wasmtime::Error::from_anyhow)?;
     match (name, args) {
-        ("host.poke", &[Val::I32(address)]) => poke(cx, address as u32 as usize),
+        ("host.poke", &[Val::I32(address)]) => host_memory::poke(cx, address),
+        ("host.read", &[Val::I32(address), Val::I32(size)]) => host_memory::read(cx, address, size),
+        ("host.read_through", &[Val::I32(cell), Val::I32(size)]) => {
+            host_memory::read_through(cx, cell, size)
+        }
+        ("host.write", &[Val::I32(address), Val::I32(size)]) => {
+            host_memory::write(cx, address, size)
+        }
+        ("host.call_back", _) => {
+            if let Some(callback) = callback {
+                return callback.call(cx, args, results);
+            }
+        }
         ("host.throw", []) => return throw(cx),
         _ => {}
     }
@@ -120,17 +137,6 @@ fn record_call(cx: &mut Cx<'_>, name: &str, args: &[Val]) -> Result<()> {
     let event = format!("{name}({})", values::show_all(cx, args)?);
     cx.data_mut().events.push(event);
     Ok(())
-}
-
-fn poke(cx: &mut Cx<'_>, address: usize) {
-    let items: Vec<_> = (cx.data().watched.iter()).map(|w| w.item.clone()).collect();
-    for item in items {
-        watch::with_bytes(cx, &item, |bytes| {
-            if let Some(byte) = bytes.get_mut(address) {
-                *byte = byte.wrapping_add(1);
-            }
-        });
-    }
 }
 
 fn throw(cx: &mut Cx<'_>) -> wasmtime::Result<()> {

@@ -35,3 +35,8 @@ fn programs() {
 fn programs_with_legacy_exceptions() {
     check_generator(Generator::Legacy, 20);
 }
+
+#[test]
+fn programs_with_frames() {
+    check_generator(Generator::Frames, 25);
+}

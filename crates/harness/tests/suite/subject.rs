@@ -40,7 +40,7 @@ impl Subject {
             if self.compared.insert(output.wasm.clone()) {
                 let mut oracle = Oracle::default();
                 let baseline = oracle.baseline(&self.wasm, &self.calls, Budget::Tight)?;
-                oracle.compare(&baseline, &output.wasm, settings.unused_imports)?;
+                oracle.compare(&baseline, &output.wasm, &settings)?;
             }
             Ok(output)
         });

@@ -9,7 +9,8 @@ use super::types::{Ty, declare};
 const OFFSETS: [u32; 12] = [0, 0, 0, 1, 2, 3, 4, 4, 6, 8, 8, 12];
 
 impl Body<'_> {
-    /// LLVM's frame. A leaf may use it without moving the stack pointer.
+    /// Like LLVM's frame, but code reads it unwritten and strays out of it. Its odd size says that
+    /// this is no shadow stack, so memory must match byte for byte under any settings.
     pub(super) fn with_frame(
         &mut self,
         results: &[Ty],
@@ -17,7 +18,7 @@ impl Body<'_> {
     ) -> String {
         let frame = self.new_local(Ty::I32);
         self.pointers.extend([frame.clone(), frame.clone()]);
-        let size = self.pick(&[16, 32, 48]);
+        let size = self.pick(&[17, 33, 49]);
         let code = self.inside(Label::carrying(results), contents);
         let block = format!("(block {} {code})", declare("result", results));
         let address = format!("(i32.sub (global.get $sp) (i32.const {size}))");

@@ -1,0 +1,59 @@
+//! What the stubs do with an address, in each memory that the host holds. A range that is out of
+//! bounds is left alone.
+
+use super::on_wasmtime::Cx;
+use super::watch;
+
+pub(super) fn poke(cx: &mut Cx<'_>, address: i32) {
+    each_memory(cx, |memory| {
+        if let Some([byte]) = range(memory, address, 1) {
+            *byte = byte.wrapping_add(1);
+        }
+    });
+}
+
+pub(super) fn read(cx: &mut Cx<'_>, address: i32, size: i32) {
+    note_bytes(cx, size, |_| Some(address));
+}
+
+/// Reads at the address that `cell` holds.
+pub(super) fn read_through(cx: &mut Cx<'_>, cell: i32, size: i32) {
+    note_bytes(cx, size, |memory| {
+        Some(i32::from_le_bytes(range(memory, cell, 4)?.try_into().ok()?))
+    });
+}
+
+/// The bytes change from call to call.
+pub(super) fn write(cx: &mut Cx<'_>, address: i32, size: i32) {
+    cx.data_mut().import_calls += 1;
+    let first = cx.data().import_calls;
+    each_memory(cx, |memory| {
+        for (byte, count) in range(memory, address, size)
+            .into_iter()
+            .flatten()
+            .zip(first..)
+        {
+            *byte = (count * 37) as u8;
+        }
+    });
+}
+
+fn note_bytes(cx: &mut Cx<'_>, size: i32, address: impl Fn(&mut [u8]) -> Option<i32>) {
+    let mut events = Vec::new();
+    each_memory(cx, |memory| {
+        let bytes = address(memory).and_then(|address| range(memory, address, size));
+        events.extend(bytes.map(|bytes| format!("the host reads {bytes:02x?}")));
+    });
+    cx.data_mut().events.append(&mut events);
+}
+
+fn range(memory: &mut [u8], address: i32, size: i32) -> Option<&mut [u8]> {
+    (memory.get_mut(address.cast_unsigned() as usize..)?).get_mut(..size.cast_unsigned() as usize)
+}
+
+fn each_memory(cx: &mut Cx<'_>, mut access: impl FnMut(&mut [u8])) {
+    let items: Vec<_> = (cx.data().watched.iter()).map(|w| w.item.clone()).collect();
+    for item in items {
+        watch::with_bytes(cx, &item, &mut access);
+    }
+}
