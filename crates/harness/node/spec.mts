@@ -1,7 +1,8 @@
-// Executes the commands of a script that wast2json wrote. Replies with one entry for each: null,
-// or what went wrong.
+// Executes the commands of a script that wast2json wrote. Replies with one error for each, which
+// is null if all went well, and with each module's profile.
 
 import { readFileSync } from "node:fs";
+import { profileOf } from "./profile.mts";
 import { serve, withDeadline } from "./serve.mts";
 
 type Value = { type: string; value: string };
@@ -38,6 +39,7 @@ function decode({ type, value }: Value): unknown {
 class Session {
   registered: Record<string, Exports> = {};
   instances = new Map<string | undefined, Exports>();
+  byFile = new Map<string, Exports>();
 
   invoke({ action }: Command): unknown[] {
     const exported = this.instances.get(action.module)![action.field];
@@ -63,6 +65,7 @@ class Session {
         const module = new WebAssembly.Module(readFileSync(command.filename));
         const { exports } = new WebAssembly.Instance(module, this.registered);
         this.instances.set(undefined, exports).set(command.name, exports);
+        this.byFile.set(command.filename, exports);
         return;
       }
       case "register":
@@ -93,7 +96,7 @@ class Session {
 
 await serve(({ commands, milliseconds }: { commands: Command[]; milliseconds: number }) => {
   const session = new Session();
-  return commands.map((command) => {
+  const errors = commands.map((command) => {
     try {
       withDeadline(milliseconds, () => session.execute(command));
       return null;
@@ -101,4 +104,6 @@ await serve(({ commands, milliseconds }: { commands: Command[]; milliseconds: nu
       return error instanceof WebAssembly.Exception ? "uncaught exception" : String(error);
     }
   });
+  const profiles = commands.map(({ filename }) => profileOf(session.byFile.get(filename) ?? {}));
+  return { errors, profiles };
 });

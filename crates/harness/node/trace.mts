@@ -1,6 +1,7 @@
 // Records a module's trace, in the form of `src/oracle/trace.rs`. The stubs follow
 // `src/oracle/stubs.rs`; their values differ, since traces of two engines are never compared.
 
+import { profileOf } from "./profile.mts";
 import { missedDeadline, serve, withDeadline } from "./serve.mts";
 
 type RefType = "funcref" | "externref";
@@ -17,6 +18,7 @@ type Call = { label: string; export: string; args: [type: string, text: string][
 type Request = { wasm: number[]; imports: Import[]; calls: Call[]; milliseconds: number };
 type Outcome = Record<string, string>;
 type Step = { label: string; events: string[]; outcome: Outcome };
+type Trace = { steps: Step[]; profile: string[] | null };
 
 const ROW = 16;
 const PAGE = 4096;
@@ -185,7 +187,7 @@ class Run {
   }
 }
 
-function trace({ wasm, imports, calls, milliseconds }: Request): Step[] {
+function trace({ wasm, imports, calls, milliseconds }: Request): Trace {
   const run = new Run();
   const module = new WebAssembly.Module(new Uint8Array(wasm));
   const stubs: Record<string, Record<string, Stub>> = {};
@@ -205,12 +207,12 @@ function trace({ wasm, imports, calls, milliseconds }: Request): Step[] {
       if (typeof item === "function") run.noteText(name, run.show(item));
     }
   });
-  if (!("Returned" in started)) return run.steps;
+  if (!("Returned" in started)) return { steps: run.steps, profile: null };
   for (const call of calls) {
     const args = call.args.map(([type, text]) => parse(type, text));
     if ("Exhausted" in run.step(call.label, milliseconds, () => exports[call.export](...args))) break;
   }
-  return run.steps;
+  return { steps: run.steps, profile: profileOf(exports) };
 }
 
 await serve((request: Request) => {

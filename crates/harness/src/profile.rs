@@ -1,9 +1,13 @@
-//! Records profiles on Wasmtime.
+//! Profiles for tests: recorded, and made up.
 
 use anyhow::{Context, Result};
+use fastrand::Rng;
 use inline_opt_core::{Profile, collect_profile, instrument};
 use wasmtime::{Instance, Module, Store, Val};
 
+use crate::Failure;
+use crate::optimizer::guarded;
+use crate::oracle::{Call, Oracle};
 use crate::runtime::{self, Budget};
 
 /// Instruments `wasm`, makes `calls` of its exports on one instance, and gives the profile's bytes.
@@ -43,4 +47,43 @@ pub fn collect<T>(store: &mut Store<T>, instance: Instance) -> Result<Vec<u8>> {
     let word = instance.get_typed_func::<u32, u64>(&mut *store, Profile::EXPORT)?;
     let bytes = collect_profile(|index| word.call(&mut *store, index))?;
     Ok(Profile::from_bytes(&bytes)?.to_bytes())
+}
+
+/// The profile of `calls` with the oracle's imports, on the oracle's engine. `None` if the module
+/// does not start.
+pub(crate) fn record_with_stubs(
+    oracle: &mut Oracle,
+    wasm: &[u8],
+    calls: &[Call],
+) -> Result<Option<Vec<u8>>, Failure> {
+    let instrumented = guarded(|| instrument(wasm))?;
+    let run = oracle.baseline(&instrumented, calls, Budget::Tight)?;
+    Ok(run.trace.profile)
+}
+
+/// A profile in which nothing ran.
+pub(crate) fn blank(wasm: &[u8]) -> Result<Vec<u8>, Failure> {
+    guarded(|| Ok(Profile::invent(wasm, || 0, |_| 0)?.to_bytes()))
+}
+
+/// A profile that fits the module and is true of no run.
+pub(crate) fn invent(wasm: &[u8], seed: u64) -> Result<Vec<u8>, Failure> {
+    let mut counts = Rng::with_seed(seed);
+    let mut targets = counts.fork();
+    let count = || match seed % 4 {
+        // Hot code, with paths that never ran.
+        0 => [0, 1, 1 << 20, 1 << 20][counts.usize(..4)],
+        // Every magnitude, so one target of an indirect call dominates.
+        1 => counts.u64(..) >> counts.u32(34..64),
+        2 => counts.u64(..100),
+        // Sums overflow.
+        _ => [0, 1, u64::MAX, counts.u64(..)][counts.usize(..4)],
+    };
+    guarded(|| Ok(Profile::invent(wasm, count, |n| targets.usize(..n))?.to_bytes()))
+}
+
+/// Node sends a profile as its words, in decimal.
+pub(crate) fn from_words(words: &[String]) -> Result<Vec<u8>> {
+    let bytes = words.iter().map(|word| word.parse().map(i64::to_le_bytes));
+    Ok(bytes.collect::<Result<Vec<_>, _>>()?.concat())
 }

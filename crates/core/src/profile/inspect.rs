@@ -1,8 +1,10 @@
-//! What a profile says of a module, without optimizing it.
+//! For tests: what a profile says of a module, and profiles that no run gave.
 
 use inline_opt_config::Settings;
 
-use super::{FuncCounts, ModuleCounts, Profile};
+use super::identity::Identity;
+use super::targets::{SLOT_BITS, Site};
+use super::{Build, FuncCounts, Layout, ModuleCounts, Profile, Tally};
 use crate::ir::Func;
 use crate::module::{self, FuncNames};
 use crate::{Error, Report};
@@ -21,5 +23,34 @@ impl Profile {
         let counts = ModuleCounts::load(&settings, wasm, &bodies, first, &names, &mut report)?;
         let of = |index| counts.as_ref()?.of(Func(index)).cloned();
         Ok(((0..total as u32).map(of).collect(), report))
+    }
+
+    /// A profile that fits `wasm`, with counts from `count`. `choose(n)` picks each indirect
+    /// target among `0..n`. For tests: not a stable API.
+    #[doc(hidden)]
+    pub fn invent(
+        wasm: &[u8],
+        mut count: impl FnMut() -> u64,
+        mut choose: impl FnMut(usize) -> usize,
+    ) -> Result<Self, Error> {
+        let input = module::read(wasm)?;
+        let total = input.env.funcs.len();
+        let names = FuncNames::new(&input.customs, &input.shell.links(), total);
+        let bodies: Vec<_> = input.bodies.iter().map(|(_, body)| body).collect();
+        let layout = Layout::of(wasm, &bodies, (total - bodies.len()) as u32, &names)?;
+        let tally = |identity: &Identity| {
+            let counters: Vec<_> = (0..identity.counters).map(|_| count()).collect();
+            let mut entry = |_| {
+                let slot = layout.slots.get(choose(layout.slots.len() + 1));
+                count() << SLOT_BITS | slot.map_or(0, |slot| slot.index.into())
+            };
+            let sites = (0..identity.sites).map(|_| Site(std::array::from_fn(&mut entry)));
+            let sites = sites.collect();
+            (*counters.first()? > 0).then_some(Tally { counters, sites })
+        };
+        let tallies = layout.funcs.iter().map(tally).collect();
+        Ok(Self {
+            builds: vec![Build { layout, tallies }],
+        })
     }
 }

@@ -36,10 +36,7 @@ pub fn instrument(wasm: &[u8]) -> Result<Vec<u8>, Error> {
     let names = FuncNames::new(&input.customs, &links, input.env.funcs.len());
     let bodies: Vec<_> = input.bodies.iter().map(|(_, body)| body).collect();
     let first = (input.env.funcs.len() - bodies.len()) as u32;
-    let mut layout = Layout {
-        funcs: identity::identify(&bodies, first, &names)?,
-        slots: tables::slots(wasm, first)?,
-    };
+    let mut layout = Layout::of(wasm, &bodies, first, &names)?;
     for (identity, body) in layout.funcs.iter_mut().zip(&bodies) {
         if !probes::fit(body, identity) {
             (identity.counters, identity.sites) = (0, 0);
@@ -56,6 +53,21 @@ pub fn instrument(wasm: &[u8]) -> Result<Vec<u8>, Error> {
         .validate_all(&output)
         .map_err(|error| Error::Limit(format!("with its counters, {}", error.message())))?;
     Ok(output)
+}
+
+impl Layout {
+    /// `bodies` are those of the functions from `first` on.
+    pub(super) fn of(
+        wasm: &[u8],
+        bodies: &[&FunctionBody<'_>],
+        first: u32,
+        names: &FuncNames<'_>,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            funcs: identity::identify(bodies, first, names)?,
+            slots: tables::slots(wasm, first)?,
+        })
+    }
 }
 
 fn validator() -> Validator {

@@ -10,7 +10,7 @@ use super::counters::Counters;
 
 pub const KEPT: usize = 4;
 /// Engines allow tables of ten million entries.
-const SLOT_BITS: u32 = 24;
+pub const SLOT_BITS: u32 = 24;
 pub const SLOT_MASK: u64 = (1 << SLOT_BITS) - 1;
 
 /// Each word is a count above a slot.

@@ -29,6 +29,8 @@ pub(super) struct Case {
     pub generator: Generator,
     pub wat: String,
     pub calls: Vec<Call>,
+    /// A profile is recorded from this many of the first calls.
+    pub training_calls: usize,
     pub configuration: Configuration,
     /// Also optimize on several threads, and twice over.
     pub thorough: bool,
@@ -70,6 +72,7 @@ impl Case {
             seed,
             generator,
             wat,
+            training_calls: if rng.u8(..3) == 0 { 1 } else { usize::MAX },
             calls,
             configuration: settings::random(&mut rng, generator, checks_hints, may_assume),
             thorough: rng.u8(..8) == 0,
@@ -79,20 +82,22 @@ impl Case {
 
     pub(super) fn check(&self, oracle: &mut Oracle) -> Result<Counts, Failure> {
         let input = assemble(&self.wat)?;
-        let settings = &self.configuration.settings;
-        let output = optimize(&input, settings, 1)?;
         let baseline = match oracle.baseline(&input, &self.calls, Budget::Tight) {
             Ok(baseline) => baseline,
             // wasm-smith may import what no host can make, such as a non-null struct.
             Err(_) if self.generator == Generator::Smith => {
+                let settings = self.configuration.settings_with(&input, || Ok(None))?;
+                let output = optimize(&input, &settings, 1)?;
                 check_contract(&input, &output.wasm, settings.unused_imports)?;
                 return Ok(Counts::of_run(&[], &output.report));
             }
             Err(error) => return Err(error.into()),
         };
+        let settings = &(self.configuration).settings_for(oracle, &input, self.training())?;
+        let output = optimize(&input, settings, 1)?;
         oracle.compare(&baseline, &output.wasm, settings)?;
         if self.thorough {
-            check_thoroughly(oracle, &baseline, &input, &self.configuration, &output)?;
+            check_thoroughly(oracle, &baseline, &input, settings, &output)?;
         }
         let mut counts = Counts::of_run(&baseline.trace.steps, &output.report);
         if self.checks_hints {
@@ -100,6 +105,10 @@ impl Case {
             counts.hints = hints::check(oracle, &baseline, settings.shadow_stack, optimize)?;
         }
         Ok(counts)
+    }
+
+    pub(super) fn training(&self) -> &[Call] {
+        &self.calls[..self.training_calls.min(self.calls.len())]
     }
 
     pub(super) fn to_fixture(&self, failure: &Failure) -> String {
@@ -116,6 +125,9 @@ impl Case {
         lines.push(format!(";;! under {configuration}\n;;! start"));
         lines.extend(self.checks_hints.then(|| ";;! hint-oracle".to_owned()));
         lines.extend(self.thorough.then(|| ";;! thorough".to_owned()));
+        if self.training().len() < self.calls.len() {
+            lines.extend((self.training().iter()).map(|call| format!(";;! train {call}")));
+        }
         lines.extend(self.calls.iter().map(|call| format!(";;! call {call}")));
         lines.join("\n") + "\n" + &self.wat
     }

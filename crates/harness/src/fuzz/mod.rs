@@ -195,7 +195,7 @@ impl Campaign {
         let advice = match save(&case, &failure, &self.args.out) {
             Ok(path) => {
                 // The output is a convenience, and there is none if the optimizer failed.
-                let _ = save_output(&case, &path);
+                let _ = save_output(&case, &path, oracle);
                 format!("replay: cargo xtask fuzz --replay {}", path.display())
             }
             Err(error) => format!("not saved: {error:#}"),
@@ -227,8 +227,10 @@ fn save(case: &Case, failure: &Failure, folder: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn save_output(case: &Case, input: &Path) -> Result<()> {
-    if let Ok(output) = optimize(&assemble(&case.wat)?, &case.configuration.settings, 1) {
+fn save_output(case: &Case, input: &Path, oracle: &mut Oracle) -> Result<()> {
+    let wasm = assemble(&case.wat)?;
+    let settings = (case.configuration).settings_for(oracle, &wasm, case.training());
+    if let Ok(output) = settings.and_then(|settings| optimize(&wasm, &settings, 1)) {
         let text = wasmprinter::print_bytes(output.wasm)?;
         fs::write(input.with_extension("after.wat"), text)?;
     }

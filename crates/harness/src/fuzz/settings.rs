@@ -38,7 +38,7 @@ const RULE_KEYS: [(&str, &[&str]); 4] = [
     ("site", &["0", "1", "2"]),
 ];
 
-/// The hint oracle needs `speed` and `separate`: else a merge may rightly make a hint false.
+/// The hint oracle needs `speed`, `separate` and no profile: else a hint may rightly be false.
 pub(super) fn random(
     rng: &mut Rng,
     generator: Generator,
@@ -49,8 +49,11 @@ pub(super) fn random(
     if rng.bool() {
         line += " forced";
     }
-    if for_hints {
-        line += "; hint-conflict = \"separate\"";
+    match rng.u8(..4) {
+        _ if for_hints => line += "; hint-conflict = \"separate\"",
+        0 => line += " profiled",
+        1 => line += &format!(" misprofiled={}", rng.u16(..)),
+        _ => {}
     }
     if rng.u8(..6) == 0 || !may_assume {
         line += &format!("; {ASSUME_NOTHING}");

@@ -1,6 +1,7 @@
 //! Records a trace on Node, for the legacy exceptions that Wasmtime can't run.
 
 use anyhow::{Context, Result, anyhow, ensure};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use wasmparser::ValType;
 use wasmparser::types::EntityType;
@@ -8,19 +9,28 @@ use wasmparser::types::EntityType;
 use super::interface::{Entry, Interface};
 use super::{Budget, Call, Step, Trace};
 use crate::node::Node;
+use crate::profile::from_words;
+
+#[derive(Deserialize)]
+struct Reply {
+    steps: Vec<Step>,
+    profile: Option<Vec<String>>,
+}
 
 pub(super) fn trace(node: &mut Node, wasm: &[u8], calls: &[Call], budget: Budget) -> Result<Trace> {
     let interface = Interface::read(wasm)?;
     let imports = (interface.imports.iter()).map(|import| describe_import(&interface, import));
     let calls = calls.iter().map(|call| describe_call(&interface, call));
-    let reply: Result<Vec<Step>, String> = node.ask(&json!({
+    let reply: Result<Reply, String> = node.ask(&json!({
         "wasm": wasm,
         "imports": imports.collect::<Vec<_>>(),
         "calls": calls.collect::<Result<Vec<_>>>()?,
         "milliseconds": budget.milliseconds(),
     }))?;
-    let steps = reply.map_err(|error| anyhow!("Node can't run the module: {error}"))?;
-    Ok(Trace { steps })
+    let Reply { steps, profile } =
+        reply.map_err(|error| anyhow!("Node can't run the module: {error}"))?;
+    let profile = profile.as_deref().map(from_words).transpose()?;
+    Ok(Trace { steps, profile })
 }
 
 /// JavaScript can't ask a module for its types, so they are sent along.

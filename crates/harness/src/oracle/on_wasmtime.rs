@@ -1,6 +1,7 @@
 //! Records a trace on Wasmtime.
 
 use anyhow::{Context, Result, ensure};
+use inline_opt_core::Profile;
 use wasmtime::{
     AsContextMut, Func, GcHeapOutOfMemory, Instance, Module, Store, StoreLimits,
     StoreLimitsBuilder, ThrownException, Trap, Val,
@@ -9,6 +10,7 @@ use wasmtime::{
 use super::values::{self, Identities};
 use super::watch::{self, Watched};
 use super::{Budget, Call, Outcome, Step, Trace, stubs};
+use crate::profile;
 use crate::runtime::on_large_stack;
 
 const MAX_MEMORY_BYTES: usize = 16 << 20;
@@ -47,6 +49,10 @@ pub(super) fn trace(
             run.call(call.to_string(), func, &call.args)?;
         }
         run.probe_references()?;
+        if module.get_export(Profile::EXPORT).is_some() {
+            run.store.set_fuel(u64::MAX)?;
+            run.trace.profile = Some(profile::collect(&mut run.store, instance)?);
+        }
         Ok(run.trace)
     })
 }

@@ -15,6 +15,8 @@ pub struct Call {
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     pub steps: Vec<Step>,
+    /// What an instrumented module had counted by the end. It is not compared.
+    pub profile: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -5,11 +5,20 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::modules::Modules;
 use crate::node::Node;
+use crate::profile;
 use crate::runtime::Budget;
+
+/// Each list has one entry for each command.
+#[derive(Deserialize)]
+struct Reply {
+    errors: Vec<Option<String>>,
+    profiles: Vec<Option<Vec<String>>>,
+}
 
 pub(super) fn run(path: &Path, modules: &mut Modules<'_>) -> Result<()> {
     let folder = tempfile::tempdir()?;
@@ -44,8 +53,13 @@ pub(super) fn run(path: &Path, modules: &mut Modules<'_>) -> Result<()> {
     }
 
     let request = json!({ "commands": to_execute, "milliseconds": Budget::Ample.milliseconds() });
-    let errors: Vec<Option<String>> = Node::start("spec.mts")?.ask(&request)?;
+    let Reply { errors, profiles } = Node::start("spec.mts")?.ask(&request)?;
     ensure!(errors.len() == origins.len(), "Node skipped commands");
+    for (words, (.., subject)) in profiles.iter().zip(&origins) {
+        if let (Some(words), Some(subject)) = (words, subject) {
+            modules.add_profile(subject, &profile::from_words(words)?);
+        }
+    }
     for (error, (line, is_assertion, subject)) in errors.into_iter().zip(origins) {
         match error {
             Some(error) => modules.fail(line, subject.as_deref(), error),

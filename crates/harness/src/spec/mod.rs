@@ -14,11 +14,17 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 
 use crate::Configuration;
+use crate::optimizer::ProfileSource;
 use crate::runtime::{core_count, on_large_stack};
 use modules::Modules;
 use tally::Tally;
 
-const CONFIGURATIONS: [&str; 2] = ["balanced", "balanced forced"];
+const CONFIGURATIONS: [&str; 4] = [
+    "balanced",
+    "balanced forced",
+    "speed profiled",
+    "speed misprofiled=1",
+];
 
 /// Optimizes every module of the spec suite, and executes every assertion.
 #[derive(clap::Args, Clone, Debug)]
@@ -79,14 +85,12 @@ fn run_files(args: &Args, files: &[PathBuf], configuration: &Configuration) -> T
         while let Some(file) = files.get(next.fetch_add(1, Ordering::Relaxed)) {
             let mut modules = Modules::new(file, configuration, &args.out, &mut tally);
             let path = args.folder.join(file);
-            let result = if path.iter().rev().nth(1).is_some_and(|dir| dir == "legacy") {
-                legacy::run(&path, &mut modules)
-            } else {
-                script::run(&path, &mut modules)
-            };
-            if let Err(error) = result {
-                modules.fail(0, None, error);
+            if configuration.profile == Some(ProfileSource::Recorded) {
+                modules.is_recording = true;
+                run_file(&path, &mut modules);
+                modules.is_recording = false;
             }
+            run_file(&path, &mut modules);
         }
         tally
     };
@@ -98,4 +102,15 @@ fn run_files(args: &Args, files: &[PathBuf], configuration: &Configuration) -> T
             .map(|worker| worker.join().expect("a worker finishes"))
             .fold(Tally::default(), Tally::merge)
     })
+}
+
+fn run_file(path: &Path, modules: &mut Modules<'_>) {
+    let result = if path.iter().rev().nth(1).is_some_and(|dir| dir == "legacy") {
+        legacy::run(path, modules)
+    } else {
+        script::run(path, modules)
+    };
+    if let Err(error) = result {
+        modules.fail(0, None, error);
+    }
 }

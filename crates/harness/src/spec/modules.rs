@@ -1,19 +1,27 @@
 //! Puts one script's modules through the optimizer, and keeps the score.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use inline_opt_core::instrument;
+
 use super::tally::Tally;
+use crate::optimizer::guarded;
 use crate::oracle::{check_contract, is_valid};
-use crate::{Configuration, FailureKind, optimize};
+use crate::{Configuration, Failure, FailureKind, optimize};
 
 pub(super) struct Modules<'a> {
     file: &'a Path,
     configuration: &'a Configuration,
     out: &'a Path,
     tally: &'a mut Tally,
+    /// Modules are instrumented, not optimized.
+    pub is_recording: bool,
+    /// By the module's bytes.
+    profiles: HashMap<Vec<u8>, Vec<u8>>,
 }
 
 /// A module of a script, before and after.
@@ -35,24 +43,19 @@ impl<'a> Modules<'a> {
             configuration,
             out,
             tally,
+            is_recording: false,
+            profiles: HashMap::new(),
         }
     }
 
     /// After a failure the input stands in as the output, so that it is reported only once.
     pub(super) fn optimize(&mut self, line: usize, input: Vec<u8>) -> Rc<Subject> {
-        let settings = &self.configuration.settings;
         let mut subject = Subject {
             line,
             input,
             output: Vec::new(),
         };
-        let result = optimize(&subject.input, settings, 1).and_then(|optimized| {
-            self.tally
-                .add("calls inlined", optimized.report.calls_inlined);
-            subject.output = optimized.wasm;
-            check_contract(&subject.input, &subject.output, settings.unused_imports)
-        });
-        match result {
+        match self.transform(&mut subject) {
             Ok(()) => self.count("modules optimized"),
             Err(failure) => {
                 self.fail(line, Some(&subject), failure);
@@ -62,7 +65,33 @@ impl<'a> Modules<'a> {
         Rc::new(subject)
     }
 
+    fn transform(&mut self, subject: &mut Subject) -> Result<(), Failure> {
+        let input = &subject.input;
+        if self.is_recording {
+            subject.output = guarded(|| instrument(input))?;
+            return Ok(());
+        }
+        let recorded = || Ok(self.profiles.get(input).cloned());
+        let settings = self.configuration.settings_with(input, recorded)?;
+        let optimized = optimize(input, &settings, 1)?;
+        (self.tally).add("calls inlined", optimized.report.calls_inlined);
+        if self.profiles.contains_key(input) {
+            self.count("modules with a recorded profile");
+        }
+        subject.output = optimized.wasm;
+        check_contract(input, &subject.output, settings.unused_imports)
+    }
+
+    /// Profiles merge by concatenation.
+    pub(super) fn add_profile(&mut self, subject: &Subject, bytes: &[u8]) {
+        let profile = self.profiles.entry(subject.input.clone()).or_default();
+        profile.extend(bytes);
+    }
+
     pub(super) fn expect_refusal(&mut self, line: usize, wasm: Vec<u8>, why: &str) {
+        if self.is_recording {
+            return;
+        }
         // A proposal's tests date from its fork of the spec: several memories were invalid then.
         if self.file.starts_with("proposals") && is_valid(&wasm) {
             self.list(
@@ -82,7 +111,9 @@ impl<'a> Modules<'a> {
     }
 
     pub(super) fn count(&mut self, what: &'static str) {
-        self.tally.add(what, 1);
+        if !self.is_recording {
+            self.tally.add(what, 1);
+        }
     }
 
     pub(super) fn count_assertion(&mut self) {
@@ -98,7 +129,9 @@ impl<'a> Modules<'a> {
     }
 
     pub(super) fn list(&mut self, line: usize, reason: &str) {
-        self.tally.list(reason, &self.file.to_string_lossy(), line);
+        if !self.is_recording {
+            self.tally.list(reason, &self.file.to_string_lossy(), line);
+        }
     }
 
     pub(super) fn fail(&mut self, line: usize, subject: Option<&Subject>, message: impl Display) {
@@ -108,7 +141,12 @@ impl<'a> Modules<'a> {
             None => String::new(),
         };
         let file = self.file.display().to_string();
-        (self.tally.failures).push((file, line, format!("{message:#}{saved}")));
+        let pass = if self.is_recording {
+            "instrumented: "
+        } else {
+            ""
+        };
+        (self.tally.failures).push((file, line, format!("{pass}{message:#}{saved}")));
     }
 
     /// Writes the input as a fixture, and the output beside it.

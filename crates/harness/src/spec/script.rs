@@ -6,6 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use inline_opt_core::Profile;
 use wasmtime::{Instance, Linker, Module, Store, ThrownException, Trap, Val};
 use wast::lexer::Lexer;
 use wast::parser::{self, ParseBuffer};
@@ -14,6 +15,7 @@ use wast::{QuoteWat, Wast, WastDirective, WastExecute, WastInvoke};
 
 use super::assertions;
 use super::modules::{Modules, Subject};
+use crate::profile;
 use crate::runtime::Budget;
 
 pub(super) fn run(path: &Path, modules: &mut Modules<'_>) -> Result<()> {
@@ -36,7 +38,7 @@ pub(super) fn run(path: &Path, modules: &mut Modules<'_>) -> Result<()> {
             }
         }
     }
-    Ok(())
+    session.collect_profiles()
 }
 
 /// Wasmtime does not compile the module even as it was written.
@@ -63,6 +65,8 @@ struct Session<'a, 'm> {
     /// In both maps, the latest one is also under `None`.
     definitions: HashMap<Option<String>, Loaded<Module>>,
     instances: HashMap<Option<String>, Loaded<Instance>>,
+    /// Every instance so far.
+    started: Vec<(Instance, Rc<Subject>)>,
     line: usize,
     /// The module that the current directive is about.
     subject: Option<Rc<Subject>>,
@@ -84,9 +88,21 @@ impl<'a, 'm> Session<'a, 'm> {
             linker,
             definitions: HashMap::new(),
             instances: HashMap::new(),
+            started: Vec::new(),
             line: 0,
             subject: None,
         })
+    }
+
+    fn collect_profiles(&mut self) -> Result<()> {
+        self.store.set_fuel(u64::MAX)?;
+        for (instance, subject) in &self.started {
+            if (instance.get_func(&mut self.store, Profile::EXPORT)).is_some() {
+                let bytes = profile::collect(&mut self.store, *instance)?;
+                self.modules.add_profile(subject, &bytes);
+            }
+        }
+        Ok(())
     }
 
     fn execute(&mut self, directive: WastDirective<'_>) -> Result<()> {
@@ -200,6 +216,7 @@ impl<'a, 'm> Session<'a, 'm> {
             }
             Err(reason) => Err(reason),
         };
+        self.started.extend(loaded.clone());
         self.instances.insert(key(name), loaded.clone());
         self.instances.insert(None, loaded.clone());
         Ok(loaded.map(drop)?)

@@ -85,6 +85,7 @@ fn a_mistyped_directive_is_an_error() {
         "lakcs call",
         "lacks call",
         "under tiny",
+        "under size profield",
         "under size; treshold = 1",
     ] {
         let text = format!(";;! {directive}\n{IDENTITY}");

@@ -15,6 +15,7 @@ mod oracle;
 mod ordering;
 mod profile_counts;
 mod profile_matching;
+mod profile_sources;
 mod shadow_stack;
 mod spec_runner;
 mod subject;

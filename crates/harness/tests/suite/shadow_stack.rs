@@ -129,8 +129,7 @@ fn a_module_with_no_shadow_stack_gets_no_liberties() {
 #[test]
 fn generated_programs_do_not_depend_on_where_frames_are_or_what_was_there() {
     let mut oracle = Oracle::default();
-    let seeds: u64 = std::env::var("SEEDS").map_or(60, |it| it.parse().unwrap()); // SCRATCH
-    for seed in 0..seeds {
+    for seed in 0..60 {
         let (plain, calls) = Generator::Frames.module(seed);
         let disturbed = with_disturbed_frames(seed);
         compare(&mut oracle, &plain, &disturbed, &calls, AUTO)

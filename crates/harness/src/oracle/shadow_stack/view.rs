@@ -19,6 +19,7 @@ impl Stack {
         let steps = trace.steps.iter().map(|step| viewer.step(step));
         Trace {
             steps: steps.collect(),
+            profile: None,
         }
     }
 
