@@ -14,7 +14,7 @@ pub enum Error {
     Invalid { message: String, offset: usize },
     #[error("the module is past a limit: {0}")]
     Limit(String),
-    #[error("the input is a component, and only core modules can be optimized")]
+    #[error("the input is a component, and this needs a core module")]
     Component,
     #[error(
         "the input is an object file (it has a `{section}` section): link it first, then optimize the linked module"
@@ -37,6 +37,9 @@ pub enum Error {
     Settings(String),
     #[error("could not start the worker threads: {0}")]
     Threads(String),
-    #[error("internal error: {0}. This is a bug in inline-opt: please report it, with the input")]
+    #[error(
+        "internal error: {0}. This is a bug in inline-opt {version}: please report it on the project's issue tracker, with this message, the input and the settings",
+        version = env!("CARGO_PKG_VERSION")
+    )]
     Internal(String),
 }

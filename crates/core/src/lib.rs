@@ -1,7 +1,9 @@
 //! A WebAssembly optimizer: bytes and settings in, bytes and a report out.
 
 mod analysis;
+mod component;
 mod error;
+mod fault;
 mod grouping;
 mod inline;
 mod ir;
@@ -20,8 +22,10 @@ mod shrink;
 mod simplify;
 mod tune;
 
+pub use component::map_modules;
 pub use error::Error;
 pub use inline_opt_config::Settings;
+pub use limits::MAX_INPUT_BYTES;
 pub use options::{Options, Progress};
 pub use profile::{Profile, ProfileError, ProfileMatch, collect_profile, instrument};
 pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report};
@@ -36,7 +40,7 @@ pub struct Optimized {
     pub report: Report,
 }
 
-/// Optimizes a binary module on all cores.
+/// Optimizes a binary module or component on all cores.
 pub fn optimize(wasm: &[u8], settings: &Settings) -> Result<Optimized, Error> {
     optimize_with(wasm, settings, &Options::default())
 }
@@ -47,18 +51,18 @@ pub fn optimize_with(
     settings: &Settings,
     options: &Options<'_>,
 ) -> Result<Optimized, Error> {
-    without_panics(|| {
-        parallel::with_threads(options.threads, || pipeline::run(wasm, settings, options))?
-    })
-}
-
-/// A bug of ours must not take down the build tool that links us.
-fn without_panics<T>(run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).unwrap_or_else(|panic| {
-        let message = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
-        Err(Error::Internal(message.unwrap_or("a panic").to_owned()))
-    })
+    limits::check_size(wasm)?;
+    limits::check_settings(settings)?;
+    let optimize_module = |wasm: &[u8], settings: &Settings, options: &Options<'_>| {
+        fault::guard(wasm, || {
+            limits::check_module(wasm)?;
+            pipeline::run(wasm, settings, options)
+        })
+    };
+    parallel::with_threads(options.threads, || {
+        match wasmparser::Parser::is_component(wasm) {
+            true => component::optimize(wasm, settings, options, optimize_module),
+            false => optimize_module(wasm, settings, options),
+        }
+    })?
 }

@@ -70,7 +70,7 @@ pub fn load<'a>(
             canonical: &canonical,
             rare: &rare,
         };
-        let lifted = parallel::map(batch, |(validator, code)| {
+        let lifted = parallel::map_funcs(batch, |(validator, code)| {
             let func = Func(validator.index);
             let (mut body, locals) = lift::lift(
                 &cx,
@@ -98,7 +98,7 @@ pub fn load<'a>(
                 .for_each(|(func, body, _)| list_calls(*func, body, &mut input_calls));
         }
         progress.advance(lifted.len());
-        let compacted = parallel::map(lifted, |(func, body, locals)| {
+        let compacted = parallel::map_funcs(lifted, |(func, body, locals)| {
             (func, simplify::compact(&env, &body), locals)
         });
         for (func, body, locals) in compacted {

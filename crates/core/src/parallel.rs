@@ -3,6 +3,15 @@
 use std::num::NonZeroUsize;
 
 use crate::Error;
+use crate::fault::{self, OfFunc};
+
+/// Like [`map`], and a panic names the function that its item stands for.
+pub fn map_funcs<T: OfFunc + Send, R: Send>(
+    items: Vec<T>,
+    work: impl Fn(T) -> R + Send + Sync,
+) -> Vec<R> {
+    map(items, |item| fault::blame(item.func(), || work(item)))
+}
 
 #[cfg(not(target_family = "wasm"))]
 pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {

@@ -198,7 +198,9 @@ impl Program {
                 let finish = |func: Func| {
                     Finished::new(&self.env, func, simplify(&self.env, &self[func].body))
                 };
-                for (&func, finished) in batch.iter().zip(parallel::map(batch.clone(), finish)) {
+                for (&func, finished) in
+                    batch.iter().zip(parallel::map_funcs(batch.clone(), finish))
+                {
                     self.install(func, finished, &graph);
                 }
             }

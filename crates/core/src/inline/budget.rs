@@ -67,13 +67,14 @@ impl Inliner<'_> {
             .into_iter()
             .map(|caller| (caller, std::mem::take(&mut by_caller[caller])))
             .collect();
-        let applied = parallel::map(work, |(caller, mut accepted): (Func, Vec<Judgement>)| {
-            (
-                caller,
-                apply(program, phase.settings, caller, &mut accepted, body_of),
-                accepted,
-            )
-        });
+        let applied =
+            parallel::map_funcs(work, |(caller, mut accepted): (Func, Vec<Judgement>)| {
+                (
+                    caller,
+                    apply(program, phase.settings, caller, &mut accepted, body_of),
+                    accepted,
+                )
+            });
 
         // Trials are estimates, so the real sizes have the last word, the best callers first.
         let mut results = Vec::new();

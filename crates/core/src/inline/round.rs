@@ -105,7 +105,7 @@ impl<'a> Inliner<'a> {
                     if is_usable { copies } else { Copies::default() },
                 )
             });
-        let judged = parallel::map(work.collect(), |(callee, sites, copies)| {
+        let judged = parallel::map_funcs(work.collect(), |(callee, sites, copies)| {
             let mut trials = Trials::new(program, &program[callee], copies);
             (callee, policy.judge(&mut trials, sites), trials.copies)
         });
@@ -126,7 +126,7 @@ impl<'a> Inliner<'a> {
         let recursive = graph.recursive();
         let callers = program.defined().map(|(func, _)| func).collect();
         let mut by_callee: Sites = table(program.funcs.len(), Vec::new());
-        for site in parallel::map(callers, |caller| sites(program, caller, branch_factor))
+        for site in parallel::map_funcs(callers, |caller| sites(program, caller, branch_factor))
             .into_iter()
             .flatten()
         {
@@ -152,12 +152,14 @@ impl<'a> Inliner<'a> {
         work.retain(|(func, accepted)| !accepted.is_empty() || program[*func].is_stale);
         // In batches, so that few functions have their old and their new body at once.
         for batch in parallel::batches(work, |(func, _)| program[*func].rough_size()) {
-            let results = parallel::map(batch, |(caller, mut accepted): (Func, Vec<Judgement>)| {
-                let finished = apply(program, phase.settings, caller, &mut accepted, |callee| {
-                    &program[callee].body
+            let results =
+                parallel::map_funcs(batch, |(caller, mut accepted): (Func, Vec<Judgement>)| {
+                    let finished =
+                        apply(program, phase.settings, caller, &mut accepted, |callee| {
+                            &program[callee].body
+                        });
+                    (caller, finished, accepted)
                 });
-                (caller, finished, accepted)
-            });
             for (caller, finished, accepted) in results {
                 program.install(caller, finished, graph);
                 accepted

@@ -15,8 +15,6 @@ use crate::ir::{Env, Func, FuncInfo, MemoryInfo, Signature, Steer, Summary};
 
 const MAGIC: &[u8] = b"\0asm";
 const HEADER_LEN: usize = 8;
-/// Offsets into the input are kept in 32 bits. Engines accept no more than this either.
-const MAX_BYTES: usize = 1 << 30;
 
 pub struct Input<'a> {
     pub env: Env,
@@ -108,6 +106,7 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
 
 /// Tells apart the inputs that the parser would all call malformed.
 fn check_framing(wasm: &[u8]) -> Result<(), Error> {
+    crate::limits::check_size(wasm)?;
     let truncated = Error::Truncated { length: wasm.len() };
     match wasm {
         [] => return Err(Error::Empty),
@@ -115,9 +114,6 @@ fn check_framing(wasm: &[u8]) -> Result<(), Error> {
             return Err(Error::NotWasm);
         }
         _ if wasm.len() < HEADER_LEN => return Err(truncated),
-        _ if wasm.len() > MAX_BYTES => {
-            return Err(Error::Limit(format!("it is larger than {MAX_BYTES} bytes")));
-        }
         _ if Parser::is_component(wasm) => return Err(Error::Component),
         _ => {}
     }

@@ -52,7 +52,7 @@ pub fn write(
         block_types,
         indices: &indices,
     };
-    let bodies = parallel::map(order.to_vec(), |func| {
+    let bodies = parallel::map_funcs(order.to_vec(), |func| {
         let (bytes, marks) = filler.fill(&program[func].code);
         (
             bytes,
@@ -88,7 +88,7 @@ pub fn write(
     report.name_bytes = customs.write_trailing(&mut module, &program, &indices);
     drop(program);
     let wasm = module.finish();
-    validate(&wasm).map_err(invalid_output)?;
+    validate(&wasm).map_err(|error| crate::fault::invalid_output(&wasm, order, &error))?;
     Ok(wasm)
 }
 

@@ -30,7 +30,7 @@ pub fn outline(program: &mut Program, max_locals: u32) {
     }
     let hosts = by_host.into_iter().collect();
     for batch in parallel::batches(hosts, |(host, _)| program[*host].rough_size()) {
-        let edited = parallel::map(batch, |(host, mut runs)| {
+        let edited = parallel::map_funcs(batch, |(host, mut runs)| {
             let mut body = program[host].body.clone();
             // From the back, so that the other places stay where they are.
             runs.sort_by_key(|&(place, ..)| Reverse(place));

@@ -100,7 +100,7 @@ pub fn repeats(program: &Program) -> Vec<Repeat> {
 fn starts(program: &Program) -> impl Iterator<Item = Place> {
     const MIN_LENGTH: usize = 3;
     let funcs = program.defined().map(|(func, _)| func).collect();
-    let (places, hot): (Vec<_>, Vec<_>) = parallel::map(funcs, |func| {
+    let (places, hot): (Vec<_>, Vec<_>) = parallel::map_funcs(funcs, |func| {
         let body = &program[func].body;
         let loops = Loops::new(body, &Preds::new(body));
         let is_open = |block: &Block| !program[func].is_pinned && loops.depth(*block) == 0;

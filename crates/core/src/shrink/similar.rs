@@ -74,7 +74,7 @@ pub fn merge_similar(program: &mut Program, max_locals: u32, conflicts: &mut Con
             )
         });
     let candidates: Vec<Func> = equal_sets(rough).into_iter().flatten().collect();
-    let outlines = parallel::map(candidates.clone(), |func| outline(&program[func].body));
+    let outlines = parallel::map_funcs(candidates.clone(), |func| outline(&program[func].body));
     let keyed = candidates
         .iter()
         .zip(&outlines)

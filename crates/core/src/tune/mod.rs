@@ -12,7 +12,7 @@ mod trace;
 
 use std::num::NonZeroUsize;
 
-use crate::{Error, Optimized, Settings, parallel};
+use crate::{Error, Optimized, Settings, fault, limits, parallel};
 use choices::Calls;
 use search::Search;
 pub use trace::{Trace, Verdict};
@@ -67,7 +67,10 @@ pub fn tune(
     threads: Option<NonZeroUsize>,
     host: &dyn TuneHost,
 ) -> Result<Tuned, Error> {
-    crate::without_panics(|| {
+    limits::check_size(wasm)?;
+    limits::check_settings(start)?;
+    fault::guard(wasm, || {
+        limits::check_module(wasm)?;
         parallel::with_threads(threads, || {
             let calls = Calls::of(wasm, start)?;
             let mut search = Search::new(wasm, &calls, start, host)?;

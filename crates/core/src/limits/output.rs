@@ -1,13 +1,10 @@
 //! Checks the finished functions against the limits that inlining alone does not decide.
 
+use super::{ENGINE_BODY_BYTES, ENGINE_LOCALS};
 use crate::ir::Func;
 use crate::module::FuncNames;
 use crate::program::Program;
 use crate::{Error, Report};
-
-/// What every engine accepts, by the JS API's list of limits.
-const ENGINE_LOCALS: u32 = 50_000;
-const ENGINE_BODY_BYTES: u32 = 7_654_321;
 
 /// The input's functions that have grown past `max_locals`.
 pub fn past_max_locals(program: &Program, max_locals: u32) -> Vec<Func> {

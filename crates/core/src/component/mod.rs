@@ -1,0 +1,88 @@
+//! Components: each core module inside is optimized, and every other byte stays as it is.
+
+mod reports;
+mod sections;
+
+use inline_opt_config::Settings;
+use wasmparser::{Parser, Validator, WasmFeatures};
+
+use crate::{Error, Optimized, Options, ProfileError, Report};
+pub use sections::map_modules;
+
+pub fn optimize(
+    component: &[u8],
+    settings: &Settings,
+    options: &Options<'_>,
+    optimize_module: impl Fn(&[u8], &Settings, &Options<'_>) -> Result<Optimized, Error>,
+) -> Result<Optimized, Error> {
+    // The framing first, since that tells a truncated component from an invalid one.
+    map_modules(component, |_| Ok(Vec::new()))?;
+    validate_outline(component)?;
+
+    // `bisect` counts calls through all the modules, and only the decisions have their numbers.
+    let mut module_options = *options;
+    module_options.decisions |= settings.bisect.is_some();
+    let mut numbered = 0;
+    let mut reports: Vec<Report> = Vec::new();
+    // A profile is of one module, so it is a mistake only if it fits none.
+    let mut foreign_profile = None;
+    let wasm = map_modules(component, |module| {
+        let mut settings = settings.clone();
+        settings.bisect = settings.bisect.map(|limit| limit.saturating_sub(numbered));
+        let start = module.as_ptr().addr() - component.as_ptr().addr();
+        let mut result = optimize_module(module, &settings, &module_options);
+        if let Err(
+            refusal @ Error::Profile {
+                error: ProfileError::Foreign { .. },
+                ..
+            },
+        ) = &result
+        {
+            foreign_profile.get_or_insert_with(|| refusal.clone());
+            (settings.pgo, settings.pgo_bytes) = (None, None);
+            result = optimize_module(module, &settings, &module_options);
+        }
+        let mut optimized = result.map_err(|error| locate(error, reports.len(), start))?;
+        let earlier = numbered;
+        let decisions = &mut optimized.report.decisions;
+        for number in decisions.iter_mut().filter_map(|it| it.number.as_mut()) {
+            *number += earlier;
+            numbered = numbered.max(*number);
+        }
+        if !options.decisions {
+            optimized.report.decisions.clear();
+            optimized.report.hint_conflicts.clear();
+        }
+        reports.push(optimized.report);
+        Ok(optimized.wasm)
+    })?;
+    validate_outline(&wasm)
+        .map_err(|error| Error::Internal(format!("the component would be invalid: {error}")))?;
+    let report = reports::merge(reports);
+    match foreign_profile {
+        Some(refusal) if report.profile.is_none() => Err(refusal),
+        _ => Ok(Optimized { wasm, report }),
+    }
+}
+
+/// Validates all but the function bodies, which optimizing a module does.
+fn validate_outline(component: &[u8]) -> Result<(), Error> {
+    let mut validator = Validator::new_with_features(WasmFeatures::all());
+    for payload in Parser::new(0).parse_all(component) {
+        validator.payload(&payload?)?;
+    }
+    Ok(())
+}
+
+/// Says where in the component a module's error is. The module begins at byte `start`.
+fn locate(error: Error, module: usize, start: usize) -> Error {
+    match error {
+        Error::Invalid { message, offset } => Error::Invalid {
+            message,
+            offset: start + offset,
+        },
+        Error::Limit(what) => Error::Limit(reports::in_module(module, &what)),
+        Error::Internal(what) => Error::Internal(reports::in_module(module, &what)),
+        other => other,
+    }
+}
