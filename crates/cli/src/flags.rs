@@ -1,11 +1,11 @@
 //! The flags that every command takes.
 
-use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use inline_opt_config::{Config, Settings};
+use inline_opt_config::{Config, MAX_FILE_BYTES, Settings};
 
+use crate::input::read_at_most;
 use crate::{Failure, terminal};
 
 /// The flags that decide the output's bytes.
@@ -90,10 +90,13 @@ impl SettingsFlags {
 
 /// Reads a file of settings; one that can't be read makes the call wrong.
 pub fn read_settings_file(path: &Path) -> Result<String, Failure> {
-    fs::read_to_string(path).map_err(|error| {
-        let path = path.display();
-        Failure::WrongCall(format!("cannot read settings from {path}: {error}"))
-    })
+    let name = path.display().to_string();
+    let unreadable = |error: &dyn std::error::Error| {
+        Failure::WrongCall(format!("cannot read settings from {name}: {error}"))
+    };
+    let bytes = read_at_most(path, MAX_FILE_BYTES).map_err(|error| unreadable(&error))?;
+    let bytes = bytes.ok_or_else(|| inline_opt_config::Error::too_large(&name))?;
+    String::from_utf8(bytes).map_err(|error| unreadable(&error))
 }
 
 fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {

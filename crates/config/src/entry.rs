@@ -11,6 +11,9 @@ use toml::de::DeValue;
 use crate::source::Source;
 use crate::{Error, PerRound, suggest};
 
+/// A much longer one makes a regular expression that is too large to compile.
+const MAX_GLOB_BYTES: usize = 16 << 10;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
     pub key: &'a str,
@@ -179,6 +182,11 @@ impl<'a> Entry<'a> {
         let glob = glob.ok_or_else(|| self.wrong_type("a glob", "\"my_crate::*\""))?;
         if glob.is_empty() {
             return Err(self.value_error("has an empty glob; \"*\" matches every function"));
+        }
+        if glob.len() > MAX_GLOB_BYTES {
+            return Err(self.value_error(&format!(
+                "has a glob that is past the limit of {MAX_GLOB_BYTES} bytes; shorten it with `*`"
+            )));
         }
         // The default for backslashes differs on Windows.
         match GlobBuilder::new(glob).backslash_escape(true).build() {

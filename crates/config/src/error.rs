@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::MAX_FILE_BYTES;
+
 /// Displays as `inline.toml:3: unknown key ...; did you mean ...?`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -12,6 +14,17 @@ pub struct Error {
     pub line: Option<usize>,
     /// The cause, then the remedy.
     pub message: String,
+}
+
+impl Error {
+    /// For a file of more than [`MAX_FILE_BYTES`], which an adapter need not read to its end.
+    pub fn too_large(name: &str) -> Self {
+        Self {
+            origin: name.to_owned(),
+            line: None,
+            message: format!("the file is past a limit: it is larger than {MAX_FILE_BYTES} bytes"),
+        }
+    }
 }
 
 impl fmt::Display for Error {

@@ -28,3 +28,4 @@ pub use config::Config;
 pub use error::Error;
 pub use profiles::Profiles;
 pub use settings::{HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, UnusedImports};
+pub use source::MAX_FILE_BYTES;

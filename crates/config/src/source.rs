@@ -7,6 +7,9 @@ use toml::de::{DeTable, DeValue};
 
 use crate::Error;
 
+/// The largest file of settings that is accepted.
+pub const MAX_FILE_BYTES: usize = 1 << 20;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Source<'a> {
     File { name: &'a str, text: &'a str },
@@ -42,6 +45,9 @@ impl<'a> Source<'a> {
 
 /// Parses a whole file, keeping the position of every key and value.
 pub(crate) fn parse_file<'a>(name: &str, text: &'a str) -> Result<Spanned<DeValue<'a>>, Error> {
+    if text.len() > MAX_FILE_BYTES {
+        return Err(Error::too_large(name));
+    }
     match DeTable::parse(text) {
         Ok(table) => Ok(Spanned::new(
             table.span(),
