@@ -2,6 +2,9 @@
 
 use std::panic::{self, UnwindSafe};
 use std::process::ExitCode;
+use std::sync::OnceLock;
+
+use inline_opt_core::Error;
 
 use crate::terminal::{self, printable};
 
@@ -17,13 +20,13 @@ pub enum Failure {
     Settings(#[from] inline_opt_config::Error),
     /// The optimizer refused the module called `name`.
     #[error("{name}: {}", printable(&error.to_string()))]
-    Module {
-        name: String,
-        error: inline_opt_core::Error,
-    },
+    Module { name: String, error: Error },
     /// A command of the user's failed, and its exit status becomes ours.
     #[error("{message}")]
     Command { message: String, status: u8 },
+    /// Verifying found no difference, and could not run enough to say that there is none.
+    #[error("{0}")]
+    Inconclusive(String),
     /// The reader has all that it wants, as in `| head`.
     #[error("the output's reader has gone")]
     ClosedPipe,
@@ -37,10 +40,11 @@ impl Failure {
             Self::WrongCall(_)
             | Self::Settings(_)
             | Self::Module {
-                error: inline_opt_core::Error::Settings(_),
+                error: Error::Settings(_),
                 ..
             } => 2,
             Self::Job(_) | Self::Module { .. } => 1,
+            Self::Inconclusive(_) => 3,
         }
     }
 }
@@ -49,18 +53,27 @@ impl Failure {
 ///
 /// It sets the process's panic hook, so that even a bug ends as a failed job.
 pub fn exit_status(command: impl FnOnce() -> Result<(), Failure> + UnwindSafe) -> ExitCode {
+    // The core turns its own panics into errors, which lack only the place. So nothing is printed yet.
+    static FIRST_PANIC: OnceLock<(String, String)> = OnceLock::new();
     panic::set_hook(Box::new(|panic| {
         let what = panic.payload_as_str().unwrap_or("no message");
         let place = panic.location().map(|at| format!(" at {at}"));
-        let bug = inline_opt_core::Error::Internal(what.to_owned() + &place.unwrap_or_default());
-        terminal::error(&bug.to_string());
+        FIRST_PANIC.get_or_init(|| (what.to_owned(), place.unwrap_or_default()));
     }));
-    match panic::catch_unwind(command) {
-        Ok(Ok(()) | Err(Failure::ClosedPipe)) => ExitCode::SUCCESS,
-        Ok(Err(failure)) => {
-            terminal::error(&failure.to_string());
-            failure.status().into()
-        }
-        Err(_) => ExitCode::FAILURE,
-    }
+    let result = panic::catch_unwind(command);
+    let (what, place) = FIRST_PANIC.get().cloned().unwrap_or_default();
+    let failure = match result {
+        Ok(Ok(()) | Err(Failure::ClosedPipe)) => return ExitCode::SUCCESS,
+        Ok(Err(Failure::Module {
+            name,
+            error: Error::Internal(what),
+        })) => Failure::Module {
+            name,
+            error: Error::Internal(what + &place),
+        },
+        Ok(Err(failure)) => failure,
+        Err(_) => Failure::Job(printable(&Error::Internal(what + &place).to_string())),
+    };
+    terminal::error(&failure.to_string());
+    failure.status().into()
 }

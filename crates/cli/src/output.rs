@@ -33,6 +33,10 @@ impl Output {
             )));
         }
         let sink = Sink::open(path).map_err(|error| cannot_write(&name, &error))?;
+        if let Sink::File(path) = &sink {
+            // This file has no name, and shows whether the folder takes new ones.
+            tempfile::tempfile_in(folder_of(path)).map_err(|error| cannot_write(&name, &error))?;
+        }
         let (name, is_terminal) = match &sink {
             Sink::Stdout => ("<stdout>".to_owned(), io::stdout().is_terminal()),
             Sink::Stream(stream) => (name, stream.is_terminal()),
