@@ -1,8 +1,10 @@
-//! Finds and removes custom sections, without reading the rest of a module.
+//! Finds and removes custom sections, without reading the rest of a module. Of a component, those
+//! of its core modules count.
 
 use std::iter;
 use std::ops::Range;
 
+use inline_opt_core::map_modules;
 use wasmparser::BinaryReader;
 
 /// What the linker strips besides names and debug information.
@@ -14,22 +16,34 @@ const HEADER_SIZE: usize = 8;
 const CUSTOM_ID: u8 = 0;
 
 pub fn has(wasm: &[u8], wanted: &str) -> bool {
-    custom_sections(wasm).any(|(name, _)| name == wanted)
+    size(wasm, |name| name == wanted) > 0
 }
 
 pub(crate) fn size(wasm: &[u8], counts: impl Fn(&str) -> bool) -> usize {
-    let counted = custom_sections(wasm).filter(|(name, _)| counts(name));
-    counted.map(|(_, range)| range.len()).sum()
+    let mut size = 0;
+    // The core will report a malformed component.
+    let _ = map_modules(wasm, |module| {
+        let counted = custom_sections(module).filter(|(name, _)| counts(name));
+        size += counted.map(|(_, range)| range.len()).sum::<usize>();
+        Ok(Vec::new())
+    });
+    size
 }
 
 pub(crate) fn remove(wasm: &mut Vec<u8>, goes: impl Fn(&str) -> bool) {
-    let mut kept = Vec::new();
-    let mut start = 0;
-    for (_, range) in custom_sections(wasm).filter(|(name, _)| goes(name)) {
-        kept.extend_from_slice(&wasm[start..range.start]);
-        start = range.end;
+    let edited = map_modules(wasm, |module| {
+        let mut kept = Vec::with_capacity(module.len());
+        let mut start = 0;
+        for (_, range) in custom_sections(module).filter(|(name, _)| goes(name)) {
+            kept.extend_from_slice(&module[start..range.start]);
+            start = range.end;
+        }
+        kept.extend_from_slice(&module[start..]);
+        Ok(kept)
+    });
+    if let Ok(edited) = edited {
+        *wasm = edited;
     }
-    wasm.splice(..start, kept);
 }
 
 /// Each with its bytes, header included. Stops at a malformed section, which the core will report.
