@@ -11,6 +11,7 @@ mod race;
 mod recording;
 mod sizes;
 mod statistics;
+mod stress;
 mod sweep;
 mod table;
 mod test;

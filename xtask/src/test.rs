@@ -16,7 +16,7 @@ use crate::checksum::checksums;
 use crate::corpus::Corpus;
 use crate::optimizer::{Optimizer, PRESETS};
 use crate::projects::{self, Build};
-use crate::{recording, tools};
+use crate::{recording, stress, tools};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,6 +40,7 @@ pub fn run(args: &Args) -> Result<()> {
     tools::provide_wasm_bindgen()?;
     tools::provide_wasm_pack()?;
     tools::provide_trunk()?;
+    tools::wasi::provide()?;
     if let Some(dir) = &args.spec {
         ensure!(dir.is_dir(), "{} is not a folder", dir.display());
     }
@@ -49,6 +50,7 @@ pub fn run(args: &Args) -> Result<()> {
     cmd!(sh, "cargo test --workspace").run()?;
     cmd!(sh, "cargo build -p inline-opt-core --target {WASM_TARGET}").run()?;
     check_real_programs(corpus.as_ref(), args.refresh_sizes)?;
+    stress::check(&cargo::dev_binary("inline-opt")?)?;
     if let Some(dir) = &args.spec {
         run_spec_suite(dir)?;
     }

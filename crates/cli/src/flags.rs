@@ -1,5 +1,6 @@
 //! The flags that every command takes.
 
+use std::io;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -96,7 +97,7 @@ pub fn read_settings_file(path: &Path) -> Result<String, Failure> {
     };
     let bytes = read_at_most(path, MAX_FILE_BYTES).map_err(|error| unreadable(&error))?;
     let bytes = bytes.ok_or_else(|| inline_opt_config::Error::too_large(&name))?;
-    String::from_utf8(bytes).map_err(|error| unreadable(&error))
+    io::read_to_string(&*bytes).map_err(|error| unreadable(&error))
 }
 
 fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {

@@ -7,8 +7,8 @@ use toml::de::{DeTable, DeValue};
 
 use crate::Error;
 
-/// The largest file of settings that is accepted.
-pub const MAX_FILE_BYTES: usize = 1 << 20;
+/// The largest file of settings that is accepted. A tuned one may hold thousands of rules.
+pub const MAX_FILE_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Source<'a> {

@@ -131,6 +131,13 @@ mod tests {
     }
 
     #[test]
+    fn an_unwinding_without_a_message_passes_through() {
+        struct Stop;
+        let stop = || blame(Func(0), || panic::resume_unwind(Box::new(Stop)));
+        assert!(panic::catch_unwind(stop).is_err_and(|payload| payload.is::<Stop>()));
+    }
+
+    #[test]
     fn an_invalid_body_is_named_as_in_the_input() {
         let output = wat::parse_str("(module (func i32.const 0) (func))").unwrap();
         let error = wasmparser::validate(&output).err().unwrap();

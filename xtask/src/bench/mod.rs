@@ -6,6 +6,7 @@ mod breakdown;
 mod comparison;
 mod explain;
 mod features;
+mod limits;
 mod pgo;
 pub mod pinned;
 mod report;
@@ -62,6 +63,13 @@ pub struct Args {
     /// With --tune, the time for each module
     #[arg(long, value_name = "SECONDS", default_value = "10", requires = "tune")]
     budget: String,
+    /// Measure only the time and memory that modules of extreme shapes take
+    #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "timed", "tune", "corpus"])]
+    stress: bool,
+    /// Measure only a module of this many megabytes, against one of a tenth of that
+    #[arg(long, value_name = "MB", num_args = 0..=1, default_missing_value = "50")]
+    #[arg(conflicts_with_all = ["sizes_only", "scaling_only", "explain", "timed", "tune", "corpus", "stress"])]
+    large: Option<usize>,
     /// The preset to measure
     #[arg(long, default_value = "size", value_parser = PRESETS)]
     preset: String,
@@ -91,6 +99,16 @@ pub fn run(args: &Args) -> Result<()> {
         };
         report::print_conditions("speed")?;
         return pgo::print(&args.pgo_args, &bench);
+    }
+    if args.stress {
+        let ours = optimizer(args)?;
+        report::print_conditions(&args.preset)?;
+        return limits::print_stress(&ours);
+    }
+    if let Some(megabytes) = args.large {
+        let (ours, native) = (optimizer(args)?, NativeBinaryen::install()?);
+        report::print_conditions(&args.preset)?;
+        return limits::print_large(&ours.set("names=strip"), &native, megabytes);
     }
 
     if args.speed {

@@ -6,6 +6,7 @@
 pub mod conda;
 mod crates_io;
 pub mod npm;
+pub mod wasi;
 mod web;
 
 use std::env;

@@ -9,7 +9,11 @@ fn text_and_binary_give_the_same_output_from_a_file_or_stdin() {
     let sandbox = Sandbox::new();
     let expected = sandbox.optimized("");
     sandbox.write("in.wat", PROGRAM);
-    for name in ["in.wasm", "in.wat"] {
+    sandbox.write(
+        "saved.wat",
+        format!("\u{feff}{}", PROGRAM.replace('\n', "\r\n")),
+    );
+    for name in ["in.wasm", "in.wat", "saved.wat"] {
         sandbox.run(&format!("{name} -o out.wasm"), 0);
         assert_eq!(sandbox.read("out.wasm"), expected);
         let piped = sandbox.command("- -o -").stdin(sandbox.open(name)).output();

@@ -3,8 +3,12 @@
 mod bad_input;
 mod bisect;
 mod compare;
+mod components;
 mod explain;
 mod files;
+#[cfg(unix)]
+mod interruptions;
+mod limits;
 mod modules;
 mod optimizing;
 mod profiles;

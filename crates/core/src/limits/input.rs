@@ -11,7 +11,7 @@ use crate::{Error, fault};
 const MAX_TYPES: usize = 200_000;
 const MAX_NESTING: usize = 100_000;
 const MAX_SPANS: u64 = 50_000_000;
-const MAX_MERGES: u64 = 2_000_000;
+const MAX_MERGES: u64 = 1_000_000;
 /// A smaller body has too few instructions to be past any of the three above.
 const SMALL_BODY_BYTES: usize = 4096;
 /// Each is held against the names of every function.

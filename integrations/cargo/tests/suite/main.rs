@@ -11,3 +11,4 @@ mod settings;
 mod strip;
 mod subcommands;
 mod train;
+mod wasip2;
