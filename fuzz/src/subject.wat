@@ -1,0 +1,31 @@
+;; Something for each kind of annotation and setting to act on: branches, a loop, direct and
+;; indirect calls, twin functions, recursion and a frame.
+(module
+  (import "host" "log" (func $log (param i32)))
+  (type $step (func (param i32) (result i32)))
+  (memory (export "memory") 1)
+  (global $__stack_pointer (mut i32) (i32.const 4096))
+  (table 2 funcref)
+  (elem (i32.const 0) $clamp $factorial)
+  (func $clamp (type $step)
+    (if (result i32) (i32.gt_u (local.get 0) (i32.const 9))
+      (then (i32.const 9))
+      (else (local.get 0))))
+  (func $twin (type $step)
+    (if (result i32) (i32.gt_u (local.get 0) (i32.const 9))
+      (then (i32.const 9))
+      (else (local.get 0))))
+  (func $factorial (type $step)
+    (drop (br_if 0 (i32.const 1) (i32.eqz (local.get 0))))
+    (i32.mul (local.get 0) (call $factorial (i32.sub (local.get 0) (i32.const 1)))))
+  (func $report (param $value i32) (local $frame i32)
+    (global.set $__stack_pointer
+      (local.tee $frame (i32.sub (global.get $__stack_pointer) (i32.const 16))))
+    (i32.store (local.get $frame) (local.get $value))
+    (call $log (local.get $frame))
+    (global.set $__stack_pointer (i32.add (local.get $frame) (i32.const 16))))
+  (func $run (export "run") (param $n i32) (result i32)
+    (loop $again
+      (call $report (call_indirect (type $step) (call $clamp (local.get $n)) (call $twin (local.get $n))))
+      (br_if $again (local.tee $n (i32.shr_u (local.get $n) (i32.const 1)))))
+    (call $factorial (call $twin (i32.load (i32.const 0))))))
