@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use crate::entry::Entry;
-use crate::{Error, HintConflict, Names, Preset, Settings, UnusedImports, rule, suggest};
+use crate::{
+    Error, HintConflict, Names, Preset, Settings, ShadowStack, UnusedImports, rule, suggest,
+};
 
 /// A checked entry, ready to apply.
 pub(crate) type Edit = Arc<dyn Fn(&mut Settings) + Send + Sync>;
@@ -11,7 +13,7 @@ pub(crate) type Edit = Arc<dyn Fn(&mut Settings) + Send + Sync>;
 type Reader = fn(Entry<'_>) -> Result<Edit, Error>;
 
 /// Keys that the format reserves. They are refused, so that nobody relies on one that does nothing.
-const NOT_SUPPORTED_YET: &[&str] = &["shadow-stack", "debug"];
+const NOT_SUPPORTED_YET: &[&str] = &["debug"];
 
 #[rustfmt::skip]
 const KEYS: &[(&str, Reader)] = &[
@@ -39,6 +41,7 @@ const KEYS: &[(&str, Reader)] = &[
     ("rule", |e| append(rule::read_all(e)?, |s| &mut s.rules)),
     ("hint-conflict", |e| set(e.word(HINT_CONFLICTS)?, |s| &mut s.hint_conflict)),
     ("pgo", |e| set(e.optional_path()?, |s| &mut s.pgo)),
+    ("shadow-stack", |e| set(e.word(SHADOW_STACKS)?, |s| &mut s.shadow_stack)),
     ("unused-imports", |e| set(e.word(UNUSED_IMPORTS)?, |s| &mut s.unused_imports)),
     ("names", |e| set(e.word(NAMES)?, |s| &mut s.names)),
 ];
@@ -56,6 +59,8 @@ pub(crate) const HINT_CONFLICTS: &[(&str, HintConflict)] = &[
     ("drop", HintConflict::Drop),
     ("separate", HintConflict::Separate),
 ];
+pub(crate) const SHADOW_STACKS: &[(&str, ShadowStack)] =
+    &[("auto", ShadowStack::Auto), ("off", ShadowStack::Off)];
 pub(crate) const UNUSED_IMPORTS: &[(&str, UnusedImports)] = &[
     ("keep", UnusedImports::Keep),
     ("remove", UnusedImports::Remove),

@@ -27,5 +27,7 @@ mod write;
 pub use config::Config;
 pub use error::Error;
 pub use profiles::Profiles;
-pub use settings::{HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, UnusedImports};
+pub use settings::{
+    HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, ShadowStack, UnusedImports,
+};
 pub use source::MAX_FILE_BYTES;

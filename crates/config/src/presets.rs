@@ -1,6 +1,6 @@
 //! Every default value.
 
-use crate::{HintConflict, Names, Preset, Settings, UnusedImports};
+use crate::{HintConflict, Names, Preset, Settings, ShadowStack, UnusedImports};
 
 impl Settings {
     /// The settings of a preset, with nothing overridden.
@@ -33,6 +33,7 @@ impl Settings {
             never: Vec::new(),
             rules: Vec::new(),
             hint_conflict: HintConflict::KeepFirst,
+            shadow_stack: ShadowStack::Auto,
             unused_imports: UnusedImports::Keep,
             names: Names::Keep,
         };

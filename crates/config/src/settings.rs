@@ -54,6 +54,7 @@ pub struct Settings {
     pub pgo: Option<PathBuf>,
     /// The profile itself. Neither this crate nor the core reads files, so the caller puts it here.
     pub pgo_bytes: Option<Arc<[u8]>>,
+    pub shadow_stack: ShadowStack,
     pub unused_imports: UnusedImports,
     pub names: Names,
 }
@@ -135,6 +136,14 @@ pub enum HintConflict {
     KeepFirst,
     Drop,
     Separate,
+}
+
+/// Whether the assumptions about the stack in linear memory may be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ShadowStack {
+    Auto,
+    Off,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

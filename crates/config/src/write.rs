@@ -2,7 +2,7 @@
 
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
-use crate::keys::{HINT_CONFLICTS, NAMES, PRESETS, UNUSED_IMPORTS};
+use crate::keys::{HINT_CONFLICTS, NAMES, PRESETS, SHADOW_STACKS, UNUSED_IMPORTS};
 use crate::rule::VERDICTS;
 use crate::{PerRound, Rule, Settings};
 
@@ -53,6 +53,7 @@ impl Settings {
             never,
             rules: _,
             hint_conflict,
+            shadow_stack,
             unused_imports,
             names,
             // A path means something else in another file, so `tune` leaves it to the layer that set it.
@@ -83,6 +84,7 @@ impl Settings {
             ("always", list(always.iter().map(|glob| string(glob)))),
             ("never", list(never.iter().map(|glob| string(glob)))),
             ("hint-conflict", word(HINT_CONFLICTS, *hint_conflict)),
+            ("shadow-stack", word(SHADOW_STACKS, *shadow_stack)),
             ("unused-imports", word(UNUSED_IMPORTS, *unused_imports)),
             ("names", word(NAMES, *names)),
         ];

@@ -54,7 +54,6 @@ fn keys_in_the_wrong_table() {
 #[test]
 fn keys_that_do_not_work_yet() {
     check("pgo = true", 1, "`pgo` takes a path or `false`");
-    check("shadow-stack = 'off'", 1, "not supported yet");
     check("[profile.dev]\ndebug = 'keep'", 2, "not supported yet");
 }
 

@@ -1,6 +1,8 @@
 //! Each key reaches its field.
 
-use inline_opt_config::{Config, HintConflict, Inline, Names, Preset, Settings, UnusedImports};
+use inline_opt_config::{
+    Config, HintConflict, Inline, Names, Preset, Settings, ShadowStack, UnusedImports,
+};
 
 const EVERY_KEY: &str = r##"preset = "speed"
 threshold = -1
@@ -24,6 +26,7 @@ bisect = 16
 always = ["a::*", "#3"]
 never = ["<T as Trait>::*"]
 hint-conflict = "separate"
+shadow-stack = "off"
 unused-imports = "remove"
 names = "strip"
 rule = [{ caller = "f", callee = "g", in-loop = true, site = 0, inline = "never", depth = 3 }, { inline = "auto" }]
@@ -51,6 +54,7 @@ fn every_key_sets_its_own_field() {
     assert_eq!(s.always, ["a::*", "#3"]);
     assert_eq!(s.never, ["<T as Trait>::*"]);
     assert_eq!(s.hint_conflict, HintConflict::Separate);
+    assert_eq!(s.shadow_stack, ShadowStack::Off);
     assert_eq!(s.unused_imports, UnusedImports::Remove);
     assert_eq!(s.names, Names::Strip);
 
