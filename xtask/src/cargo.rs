@@ -47,9 +47,9 @@ pub fn dev_binary(name: &str) -> Result<PathBuf> {
     binary(&["--workspace", "--bin", name])
 }
 
-/// What `cargo install` would give.
+/// What `cargo install` would give, less `verify`: a release build of Wasmtime takes minutes.
 pub fn release_binary(package: &str) -> Result<PathBuf> {
-    binary(&["--release", "--package", package])
+    binary(&["--release", "--no-default-features", "--package", package])
 }
 
 fn binary(flags: &[&str]) -> Result<PathBuf> {

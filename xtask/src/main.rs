@@ -16,6 +16,7 @@ mod sweep;
 mod table;
 mod test;
 mod tools;
+mod verify;
 
 use anyhow::Result;
 use clap::Parser;

@@ -16,7 +16,7 @@ use crate::checksum::checksums;
 use crate::corpus::Corpus;
 use crate::optimizer::{Optimizer, PRESETS};
 use crate::projects::{self, Build};
-use crate::{recording, stress, tools};
+use crate::{recording, stress, tools, verify};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,7 +81,9 @@ fn check_real_programs(corpus: Option<&Corpus>, refreshes_sizes: bool) -> Result
             let digest = |wasm: &Path| corpus.digest(module, wasm);
             let outcome = checker.check_presets(&module.name, &module.wasm, digest);
             let record = |it: String| recording::check(&checker.binary, corpus, module, &it);
-            passes.push(report(&module.name, outcome.and_then(record)));
+            let outcome = outcome.and_then(record);
+            let outcome = outcome.and_then(|()| checker.verify(&module.name, &module.wasm));
+            passes.push(report(&module.name, outcome));
         }
     }
 
@@ -124,6 +126,14 @@ impl Checker {
             HashSet::<_>::from_iter(&checksums).len() == checksums.len(),
             "different seeds give the same checksum, so it proves little: {checksums:?}"
         );
+        self.verify(&module.name, &module.path)
+    }
+
+    /// Under one preset, since compiling for Wasmtime is slow.
+    fn verify(&self, name: &str, original: &Path) -> Result<()> {
+        let optimized = self.out_dir.join(format!("{name}.speed.wasm"));
+        let said = verify::check(&self.binary, original, &optimized)?;
+        println!("verify {name} ... {said}");
         Ok(())
     }
 

@@ -17,6 +17,8 @@ mod progress;
 mod report;
 mod summary;
 mod tune;
+#[cfg_attr(not(feature = "verify"), path = "verify/absent.rs")]
+mod verify;
 mod wasm_opt;
 
 pub use adapter::{Outcome, Written};

@@ -7,6 +7,7 @@ mod merge;
 mod optimize;
 mod record;
 mod tune;
+pub(crate) mod verify;
 mod wasm_opt;
 
 use clap::{Args, FromArgMatches, Subcommand};
@@ -31,6 +32,8 @@ enum Named {
     Tune(tune::Command),
     /// Take wasm-opt's command line, for a build tool that calls that
     WasmOpt(wasm_opt::Command),
+    /// Run a module and its optimized form with the same calls, and compare them
+    Verify(verify::Command),
 }
 
 /// Runs the command that this process's arguments name.
@@ -50,6 +53,7 @@ pub fn run() -> Result<(), Failure> {
         Named::Compare(command) => command.run(),
         Named::Tune(command) => command.run(),
         Named::WasmOpt(command) => command.run(),
+        Named::Verify(command) => command.run(),
     }
 }
 
@@ -65,7 +69,7 @@ pub fn command_line() -> clap::Command {
         .arg_required_else_help(true)
         .args_conflicts_with_subcommands(true)
         .subcommand_negates_reqs(true)
-        .after_help("Exit status: 0 done, 1 the job failed, 2 wrong call or wrong settings.")
+        .after_help("Exit status: 0 done, 1 the job failed, 2 wrong call or wrong settings, 3 not verified.")
 }
 
 fn parsed<T: FromArgMatches>(matches: &clap::ArgMatches) -> T {

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use crate::{Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, Summary, optimize};
+use crate::{
+    Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, Summary, optimize, verify,
+};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -16,6 +18,9 @@ pub struct Command {
     /// List every decision in FILE, which ends in .txt or .json
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Run the module before and after; on a difference, find its cause and write no module
+    #[arg(long)]
+    verify: bool,
     #[command(flatten)]
     run: RunFlags,
     #[command(flatten)]
@@ -25,17 +30,26 @@ pub struct Command {
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
         let started = Instant::now();
+        if self.verify {
+            verify::check_available()?;
+        }
         let settings = self.settings.settings()?;
         let output = Output::new(&self.output)?;
         let report = self.report_file()?;
         let input = Input::read(&self.input)?;
         let optimized = optimize(&input, &settings, &self.run, report.as_ref())?;
-        output.write(&optimized.wasm)?;
-        if !self.run.quiet {
-            let time = started.elapsed();
-            Summary::new(&output, input.wasm.len(), &optimized, &settings, time).print();
+        let time = started.elapsed();
+        let verified = match self.verify {
+            true => verify::own_output(&input, &optimized.wasm, &settings, &self.run),
+            false => Ok(()),
+        };
+        if let Ok(()) | Err(Failure::Inconclusive(_)) = verified {
+            output.write(&optimized.wasm)?;
+            if !self.run.quiet {
+                Summary::new(&output, input.wasm.len(), &optimized, &settings, time).print();
+            }
         }
-        Ok(())
+        verified
     }
 
     fn report_file(&self) -> Result<Option<ReportFile>, Failure> {

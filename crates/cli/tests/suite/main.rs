@@ -16,7 +16,12 @@ mod reports;
 mod sandbox;
 mod schema;
 mod settings;
+mod side_modules;
 mod tune;
 #[cfg(unix)]
 mod unix;
+#[cfg(feature = "verify")]
+mod verify;
+#[cfg(feature = "verify")]
+mod verify_stack;
 mod wasm_opt;

@@ -1,0 +1,145 @@
+//! Runs a module and its optimized form on Wasmtime, and compares all that a host can see.
+//! `docs/verify.md` has the method.
+
+// What inline-opt's own test harness shares. These are not stable.
+#[doc(hidden)]
+pub mod arguments;
+#[doc(hidden)]
+pub mod host;
+#[doc(hidden)]
+pub mod interface;
+#[doc(hidden)]
+pub mod stack;
+
+mod calls;
+mod compare;
+mod component;
+mod judgement;
+mod pair;
+mod probes;
+mod report;
+mod run;
+mod state;
+mod subject;
+
+use std::fmt::Display;
+use std::num::{NonZeroU32, NonZeroU64};
+use std::sync::OnceLock;
+
+use component::Parts;
+use pair::Pair;
+pub use report::{Difference, Report, Tally, Verdict};
+use subject::Subject;
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Picks the arguments.
+    pub seed: u64,
+    /// How often each export is called. By default, as often as a fixed amount of work allows.
+    pub calls: Option<NonZeroU32>,
+    /// For each call; about one unit an instruction.
+    pub fuel: Option<NonZeroU64>,
+    /// Allow no liberty with the stack in linear memory.
+    pub exact_stack: bool,
+    /// Let the optimized module lack some of the imports.
+    pub imports_may_go: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("the module is invalid: {0}")]
+    InvalidBefore(String),
+    #[error("the module is invalid: {0}")]
+    InvalidAfter(String),
+}
+
+/// A module or a component to hold others against. It is compiled once, when first needed.
+pub struct Verifier<'a> {
+    parts: Parts<'a>,
+    subjects: Vec<OnceLock<Result<Subject, String>>>,
+    options: Options,
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(before: &'a [u8], options: Options) -> Result<Self, Error> {
+        let parts = Parts::of(before).map_err(Error::InvalidBefore)?;
+        Ok(Self {
+            subjects: parts.modules.iter().map(|_| OnceLock::new()).collect(),
+            parts,
+            options,
+        })
+    }
+
+    /// Stops at the first difference.
+    pub fn check(&self, after: &[u8]) -> Result<Report, Error> {
+        let after = Parts::of(after).map_err(Error::InvalidAfter)?;
+        let mut report = Report::default();
+        if let Some(what) = self.parts.difference(&after) {
+            report.verdict = Verdict::Different(Difference::new(Vec::new(), what));
+            return Ok(report);
+        }
+        for (index, module) in after.modules.iter().enumerate() {
+            let module_in_component = self.parts.is_component.then_some(index);
+            let verdict = self.with_pair(index, module, |pair| pair.explore(&mut report.tally))?;
+            match verdict.in_module(module_in_component) {
+                Verdict::Same => {}
+                different @ Verdict::Different(_) => {
+                    report.verdict = different;
+                    break;
+                }
+                open if matches!(report.verdict, Verdict::Same) => report.verdict = open,
+                _ => {}
+            }
+        }
+        Ok(report)
+    }
+
+    /// Whether the calls that showed `difference` show one in `after` too. Quicker than a check.
+    pub fn recurs(&self, difference: &Difference, after: &[u8]) -> Result<bool, Error> {
+        let after = Parts::of(after).map_err(Error::InvalidAfter)?;
+        let index = difference.module.unwrap_or(0);
+        let (None, Some(module)) = (self.parts.difference(&after), after.modules.get(index)) else {
+            return Ok(true);
+        };
+        let verdict = self.with_pair(index, module, |pair| pair.replay(&difference.session))?;
+        Ok(matches!(verdict, Verdict::Different(_)))
+    }
+
+    fn with_pair(
+        &self,
+        index: usize,
+        after: &[u8],
+        job: impl FnOnce(&Pair<'_>) -> anyhow::Result<Verdict> + Send,
+    ) -> Result<Verdict, Error> {
+        let before = self.parts.modules[index];
+        if let Some(what) = interface::difference(before, after, self.options.imports_may_go)? {
+            return Ok(Verdict::Different(Difference::new(Vec::new(), what)));
+        }
+        if [before, after]
+            .into_iter()
+            .any(interface::needs_legacy_exceptions)
+        {
+            let why = "it uses legacy exceptions, which Wasmtime cannot run";
+            return Ok(Verdict::Inconclusive(why.to_owned()));
+        }
+        let cannot_run = |error: anyhow::Error| format!("Wasmtime cannot run it: {error:#}");
+        let subject = || {
+            let compile = || Subject::new(before, &self.options).map_err(cannot_run);
+            self.subjects[index].get_or_init(compile).as_ref()
+        };
+        let verdict = host::on_large_stack(|| {
+            let module = std::thread::scope(|scope| {
+                scope.spawn(subject);
+                Pair::compile(after).map_err(cannot_run)
+            });
+            job(&Pair::new(subject()?, module?, &self.options)).map_err(cannot_run)
+        });
+        Ok(verdict.unwrap_or_else(Verdict::Inconclusive))
+    }
+}
+
+fn differs(what: &str, before: impl Display, after: impl Display) -> String {
+    format!("{what} differs\n  before: {before}\n  after:  {after}")
+}
