@@ -17,7 +17,6 @@ const LIBRARY: &str = r#"
 }"#;
 
 const USER: &str = r#"
-#[link(wasm_import_module = "env")]
 unsafe extern "C" {
     static mut TOTAL: u32;
     static mut STEPS: [extern "C" fn(u32) -> u32; 2];
