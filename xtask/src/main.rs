@@ -11,10 +11,12 @@ mod race;
 mod recording;
 mod sizes;
 mod statistics;
+mod stress;
 mod sweep;
 mod table;
 mod test;
 mod tools;
+mod verify;
 
 use anyhow::Result;
 use clap::Parser;

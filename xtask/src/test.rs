@@ -16,7 +16,7 @@ use crate::checksum::checksums;
 use crate::corpus::Corpus;
 use crate::optimizer::{Optimizer, PRESETS};
 use crate::projects::{self, Build};
-use crate::{recording, tools};
+use crate::{recording, stress, tools, verify};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,6 +40,7 @@ pub fn run(args: &Args) -> Result<()> {
     tools::provide_wasm_bindgen()?;
     tools::provide_wasm_pack()?;
     tools::provide_trunk()?;
+    tools::wasi::provide()?;
     if let Some(dir) = &args.spec {
         ensure!(dir.is_dir(), "{} is not a folder", dir.display());
     }
@@ -49,6 +50,7 @@ pub fn run(args: &Args) -> Result<()> {
     cmd!(sh, "cargo test --workspace").run()?;
     cmd!(sh, "cargo build -p inline-opt-core --target {WASM_TARGET}").run()?;
     check_real_programs(corpus.as_ref(), args.refresh_sizes)?;
+    stress::check(&cargo::dev_binary("inline-opt")?)?;
     if let Some(dir) = &args.spec {
         run_spec_suite(dir)?;
     }
@@ -79,7 +81,9 @@ fn check_real_programs(corpus: Option<&Corpus>, refreshes_sizes: bool) -> Result
             let digest = |wasm: &Path| corpus.digest(module, wasm);
             let outcome = checker.check_presets(&module.name, &module.wasm, digest);
             let record = |it: String| recording::check(&checker.binary, corpus, module, &it);
-            passes.push(report(&module.name, outcome.and_then(record)));
+            let outcome = outcome.and_then(record);
+            let outcome = outcome.and_then(|()| checker.verify(&module.name, &module.wasm));
+            passes.push(report(&module.name, outcome));
         }
     }
 
@@ -122,6 +126,14 @@ impl Checker {
             HashSet::<_>::from_iter(&checksums).len() == checksums.len(),
             "different seeds give the same checksum, so it proves little: {checksums:?}"
         );
+        self.verify(&module.name, &module.path)
+    }
+
+    /// Under one preset, since compiling for Wasmtime is slow.
+    fn verify(&self, name: &str, original: &Path) -> Result<()> {
+        let optimized = self.out_dir.join(format!("{name}.speed.wasm"));
+        let said = verify::check(&self.binary, original, &optimized)?;
+        println!("verify {name} ... {said}");
         Ok(())
     }
 

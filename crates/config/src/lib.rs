@@ -30,3 +30,4 @@ pub use profiles::Profiles;
 pub use settings::{
     HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, ShadowStack, UnusedImports,
 };
+pub use source::MAX_FILE_BYTES;

@@ -5,6 +5,7 @@ use inline_opt_config::{Preset, Settings, ShadowStack};
 use rustc_hash::FxHashSet;
 
 use crate::frame::Prologue;
+use crate::fault::OfFunc;
 use crate::hot::{self, Entries};
 use crate::strategy::Strategy;
 
@@ -74,7 +75,7 @@ pub fn load<'a>(
             canonical: &canonical,
             rare: &rare,
         };
-        let lifted = parallel::map(batch, |(validator, code)| {
+        let lifted = parallel::map_funcs(batch, |(validator, code)| {
             let func = Func(validator.index);
             let (mut body, locals) = lift::lift(
                 &cx,
@@ -120,7 +121,7 @@ pub fn load<'a>(
             }
         }
         progress.advance(lifted.len());
-        let compacted = parallel::map(lifted, |it| Lifted {
+        let compacted = parallel::map_funcs(lifted, |it| Lifted {
             body: simplify::compact(&env, &it.body),
             ..it
         });
@@ -173,6 +174,12 @@ struct Lifted {
     prologue: Option<Prologue>,
     entries: Entries,
     targets: Vec<(u32, (u32, f32))>,
+}
+
+impl OfFunc for Lifted {
+    fn func(&self) -> Func {
+        self.func
+    }
 }
 
 impl Lifted {

@@ -3,8 +3,12 @@
 mod bad_input;
 mod bisect;
 mod compare;
+mod components;
 mod explain;
 mod files;
+#[cfg(unix)]
+mod interruptions;
+mod limits;
 mod modules;
 mod optimizing;
 mod profiles;
@@ -12,7 +16,12 @@ mod reports;
 mod sandbox;
 mod schema;
 mod settings;
+mod side_modules;
 mod tune;
 #[cfg(unix)]
 mod unix;
+#[cfg(feature = "verify")]
+mod verify;
+#[cfg(feature = "verify")]
+mod verify_stack;
 mod wasm_opt;

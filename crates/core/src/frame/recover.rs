@@ -29,7 +29,7 @@ pub fn recover(program: &mut Program, links: &Links, named: Option<u32>) {
         return;
     };
     let funcs: Vec<Func> = program.defined().map(|(func, _)| func).collect();
-    let usages = parallel::map(funcs.clone(), |func| {
+    let usages = parallel::map_funcs(funcs.clone(), |func| {
         let function = &program[func];
         let prologue = function.origin.prologue.filter(|it| it.global == pointer);
         usage(env, &function.body, pointer, prologue.map(|it| it.bytes))

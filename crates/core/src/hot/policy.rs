@@ -34,7 +34,7 @@ pub fn sharpen(program: &mut Program, graph: &CallGraph, terms: Terms<'_>) -> bo
     funcs.sort_by(|&a, &b| program[b].entries.now.total_cmp(&program[a].entries.now));
     let (mut left, mut changed) = (terms.bytes, false);
     for batch in parallel::batches(funcs, |&func| program[func].rough_size()) {
-        let edited = parallel::map(batch, |func| Some((func, edit(program, func, terms)?)));
+        let edited = parallel::map_funcs(batch, |func| Some((func, edit(program, func, terms)?)));
         for (func, finished) in edited.into_iter().flatten() {
             let (old, new) = (&program[func].code, &finished.code);
             let growth = i64::from(new.footprint()) - i64::from(old.footprint());

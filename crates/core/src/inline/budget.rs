@@ -107,7 +107,7 @@ fn apply_within(
             &program[callee].body
         })
     };
-    let applied = parallel::map(work, |(caller, mut accepted)| {
+    let applied = parallel::map_funcs(work, |(caller, mut accepted)| {
         (caller, inline(caller, &mut accepted), accepted)
     });
     let mut results = Vec::new();
