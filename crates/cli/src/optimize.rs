@@ -3,16 +3,17 @@
 use inline_opt_core::{Optimized, Options, Report, Settings};
 
 use crate::progress::Bar;
-use crate::{Failure, Input, ReportFile, RunFlags, terminal};
+use crate::{Failure, Input, ReportFile, RunFlags, SourceMap, terminal};
 
 /// Optimizes `input`, showing progress meanwhile and warnings afterwards, and writes the report.
 pub fn optimize(
     input: &Input,
+    map: &SourceMap,
     settings: &Settings,
     run: &RunFlags,
     report: Option<&ReportFile>,
 ) -> Result<Optimized, Failure> {
-    let optimized = optimize_silently(input, settings, run, report)?;
+    let optimized = optimize_silently(input, map, settings, run, report)?;
     show_warnings(input, &optimized.report);
     Ok(optimized)
 }
@@ -20,13 +21,14 @@ pub fn optimize(
 /// Leaves the warnings in the result. With `run.quiet` it prints nothing.
 pub(crate) fn optimize_silently(
     input: &Input,
+    map: &SourceMap,
     settings: &Settings,
     run: &RunFlags,
     report: Option<&ReportFile>,
 ) -> Result<Optimized, Failure> {
     let summary_names_a_call = settings.bisect.is_some() && !run.quiet;
     let lists_decisions = report.is_some() || summary_names_a_call;
-    let optimized = run_core(input, settings, run, lists_decisions)?;
+    let optimized = run_core(input, map, settings, run, lists_decisions)?;
     if let Some(file) = report {
         file.write(&input.name, &optimized)?;
     }
@@ -35,6 +37,7 @@ pub(crate) fn optimize_silently(
 
 pub(crate) fn run_core(
     input: &Input,
+    map: &SourceMap,
     settings: &Settings,
     run: &RunFlags,
     lists_decisions: bool,
@@ -47,6 +50,7 @@ pub(crate) fn run_core(
     options.threads = run.threads;
     options.progress = show.as_ref().map(|show| show as _);
     options.decisions = lists_decisions;
+    options.source_map = Some(map.for_core());
     let result = inline_opt_core::optimize_with(&input.wasm, &settings, &options);
     result.map_err(|error| Failure::Module {
         name: input.name.clone(),

@@ -79,6 +79,22 @@ impl Output {
             _ => cannot_write(&self.name, &error),
         })
     }
+
+    /// Runs `first` once `bytes` are on the disk, and replaces the file only if that succeeds.
+    pub(crate) fn write_after(
+        &self,
+        bytes: &[u8],
+        first: impl FnOnce() -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let Sink::File(path) = &self.sink else {
+            return first().and_then(|()| self.write(bytes));
+        };
+        let failed = |error| cannot_write(&self.name, &error);
+        let temporary = stage(path, bytes).map_err(failed)?;
+        first()?;
+        temporary.persist(path).map_err(|it| failed(it.error))?;
+        Ok(())
+    }
 }
 
 impl Sink {
@@ -109,6 +125,12 @@ fn write_stream(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
 
 /// Renames a finished file over `path`, so that a failure leaves the earlier one as it was.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes)?.persist(path)?;
+    Ok(())
+}
+
+/// A finished file beside `path`.
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     // Made as any new file is, and not private as temporary ones are.
     let mut temporary = tempfile::Builder::new()
         .prefix(".inline-opt-")
@@ -119,8 +141,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     file.write_all(bytes)?;
     file.sync_all()?;
-    temporary.persist(path)?;
-    Ok(())
+    Ok(temporary)
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use indicatif::HumanCount;
-use inline_opt_core::{Decision, Optimized, ProfileMatch, Reason, Settings};
+use inline_opt_core::{Decision, Optimized, ProfileMatch, Reason, Settings, Variables};
 
 use crate::compression::gzip_size;
 use crate::{Output, terminal};
@@ -15,6 +15,8 @@ pub struct Summary {
     after: usize,
     gzipped: usize,
     name_bytes: usize,
+    debug_bytes: usize,
+    variables: Variables,
     calls_inlined: usize,
     time: Duration,
     profile: Option<ProfileMatch>,
@@ -36,6 +38,8 @@ impl Summary {
             after: optimized.wasm.len(),
             gzipped: gzip_size(&optimized.wasm),
             name_bytes: optimized.report.name_bytes,
+            debug_bytes: optimized.report.debug_bytes,
+            variables: optimized.report.variables,
             calls_inlined: optimized.report.calls_inlined,
             time,
             profile: optimized.report.profile,
@@ -76,6 +80,28 @@ impl Summary {
                 percent(self.name_bytes, self.after),
             ));
         }
+        if self.debug_bytes > 0 {
+            lines.push(format!(
+                "  DWARF takes {} bytes ({:.1}%); `--set debug=strip` removes it",
+                count(self.debug_bytes),
+                percent(self.debug_bytes, self.after),
+            ));
+        }
+        let Variables {
+            before,
+            surviving,
+            kept,
+            ..
+        } = self.variables;
+        if surviving > 0 {
+            lines.push(format!(
+                "  {} of the {} variables whose values survive have a location ({:.1}%); {} more were optimized away",
+                count(kept),
+                count(surviving),
+                percent(kept, surviving),
+                count(before - surviving),
+            ));
+        }
         lines.extend(self.profile.map(|it| {
             format!(
                 "  the profile matches {} of {} functions, with {:.1}% of its counts",
@@ -114,12 +140,16 @@ mod tests {
 
     #[test]
     fn shows_each_figure() {
+        let mut variables = Variables::default();
+        (variables.before, variables.surviving, variables.kept) = (2_100, 2_000, 1_850);
         let summary = Summary {
             name: "app.wasm".to_owned(),
             before: 20_000,
             after: 15_000,
             gzipped: 6_100,
             name_bytes: 1_500,
+            debug_bytes: 7_500,
+            variables,
             calls_inlined: 1_234,
             time: Duration::from_millis(420),
             profile: None,
@@ -130,6 +160,8 @@ mod tests {
             [
                 "app.wasm: 20,000 -> 15,000 bytes (-25.0%), 6,100 with gzip; 1,234 calls inlined in 0.42 s",
                 "  names take 1,500 bytes (10.0%); `--set names=strip` removes them",
+                "  DWARF takes 7,500 bytes (50.0%); `--set debug=strip` removes it",
+                "  1,850 of the 2,000 variables whose values survive have a location (92.5%); 100 more were optimized away",
             ]
         );
     }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use crate::entry::Entry;
-use crate::{Error, HintConflict, Names, Preset, Settings, UnusedImports, rule, suggest};
+use crate::{
+    DebugInfo, Error, HintConflict, Names, Preset, Settings, UnusedImports, rule, suggest,
+};
 
 /// A checked entry, ready to apply.
 pub(crate) type Edit = Arc<dyn Fn(&mut Settings) + Send + Sync>;
@@ -11,7 +13,7 @@ pub(crate) type Edit = Arc<dyn Fn(&mut Settings) + Send + Sync>;
 type Reader = fn(Entry<'_>) -> Result<Edit, Error>;
 
 /// Keys that the format reserves. They are refused, so that nobody relies on one that does nothing.
-const NOT_SUPPORTED_YET: &[&str] = &["shadow-stack", "debug"];
+const NOT_SUPPORTED_YET: &[&str] = &["shadow-stack"];
 
 #[rustfmt::skip]
 const KEYS: &[(&str, Reader)] = &[
@@ -41,6 +43,7 @@ const KEYS: &[(&str, Reader)] = &[
     ("pgo", |e| set(e.optional_path()?, |s| &mut s.pgo)),
     ("unused-imports", |e| set(e.word(UNUSED_IMPORTS)?, |s| &mut s.unused_imports)),
     ("names", |e| set(e.word(NAMES)?, |s| &mut s.names)),
+    ("debug", |e| set(e.word(DEBUG)?, |s| &mut s.debug)),
 ];
 
 /// Holds the tables for cargo profiles, so it stands only at the top level of a file.
@@ -61,6 +64,8 @@ pub(crate) const UNUSED_IMPORTS: &[(&str, UnusedImports)] = &[
     ("remove", UnusedImports::Remove),
 ];
 pub(crate) const NAMES: &[(&str, Names)] = &[("keep", Names::Keep), ("strip", Names::Strip)];
+pub(crate) const DEBUG: &[(&str, DebugInfo)] =
+    &[("keep", DebugInfo::Keep), ("strip", DebugInfo::Strip)];
 
 pub(crate) fn read(entry: Entry<'_>) -> Result<Edit, Error> {
     let key = entry.key;

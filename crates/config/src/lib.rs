@@ -27,4 +27,6 @@ mod write;
 pub use config::Config;
 pub use error::Error;
 pub use profiles::Profiles;
-pub use settings::{HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, UnusedImports};
+pub use settings::{
+    DebugInfo, HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, UnusedImports,
+};

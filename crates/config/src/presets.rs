@@ -1,6 +1,6 @@
 //! Every default value.
 
-use crate::{HintConflict, Names, Preset, Settings, UnusedImports};
+use crate::{DebugInfo, HintConflict, Names, Preset, Settings, UnusedImports};
 
 impl Settings {
     /// The settings of a preset, with nothing overridden.
@@ -35,6 +35,7 @@ impl Settings {
             hint_conflict: HintConflict::KeepFirst,
             unused_imports: UnusedImports::Keep,
             names: Names::Keep,
+            debug: DebugInfo::Keep,
         };
         if preset == Preset::Size {
             return size;

@@ -56,6 +56,8 @@ pub struct Settings {
     pub pgo_bytes: Option<Arc<[u8]>>,
     pub unused_imports: UnusedImports,
     pub names: Names,
+    /// DWARF and source maps.
+    pub debug: DebugInfo,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -147,6 +149,13 @@ pub enum UnusedImports {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Names {
+    Keep,
+    Strip,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DebugInfo {
     Keep,
     Strip,
 }

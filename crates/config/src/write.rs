@@ -2,7 +2,7 @@
 
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
-use crate::keys::{HINT_CONFLICTS, NAMES, PRESETS, UNUSED_IMPORTS};
+use crate::keys::{DEBUG, HINT_CONFLICTS, NAMES, PRESETS, UNUSED_IMPORTS};
 use crate::rule::VERDICTS;
 use crate::{PerRound, Rule, Settings};
 
@@ -55,6 +55,7 @@ impl Settings {
             hint_conflict,
             unused_imports,
             names,
+            debug,
             // A path means something else in another file, so `tune` leaves it to the layer that set it.
             pgo: _,
             pgo_bytes: _,
@@ -85,6 +86,7 @@ impl Settings {
             ("hint-conflict", word(HINT_CONFLICTS, *hint_conflict)),
             ("unused-imports", word(UNUSED_IMPORTS, *unused_imports)),
             ("names", word(NAMES, *names)),
+            ("debug", word(DEBUG, *debug)),
         ];
         let optional = [("bisect", bisect.map(|limit| limit.to_string()))];
         let always_set = always_set.map(|(key, value)| (key, Some(value)));

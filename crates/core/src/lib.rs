@@ -1,6 +1,7 @@
 //! A WebAssembly optimizer: bytes and settings in, bytes and a report out.
 
 mod analysis;
+mod debug;
 mod error;
 mod grouping;
 mod inline;
@@ -20,11 +21,12 @@ mod shrink;
 mod simplify;
 mod tune;
 
+pub use debug::{InputMap, source_map_url};
 pub use error::Error;
 pub use inline_opt_config::Settings;
 pub use options::{Options, Progress};
 pub use profile::{Profile, ProfileError, ProfileMatch, collect_profile, instrument};
-pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report};
+pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report, Variables};
 pub use tune::{TuneHost, TuneStatus, Tuned, tune};
 
 /// An optimized module, and what was done to it.
@@ -34,6 +36,8 @@ pub struct Optimized {
     /// A valid module that behaves as the input does.
     pub wasm: Vec<u8>,
     pub report: Report,
+    /// The output's map, if [`Options::source_map`] gave the input's and it was kept.
+    pub source_map: Option<String>,
 }
 
 /// Optimizes a binary module on all cores.

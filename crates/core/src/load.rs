@@ -34,12 +34,13 @@ pub fn load<'a>(
         mut env,
         canonical,
         shell,
-        customs,
+        mut customs,
         bodies,
         code_size,
         has_shared_memory,
     } = module::read(wasm)?;
     report.code_before = code_size;
+    customs.read_debug_info(settings, options, &env);
     report.warnings.extend(customs.warnings());
     if settings.max_growth.is_none() && settings.preset != Preset::Size {
         // A verdict in a loop must not change when functions are added elsewhere.
@@ -69,6 +70,7 @@ pub fn load<'a>(
             env: &env,
             canonical: &canonical,
             rare: &rare,
+            debug: &customs.debug,
         };
         let lifted = parallel::map(batch, |(validator, code)| {
             let func = Func(validator.index);

@@ -1,4 +1,4 @@
-//! How a run is carried out. Nothing here changes the output's bytes.
+//! How a run is carried out. Nothing here changes the output's code.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,6 +12,8 @@ pub struct Options<'a> {
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
     /// List every inlining decision in the report.
     pub decisions: bool,
+    /// Without it, a module that names a source map loses it.
+    pub source_map: Option<crate::InputMap<'a>>,
     /// Leave the tuner a trace in the report.
     pub(crate) traces: bool,
 }

@@ -85,8 +85,7 @@ fn run_once(
     if options.traces {
         report.trace.note_functions(&program, &order);
     }
-    let wasm = module::write(program, shell, &customs, &usage, &order, &mut report)?;
-    Ok(Optimized { wasm, report })
+    module::write(program, shell, &customs, &usage, &order, report)
 }
 
 struct Job<'a> {

@@ -14,6 +14,9 @@ pub struct Report {
     pub code_after: usize,
     /// Bytes of the output's name section; 0 when it has none.
     pub name_bytes: usize,
+    /// Bytes of the output's DWARF sections.
+    pub debug_bytes: usize,
+    pub variables: Variables,
     /// `None` without a profile.
     pub profile: Option<crate::ProfileMatch>,
     pub warnings: Vec<String>,
@@ -22,6 +25,18 @@ pub struct Report {
     /// Empty unless [`Options::decisions`](crate::Options) asks for them.
     pub hint_conflicts: Vec<Conflict>,
     pub(crate) trace: crate::tune::Trace,
+}
+
+/// What became of the variables in the DWARF. Each inlined copy of one counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Variables {
+    /// Those that the input locates at some instruction that the output still has.
+    pub before: usize,
+    /// Of those, the ones whose value the output still computes there, or knows as a constant.
+    pub surviving: usize,
+    /// Of those, the ones that the output locates.
+    pub kept: usize,
 }
 
 /// Two functions with the same code and different branch hints.

@@ -5,6 +5,7 @@
 
 pub mod conda;
 mod crates_io;
+pub mod llvm;
 pub mod npm;
 mod web;
 

@@ -11,7 +11,7 @@ use super::cache::Recipe;
 use super::sections::{self, NAME_SECTION, TOOL_SECTIONS};
 use super::{Cache, Console, Written, create_folder_of, shown};
 use crate::optimize::optimize_silently;
-use crate::{Failure, Input, Output, ReportFile, RunFlags, Summary};
+use crate::{Failure, Input, Output, ReportFile, RunFlags, SourceMap, Summary};
 
 pub struct Job<'a> {
     pub input: &'a Input,
@@ -49,7 +49,8 @@ impl Job<'_> {
         let report = self.report_file()?;
         let mut run = self.run.clone();
         run.quiet |= !console.is_terminal();
-        let mut optimized = optimize_silently(self.input, &settings, &run, report.as_ref())?;
+        let map = SourceMap::default();
+        let mut optimized = optimize_silently(self.input, &map, &settings, &run, report.as_ref())?;
         sections::remove(&mut optimized.wasm, |name| dropped.contains(&name));
         let (wasm, warnings) = (&optimized.wasm, &optimized.report.warnings);
         let written = self.conclude(wasm, warnings, console);

@@ -3,13 +3,14 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use inline_opt_config::Config;
+use inline_opt_config::{Config, DebugInfo, Settings};
+use inline_opt_core::Report;
 
 use crate::decisions::flip::Search;
 use crate::decisions::wording::counted;
 use crate::decisions::{Selection, calls, explanation};
 use crate::optimize::{run_core, show_warnings};
-use crate::{Failure, Input, RunFlags, SettingsFlags, terminal};
+use crate::{Failure, Input, RunFlags, SettingsFlags, SourceMap, terminal};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -63,7 +64,7 @@ impl ExplainFlags {
     ) -> Result<(), Failure> {
         let selection = Selection::new(self.caller.as_deref(), self.callee.as_deref())?;
         let settings = config.settings(profile);
-        let report = run_core(input, &settings, run, true)?.report;
+        let report = decide(input, &settings, run)?;
         show_warnings(input, &report);
 
         let all = calls(&report.decisions);
@@ -80,8 +81,8 @@ impl ExplainFlags {
             let mut config = config.clone();
             assignments.iter().try_for_each(|it| config.set(it))?;
             let settings = config.settings(profile);
-            let optimized = run_core(input, &settings, run, true)?;
-            Ok((settings, optimized.report.decisions))
+            let report = decide(input, &settings, run)?;
+            Ok((settings, report.decisions))
         };
         let search = Search {
             settings: &settings,
@@ -101,4 +102,11 @@ impl ExplainFlags {
         }
         Ok(())
     }
+}
+
+/// Debug info takes time, and changes no decision.
+fn decide(input: &Input, settings: &Settings, run: &RunFlags) -> Result<Report, Failure> {
+    let mut settings = settings.clone();
+    settings.debug = DebugInfo::Strip;
+    Ok(run_core(input, &SourceMap::default(), &settings, run, true)?.report)
 }

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use crate::{Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, Summary, optimize};
+use crate::{
+    Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, SourceMap, Summary, optimize,
+};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -29,8 +31,9 @@ impl Command {
         let output = Output::new(&self.output)?;
         let report = self.report_file()?;
         let input = Input::read(&self.input)?;
-        let optimized = optimize(&input, &settings, &self.run, report.as_ref())?;
-        output.write(&optimized.wasm)?;
+        let map = SourceMap::find(&input, &self.input, &self.output, &settings)?;
+        let optimized = optimize(&input, &map, &settings, &self.run, report.as_ref())?;
+        map.write_with(&output, &optimized)?;
         if !self.run.quiet {
             let time = started.elapsed();
             Summary::new(&output, input.wasm.len(), &optimized, &settings, time).print();

@@ -12,6 +12,7 @@ mod reports;
 mod sandbox;
 mod schema;
 mod settings;
+mod source_maps;
 mod tune;
 #[cfg(unix)]
 mod unix;

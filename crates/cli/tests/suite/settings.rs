@@ -45,7 +45,6 @@ fn a_wrong_call_exits_with_2_and_leaves_the_output() {
         ),
         ("--preset sped", "--preset sped: "),
         ("--set threshold=nan", "finite"),
-        ("--set debug=keep", "not supported yet"),
         (
             "--pgo typical.profile",
             "cannot read the profile typical.profile",

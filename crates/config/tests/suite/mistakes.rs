@@ -55,7 +55,6 @@ fn keys_in_the_wrong_table() {
 fn keys_that_do_not_work_yet() {
     check("pgo = true", 1, "`pgo` takes a path or `false`");
     check("shadow-stack = 'off'", 1, "not supported yet");
-    check("[profile.dev]\ndebug = 'keep'", 2, "not supported yet");
 }
 
 #[test]
@@ -80,6 +79,7 @@ fn wrong_types() {
     check("threshold = '5'", 1, "`threshold = 5`");
     check("threshold = [[1]]", 1, "takes a number, not a list");
     check("converge = 1", 1, "`true` or `false`");
+    check("debug = true", 1, "one of `keep`, `strip`");
     check("names = false", 1, "one of `keep`, `strip`");
     check("always = 'f*'", 1, r#"`always = ["f*"]`"#);
     check("always = [3]", 1, "takes strings");

@@ -1,6 +1,8 @@
 //! Each key reaches its field.
 
-use inline_opt_config::{Config, HintConflict, Inline, Names, Preset, Settings, UnusedImports};
+use inline_opt_config::{
+    Config, DebugInfo, HintConflict, Inline, Names, Preset, Settings, UnusedImports,
+};
 
 const EVERY_KEY: &str = r##"preset = "speed"
 threshold = -1
@@ -26,6 +28,7 @@ never = ["<T as Trait>::*"]
 hint-conflict = "separate"
 unused-imports = "remove"
 names = "strip"
+debug = "strip"
 rule = [{ caller = "f", callee = "g", in-loop = true, site = 0, inline = "never", depth = 3 }, { inline = "auto" }]
 "##;
 
@@ -53,6 +56,7 @@ fn every_key_sets_its_own_field() {
     assert_eq!(s.hint_conflict, HintConflict::Separate);
     assert_eq!(s.unused_imports, UnusedImports::Remove);
     assert_eq!(s.names, Names::Strip);
+    assert_eq!(s.debug, DebugInfo::Strip);
 
     let [full, bare] = &s.rules[..] else {
         panic!("expected two rules: {:?}", s.rules)

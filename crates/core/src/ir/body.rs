@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Block, Func, Note, Op, Region, Type, Value, Width, table};
+use crate::debug::Trace;
 
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -22,6 +23,10 @@ pub struct Body {
     pub slots: Vec<Type>,
     /// Values are computed again rather than reused, since keeping them takes too many locals.
     pub is_frugal: bool,
+    /// Its shadow-stack frame no longer holds what the input's does, where the input's does.
+    pub frame_is_edited: bool,
+    /// `None` unless there is debug info to keep.
+    pub trace: Option<Box<Trace>>,
     operands: Vec<Value>,
     constants: FxHashMap<(Op, Type), Value>,
 }
@@ -103,6 +108,8 @@ impl Default for Body {
             cases: Vec::new(),
             slots: Vec::new(),
             is_frugal: false,
+            frame_is_edited: false,
+            trace: None,
             operands: Vec::new(),
             constants: FxHashMap::default(),
         }
@@ -114,6 +121,7 @@ impl Body {
     pub fn sized_like(other: &Self) -> Self {
         let mut body = Self {
             is_frugal: other.is_frugal,
+            frame_is_edited: other.frame_is_edited,
             ..Self::default()
         };
         body.insts.reserve(other.insts.len());

@@ -16,7 +16,7 @@ pub use effects::Effects;
 pub use env::{Env, FuncInfo, GlobalInfo, Item, MemoryInfo, Rare, Signature, Summary};
 pub use int::{IntOp, Width};
 pub use op::{Access, Callee, Note, Op, Steer, opcode};
-pub use ssa::Variables;
+pub use ssa::{Resolved, Variables};
 pub use wasmparser::ValType as Type;
 
 macro_rules! ids {

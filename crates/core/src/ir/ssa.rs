@@ -36,13 +36,14 @@ impl Variables {
         mut self,
         body: &mut Body,
         mut enter_landing: impl FnMut(&mut Body, Landing, Value) -> Value,
-    ) {
+    ) -> Resolved {
         let preds = Preds::new(body);
         let loop_end = loop_ends(body);
         self.reads.sort_unstable();
         self.writes
             .sort_by_key(|&(variable, block, _)| (variable, block));
         let mut aliases = Aliases(body.insts.keys().collect());
+        let mut added = Vec::new();
         let mut range = LiveRange::new(body.blocks.len());
 
         for reads in self.reads.chunk_by(|a, b| a.0 == b.0) {
@@ -78,6 +79,7 @@ impl Variables {
             for &(_, block, stand_in) in reads {
                 aliases.0[stand_in] = range.on_entry[block];
             }
+            added.extend((merges.iter()).map(|&it| (variable, it, range.on_entry[it])));
             for &pred in merges.iter().flat_map(|&block| preds.of(block)) {
                 let value = range.on_exit(variable, pred.block);
                 body[pred].args.push(value);
@@ -86,6 +88,23 @@ impl Variables {
         for block in body.blocks.keys() {
             body.map_uses(block, |value| aliases.root(value));
         }
+        Resolved {
+            merges: added,
+            aliases,
+        }
+    }
+}
+
+pub struct Resolved {
+    /// Each new parameter, with its variable and its block.
+    pub merges: Vec<(u32, Block, Value)>,
+    aliases: Aliases,
+}
+
+impl Resolved {
+    /// What has replaced a stand-in; any other value itself.
+    pub fn value(&mut self, value: Value) -> Value {
+        self.aliases.root(value)
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Block, Body, Op, Type, Value, Variables};
+use crate::ir::{Block, Body, Op, Resolved, Type, Value, Variables};
 
 pub struct Locals {
     variables: Variables,
@@ -87,7 +87,7 @@ impl Locals {
         self.exposed.entry(head).or_insert(start..self.last_throw);
     }
 
-    pub fn resolve(self, body: &mut Body) {
+    pub fn resolve(self, body: &mut Body) -> Resolved {
         let Self {
             variables,
             latest,
@@ -98,7 +98,7 @@ impl Locals {
         stores.sort_unstable();
         let mut slots = FxHashMap::default();
         let mut prepared = FxHashSet::default();
-        variables.resolve(body, |body, (local, head, landing), before| {
+        let resolved = variables.resolve(body, |body, (local, head, landing), before| {
             let Range { start, end } = exposed[&head];
             let from = |offset: u32| stores.partition_point(|it| (it.0, it.1) < (local, offset));
             let writes = &stores[from(start)..from(end.max(start))];
@@ -127,5 +127,6 @@ impl Locals {
                     .retain(|inst| body.insts[*inst].op != Op::SlotSet(NO_SLOT));
             }
         }
+        resolved
     }
 }

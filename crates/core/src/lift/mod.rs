@@ -11,6 +11,7 @@ use wasmparser::{
 };
 
 use crate::Error;
+use crate::debug::{DebugInfo, Recorder};
 use crate::ir::{
     Access, Block, Body, Callee, Env, Func, IntOp, Op, Region, Type, Value, Values, opcode,
 };
@@ -28,6 +29,7 @@ pub struct Context<'a> {
     pub env: &'a Env,
     pub canonical: &'a Canonical,
     pub rare: &'a RareTable,
+    pub debug: &'a DebugInfo<'a>,
 }
 
 /// Gives the body, and how many locals the function has.
@@ -45,6 +47,7 @@ pub fn lift(
     let mut lifter = Lifter {
         cx,
         locals: Locals::new(&body),
+        recorder: cx.debug.recorder(func, &body),
         body,
         validator,
         current: Some(Block::ENTRY),
@@ -62,9 +65,15 @@ pub fn lift(
     }
     operators.finish()?;
     let Lifter {
-        mut body, locals, ..
+        mut body,
+        locals,
+        recorder,
+        ..
     } = lifter;
-    locals.resolve(&mut body);
+    let resolved = locals.resolve(&mut body);
+    if let Some(recorder) = recorder {
+        recorder.finish(&mut body, resolved);
+    }
     Ok((body, local_count))
 }
 
@@ -73,6 +82,7 @@ struct Lifter<'a> {
     validator: FuncValidator<ValidatorResources>,
     body: Body,
     locals: Locals,
+    recorder: Option<Recorder<'a>>,
     /// `None` in unreachable code, which is validated and skipped.
     current: Option<Block>,
     region: Region,
@@ -86,6 +96,9 @@ struct Lifter<'a> {
 impl Lifter<'_> {
     fn operator(&mut self, operator: &Operator<'_>) -> Result {
         self.validator.op(self.loc as usize, operator)?;
+        if let (Some(recorder), Some(block)) = (&mut self.recorder, self.current) {
+            recorder.see_stack(block, self.loc, &self.stack);
+        }
         if self.structure(operator) {
             return Ok(());
         }
@@ -110,6 +123,9 @@ impl Lifter<'_> {
                 let ty = self.local_type(local_index);
                 self.locals
                     .set(&mut self.body, block, local_index, value, ty, in_try);
+                if let Some(recorder) = &mut self.recorder {
+                    recorder.set_local(block, self.loc, local_index, value);
+                }
                 if matches!(operator, Operator::LocalTee { .. }) {
                     self.stack.push(value);
                 }

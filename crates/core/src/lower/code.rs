@@ -1,5 +1,6 @@
 //! An encoded body, with holes where the module's indices will go.
 
+use super::Trail;
 use crate::ir::{Env, Func, Item, Type, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -20,6 +21,8 @@ pub struct Code {
     pub uses_memory: bool,
     /// Bytes once the holes are filled: exact but for the widths of indices.
     pub size: u32,
+    /// For a body with a trace.
+    pub trail: Option<Box<Trail>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,12 +1,11 @@
 //! Strings the blocks' code together, with their constructs and branches.
 
 use super::Blocks;
-use super::code::Hint;
 use super::colour::Colours;
 use super::copies::sequence;
 use super::edges::is_plain_exit;
 use super::nest::{Kind, Span, nest};
-use super::token::{Construct, Listing, Opening, Results, Token};
+use super::token::{Construct, Listing, Opening, Results, Test, Token};
 use crate::analysis::Preds;
 use crate::ir::{Block, Body, IntOp, Op, Region, RegionKind, Type, Width};
 
@@ -107,7 +106,12 @@ impl Emitter<'_> {
             false => Results::Like(self.blocks[Block(next)].incoming.clone()),
         };
         self.out.push(Token::Open(self.openings.len() as u32));
-        self.openings.push(Opening { construct, results });
+        self.openings.push(Opening {
+            construct,
+            results,
+            first: Block(span.start),
+            next: Block(next),
+        });
         self.open.push((span, self.forward_label[next as usize]));
         let label = self.open.len() as u32;
         match span.kind {
@@ -167,10 +171,11 @@ impl Emitter<'_> {
 
     fn jump(&mut self, from: Block, to: Block) {
         if !self.falls_through(from, to) {
+            let inst = self.body.terminator(from);
             self.out.push(if to.0 >= self.count {
-                Token::Return
+                Token::Return(inst)
             } else {
-                Token::Br(self.depth(from, to))
+                Token::Br(self.depth(from, to), inst)
             });
         }
     }
@@ -196,16 +201,16 @@ impl Emitter<'_> {
             |value| colours.get(value),
             &mut self.out,
         );
-        let hint = note.hint.map(|likely| Hint {
-            likely,
+        let test = Test {
             branch: inst,
-        });
+            likely: note.hint,
+        };
         match (op, span) {
             (Op::Jump, _) => self.jump(block, targets[0]),
-            (Op::Branch, Some(span)) => self.open(span, Construct::If(hint)),
+            (Op::Branch, Some(span)) => self.open(span, Construct::If(test)),
             (Op::Branch, None) => {
                 self.out
-                    .push(Token::BrIf(self.depth(block, targets[0]), hint));
+                    .push(Token::BrIf(self.depth(block, targets[0]), test));
                 self.jump(block, targets[1]);
             }
             (Op::Switch(id), _) => {
@@ -213,7 +218,8 @@ impl Emitter<'_> {
                 let depths = cases
                     .map(|&edge| self.depth(block, targets[edge as usize]))
                     .collect();
-                self.out.push(Token::BrTable(self.tables.len() as u32));
+                self.out
+                    .push(Token::BrTable(self.tables.len() as u32, inst));
                 self.tables.push(depths);
             }
             (Op::Try, Some(span)) => {
@@ -232,7 +238,9 @@ impl Emitter<'_> {
                 }
             }
             (Op::Return, _) => self.jump(block, Block(self.count)),
-            (Op::Rethrow(region), _) => self.out.push(Token::Rethrow(self.region_depth(region))),
+            (Op::Rethrow(region), _) => self
+                .out
+                .push(Token::Rethrow(self.region_depth(region), inst)),
             _ => self.out.push(Token::Exit(inst)),
         }
     }

@@ -12,13 +12,23 @@ use crate::ir::{Body, Callee, Clause, Env, IntOp, Item, Op, Type, Value, Width, 
 /// Locals below this index take one byte to name.
 const SHORT_INDICES: usize = 128;
 
+pub struct Encoded {
+    pub code: Code,
+    /// The index of each colour's local; `None` where no token needs it.
+    pub indices: Vec<Option<u32>>,
+    /// For each token and the last `end`, its offset and how many holes come before it.
+    /// Empty unless `is_traced`.
+    pub starts: Vec<(u32, u32)>,
+}
+
 pub fn encode(
     env: &Env,
     body: &Body,
     listing: &Listing,
     colours: &Colours,
     results: &[Type],
-) -> Code {
+    is_traced: bool,
+) -> Encoded {
     let tokens = &listing.tokens[..];
     let mut encoder = Encoder {
         body,
@@ -31,25 +41,31 @@ pub fn encode(
     encoder.code.bytes.reserve(tokens.len() * 2);
     encoder.declare_locals(tokens);
     encoder.code.locals_size = encoder.code.bytes.len() as u32;
+    let mut starts = Vec::new();
+    let mut note_start = |code: &Code| {
+        if is_traced {
+            starts.push((code.bytes.len() as u32, code.holes.len() as u32));
+        }
+    };
     let mut rest = tokens;
     while let [token, after @ ..] = rest {
         rest = after;
-        match (token, after.first()) {
+        note_start(&encoder.code);
+        match zero_test(body, token, after.first()) {
             // `x != 0` is a byte shorter as `!!x`.
-            (&Token::Op(zero), Some(&Token::Op(test)))
-                if body.bits(zero) == Some(0)
-                    && let Op::Int(op @ (IntOp::Ne | IntOp::Eq), width) = body[test].op =>
-            {
+            Some((op, width)) => {
                 encoder.code.bytes.push(IntOp::Eqz.opcode(width));
+                note_start(&encoder.code);
                 encoder
                     .code
                     .bytes
                     .extend((op == IntOp::Ne).then_some(IntOp::Eqz.opcode(Width::W32)));
                 rest = &after[1..];
             }
-            _ => encoder.token(token),
+            None => encoder.token(token),
         }
     }
+    note_start(&encoder.code);
     encoder.sink().end();
     let mut code = encoder.code;
     code.size = code.bytes.len() as u32
@@ -60,7 +76,24 @@ pub fn encode(
             .sum::<u32>();
     code.bytes.shrink_to_fit();
     code.holes.shrink_to_fit();
-    code
+    Encoded {
+        code,
+        indices: encoder.indices,
+        starts,
+    }
+}
+
+/// The comparison, if the two tokens compare with zero.
+pub fn zero_test(body: &Body, token: &Token, next: Option<&Token>) -> Option<(IntOp, Width)> {
+    match (token, next) {
+        (&Token::Op(zero), Some(&Token::Op(test)))
+            if body.bits(zero) == Some(0)
+                && let Op::Int(op @ (IntOp::Ne | IntOp::Eq), width) = body[test].op =>
+        {
+            Some((op, width))
+        }
+        _ => None,
+    }
 }
 
 struct Encoder<'a> {
@@ -68,8 +101,7 @@ struct Encoder<'a> {
     listing: &'a Listing,
     colours: &'a Colours,
     results: &'a [Type],
-    /// The index of each colour's local.
-    indices: Vec<u32>,
+    indices: Vec<Option<u32>>,
     code: Code,
 }
 
@@ -122,9 +154,10 @@ impl Encoder<'_> {
         busy.sort_by_key(|&colour| types[colour]);
         rest.sort_by_key(|&colour| types[colour]);
 
-        self.indices = (0..types.len() as u32).collect();
+        self.indices = (0..params as u32).map(Some).collect();
+        self.indices.resize(types.len(), None);
         for (index, &colour) in (params as u32..).zip(&locals) {
-            self.indices[colour] = index;
+            self.indices[colour] = Some(index);
         }
         self.code.locals = (params + locals.len()) as u32;
         let groups = || locals.chunk_by(|&a, &b| types[a] == types[b]);
@@ -167,7 +200,7 @@ impl Encoder<'_> {
     }
 
     fn token(&mut self, token: &Token) {
-        let index = |value: Value| self.indices[self.colours.of(value)];
+        let index = |value: Value| self.indices[self.colours.of(value)].expect("a counted local");
         match *token {
             Token::Get(value) | Token::Tee(value) => {
                 let index = index(value);
@@ -187,11 +220,11 @@ impl Encoder<'_> {
             Token::Op(inst) | Token::Exit(inst) => self.inst(inst),
             Token::Open(opening) => self.open(&self.listing.openings[opening as usize]),
             Token::Catch(Some(tag), _) => self.with_index(0x07, Item::Tag(tag)),
-            Token::BrIf(depth, hint) => {
-                self.mark(hint.map(Mark::Hint));
+            Token::BrIf(depth, test) => {
+                self.mark(test.hint().map(Mark::Hint));
                 self.sink().br_if(depth);
             }
-            Token::BrTable(table) => {
+            Token::BrTable(table, _) => {
                 let depths = &self.listing.tables[table as usize];
                 let (&default, cases) = depths.split_last().expect("a switch has a default");
                 self.sink().br_table(cases.iter().copied(), default);
@@ -201,16 +234,16 @@ impl Encoder<'_> {
             Token::Else => _ = self.sink().else_(),
             Token::End => _ = self.sink().end(),
             Token::Delegate(depth) => _ = self.sink().delegate(depth),
-            Token::Br(depth) => _ = self.sink().br(depth),
-            Token::Rethrow(depth) => _ = self.sink().rethrow(depth),
-            Token::Return => _ = self.sink().return_(),
+            Token::Br(depth, _) => _ = self.sink().br(depth),
+            Token::Rethrow(depth, _) => _ = self.sink().rethrow(depth),
+            Token::Return(_) => _ = self.sink().return_(),
         }
     }
 
     fn open(&mut self, opening: &Opening) {
         const NO_RESULT: u8 = 0x40;
-        if let Construct::If(hint) = opening.construct {
-            self.mark(hint.map(Mark::Hint));
+        if let Construct::If(test) = opening.construct {
+            self.mark(test.hint().map(Mark::Hint));
         }
         self.byte(match opening.construct {
             Construct::Block => 0x02,

@@ -14,13 +14,17 @@ mod ranges;
 mod schedule;
 mod spelling;
 mod stack;
+mod stays;
 mod token;
+mod trail;
+mod writes;
 
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Block, Body, Env, Type, Value, Values};
 pub use code::{Code, Hint, Hole, Mark};
 use token::Token;
+pub use trail::{Home, Role, Step, Trail};
 
 /// What one block does, apart from its terminator.
 #[derive(Clone, Default)]
@@ -36,8 +40,9 @@ struct BlockCode {
 type Blocks = PrimaryMap<Block, BlockCode>;
 
 /// `results` are the types that the body returns.
-pub fn lower(env: &Env, body: &Body, results: &[Type]) -> Code {
-    let mut body = body.clone();
+pub fn lower(env: &Env, original: &Body, results: &[Type]) -> Code {
+    let mut body = original.clone();
+    let trace = body.trace.take();
     spelling::shorten(&mut body);
     let on_stack = edges::prepare(&mut body);
     let uses = body.use_counts();
@@ -59,5 +64,24 @@ pub fn lower(env: &Env, body: &Body, results: &[Type]) -> Code {
 
     let mut listing = emit::emit(&mut body, &blocks, &colours);
     stack::keep_on_stack(&mut body, &mut listing, &colours, &pinned, results.len());
-    encode::encode(env, &body, &listing, &colours, results)
+    let encoded = encode::encode(env, &body, &listing, &colours, results, trace.is_some());
+    let mut code = encoded.code;
+    if let Some(trace) = trace {
+        let lowered = stays::Lowered {
+            original,
+            body: &body,
+            blocks: &blocks,
+            listing: &listing,
+            local: &|value| encoded.indices[colours.get(value)? as usize],
+            results: results.len(),
+        };
+        let stays = stays::find(lowered, trace.bound_values());
+        code.trail = Some(Box::new(Trail::new(
+            original,
+            &listing,
+            &encoded.starts,
+            stays,
+        )));
+    }
+    code
 }

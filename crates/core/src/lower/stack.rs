@@ -271,11 +271,11 @@ impl Machine<'_> {
             return false;
         };
         let depth = match *leave {
-            Token::Br(depth @ 1..) => depth - 1,
-            Token::Return => self.frames.len() as u32 - 1,
+            Token::Br(depth @ 1.., _) => depth - 1,
+            Token::Return(_) => self.frames.len() as u32 - 1,
             _ => return false,
         };
-        let (&Construct::If(hint), Some(&Some(start))) = (
+        let (&Construct::If(test), Some(&Some(start))) = (
             &self.openings[*opening as usize].construct,
             self.stack.last(),
         ) else {
@@ -287,7 +287,7 @@ impl Machine<'_> {
         self.pop(1);
         self.out.insert(start.position, Some(*value));
         self.out
-            .extend([Token::BrIf(depth, hint), Token::Drop].map(Some));
+            .extend([Token::BrIf(depth, test), Token::Drop].map(Some));
         true
     }
 

@@ -1,7 +1,7 @@
 //! Stack code whose locals are still SSA values.
 
 use super::code::Hint;
-use crate::ir::{Clause, Value, Values};
+use crate::ir::{Block, Clause, Value, Values};
 
 /// A whole function.
 #[derive(Default)]
@@ -27,13 +27,13 @@ pub enum Token {
     Catch(Option<u32>, u16),
     End,
     Delegate(u32),
-    Br(u32),
-
-    BrIf(u32, Option<Hint>),
+    /// This and the other branches also name the terminator that they are for.
+    Br(u32, Value),
+    BrIf(u32, Test),
     /// An index into [`Listing::tables`].
-    BrTable(u32),
-    Rethrow(u32),
-    Return,
+    BrTable(u32, Value),
+    Rethrow(u32, Value),
+    Return(Value),
     /// Any other terminator that leaves the function.
     Exit(Value),
 }
@@ -42,13 +42,30 @@ pub enum Token {
 pub struct Opening {
     pub construct: Construct,
     pub results: Results,
+    /// The block in which it starts, and the one that its end leads to.
+    pub first: Block,
+    pub next: Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Test {
+    pub branch: Value,
+    /// Whether the condition, as encoded, is likely to hold.
+    pub likely: Option<bool>,
+}
+
+impl Test {
+    pub fn hint(self) -> Option<Hint> {
+        let Self { branch, likely } = self;
+        likely.map(|likely| Hint { likely, branch })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Construct {
     Block,
     Loop,
-    If(Option<Hint>),
+    If(Test),
     LegacyTry,
     TryTable(Vec<(Clause, u32)>),
 }

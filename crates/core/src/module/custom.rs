@@ -2,15 +2,17 @@
 
 use std::borrow::Cow;
 
-use inline_opt_config::Names;
+use inline_opt_config::{Names, Settings};
 use wasm_encoder::CustomSection;
 use wasmparser::CustomSectionReader;
 
 use super::annotations::{Annotations, Kind};
 use super::indices::Indices;
 use super::names::NameSection;
-use crate::Error;
+use crate::debug::{self, DebugInfo, LocalNames, Written};
+use crate::ir::Env;
 use crate::program::Program;
+use crate::{Error, Options};
 
 #[derive(Default)]
 pub struct Customs<'a> {
@@ -20,7 +22,9 @@ pub struct Customs<'a> {
     leading: Vec<CustomSection<'a>>,
     /// `None` marks the place of the name section.
     trailing: Vec<Option<CustomSection<'a>>>,
-    dropped_debug_info: bool,
+    pub(super) debug_sections: debug::Sections<'a>,
+    /// Empty until [`Self::read_debug_info`].
+    pub debug: DebugInfo<'a>,
     warnings: Vec<String>,
 }
 
@@ -59,23 +63,25 @@ impl<'a> Customs<'a> {
             _ if name.starts_with("metadata.code.") || name.starts_with("binaryen.") => {
                 dropped("it points into the code, which has changed");
             }
-            _ if name.starts_with(".debug_") => self.dropped_debug_info = true,
-            "sourceMappingURL" | "external_debug_info" => {
-                dropped("it describes the code before optimizing")
-            }
+            _ if self.debug_sections.add(name, section.data()) => {}
             "build_id" => dropped("it identifies the module before optimizing"),
             _ => self.trailing.push(Some(unchanged)),
         }
         Ok(())
     }
 
+    pub fn read_debug_info(&mut self, settings: &Settings, options: &Options<'_>, env: &Env) {
+        let names = self
+            .names
+            .as_ref()
+            .filter(|_| settings.names == Names::Keep);
+        let locals = names.map_or_else(LocalNames::default, |names| names.locals_to_follow(env));
+        let sections = std::mem::take(&mut self.debug_sections);
+        self.debug = sections.read(settings, options, locals, &mut self.warnings);
+    }
+
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let debug =
-            "dropped the DWARF debug info (`.debug_*`): it describes the code before optimizing";
-        self.warnings
-            .iter()
-            .cloned()
-            .chain(self.dropped_debug_info.then(|| debug.to_owned()))
+        self.warnings.iter().cloned()
     }
 
     pub fn apply(&mut self, names: Names) {
@@ -96,6 +102,7 @@ impl<'a> Customs<'a> {
         module: &mut wasm_encoder::Module,
         program: &Program,
         indices: &Indices,
+        traced: &[Written<'_>],
     ) -> usize {
         let mut name_bytes = 0;
         for section in &self.trailing {
@@ -103,7 +110,14 @@ impl<'a> Customs<'a> {
                 (Some(section), _) => _ = module.section(section),
                 (None, Some(names)) => {
                     let before = module.as_slice().len();
-                    names.write(module, program, indices);
+                    let locals =
+                        |it: &Written<'_>| (it.func, it.local_names(&self.debug.local_names));
+                    names.write(
+                        module,
+                        program,
+                        indices,
+                        traced.iter().map(locals).collect(),
+                    );
                     name_bytes = module.as_slice().len() - before;
                 }
                 (None, None) => {}

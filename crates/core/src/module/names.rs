@@ -6,7 +6,8 @@ use wasmparser::{BinaryReader, BinaryReaderError, CustomSectionReader, Name, Nam
 
 use super::indices::Indices;
 use super::{Customs, Links};
-use crate::ir::{Func, Item};
+use crate::debug::LocalNames;
+use crate::ir::{Env, Func, Item};
 use crate::program::Program;
 
 type Map<'a> = Vec<(u32, &'a str)>;
@@ -88,11 +89,38 @@ impl<'a> NameSection<'a> {
         Ok(names)
     }
 
+    /// Empty if only parameters have names: those follow without a trace.
+    pub(super) fn locals_to_follow(&self, env: &Env) -> LocalNames<'a> {
+        let locals = self
+            .locals
+            .iter()
+            .filter(|it| (it.0 as usize) < env.funcs.len());
+        let locals = locals.flat_map(|(func, names)| {
+            names
+                .iter()
+                .map(|&(local, name)| ((Func(*func), local), name))
+        });
+        let is_param = |((func, local), _)| (local as usize) < env.signature(func).params.len();
+        match locals.clone().all(is_param) {
+            true => LocalNames::default(),
+            false => locals.collect(),
+        }
+    }
+
+    pub(super) fn functions(&self) -> impl Iterator<Item = (Func, &'a str)> {
+        self.items.iter().filter_map(|&(item, name)| match item {
+            Item::Func(func) => Some((func, name)),
+            _ => None,
+        })
+    }
+
+    /// `locals` names those of the output that are no parameters.
     pub(super) fn write(
         &self,
         module: &mut wasm_encoder::Module,
         program: &Program,
         indices: &Indices,
+        locals: Vec<(Func, Vec<(u32, String)>)>,
     ) {
         let shared: FxHashMap<Item, Item> = (program.defined())
             .filter_map(|(func, it)| Some((Item::Func(it.origin.named_after?), Item::Func(func))))
@@ -107,7 +135,6 @@ impl<'a> NameSection<'a> {
             });
             write_map(named.flatten().collect())
         };
-        // Only parameters keep their identity.
         let params = self.locals.iter().filter_map(|(func, names)| {
             let (index, function) = (
                 indices.get(&Item::Func(Func(*func)))?,
@@ -121,6 +148,11 @@ impl<'a> NameSection<'a> {
             };
             Some((*index, names.iter().filter_map(renumber).collect()))
         });
+        let mut by_function: FxHashMap<u32, Map<'_>> = params.collect();
+        for (func, names) in &locals {
+            let own = by_function.entry(indices[&Item::Func(*func)]).or_default();
+            own.extend(names.iter().map(|(local, name)| (*local, name.as_str())));
+        }
         let fields = self
             .fields
             .iter()
@@ -130,7 +162,7 @@ impl<'a> NameSection<'a> {
         let mut section = wasm_encoder::NameSection::new();
         self.module.inspect(|name| section.module(name));
         of_kind(Item::Func(Func(0))).inspect(|map| section.functions(map));
-        write_nested(params).inspect(|map| section.locals(map));
+        write_nested(by_function.into_iter()).inspect(|map| section.locals(map));
         of_kind(Item::Type(0)).inspect(|map| section.types(map));
         of_kind(Item::Table(0)).inspect(|map| section.tables(map));
         of_kind(Item::Memory(0)).inspect(|map| section.memories(map));
@@ -157,10 +189,8 @@ impl<'a> FuncNames<'a> {
             raw: vec![None; count],
             exported: vec![Vec::new(); count],
         };
-        for &(item, name) in customs.names.iter().flat_map(|section| &section.items) {
-            if let Item::Func(func) = item
-                && let Some(raw) = names.raw.get_mut(func.0 as usize)
-            {
+        for (func, name) in customs.names.iter().flat_map(NameSection::functions) {
+            if let Some(raw) = names.raw.get_mut(func.0 as usize) {
                 *raw = Some(name);
             }
         }

@@ -52,6 +52,9 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
                 customs
                     .annotations
                     .add_body(Func(validator.index), body.range().start);
+                customs
+                    .debug_sections
+                    .add_body(Func(validator.index), body.range());
                 bodies.push((validator, body));
             }
             ValidPayload::End(all) => types = Some(all),
@@ -62,6 +65,7 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
             Payload::CodeSectionStart { count, range, .. } => {
                 const NO_LOCALS_UNREACHABLE_END: &[u8] = &[0, 0, 0x0b];
                 code_size = range.len();
+                customs.debug_sections.code_start = range.start as u32;
                 let mut stubs = CodeSection::new();
                 (0..count).for_each(|_| _ = stubs.raw(NO_LOCALS_UNREACHABLE_END));
                 stubbed.section(&stubs);

@@ -15,6 +15,7 @@ pub struct Sections {
 }
 
 impl Sections {
+    /// Gives the offset at which the code section ends.
     pub fn splice(
         &self,
         stubbed: &[u8],
@@ -22,7 +23,7 @@ impl Sections {
         annotations: &[CustomSection<'_>],
         code: &CodeSection,
         module: &mut wasm_encoder::Module,
-    ) -> Result<(), BinaryReaderError> {
+    ) -> Result<usize, BinaryReaderError> {
         let mut segments: Vec<&[u8]> = Vec::new();
         let mut data = None;
         for payload in Parser::new(0).parse_all(stubbed) {
@@ -67,13 +68,14 @@ impl Sections {
         if !code.is_empty() {
             module.section(code);
         }
+        let code_end = module.as_slice().len();
         if let Some(data) = data {
             module.section(&RawSection {
                 id: SectionId::Data.into(),
                 data,
             });
         }
-        Ok(())
+        Ok(code_end)
     }
 }
 

@@ -7,11 +7,12 @@ use wasmparser::{BinaryReader, BinaryReaderError, OperatorsReader, Parser, Valid
 use super::indices::Indices;
 use super::splice::Sections;
 use super::{Customs, FEATURES, Shell, annotations};
-use crate::ir::{Func, Item, Rare, Signature, Type};
+use crate::debug::{self, Written};
+use crate::ir::{Func, Item, Rare, Signature, Type, unsigned_size};
 use crate::lower::{Code, Hole, Mark};
 use crate::program::Program;
 use crate::shrink::Usage;
-use crate::{Error, Report, parallel};
+use crate::{Error, Optimized, Report, parallel};
 
 /// `order` lists the defined functions as they are to be written.
 pub fn write(
@@ -20,8 +21,8 @@ pub fn write(
     customs: &Customs<'_>,
     usage: &Usage,
     order: &[Func],
-    report: &mut Report,
-) -> Result<Vec<u8>, Error> {
+    mut report: Report,
+) -> Result<Optimized, Error> {
     let mut live = usage.live.clone();
     let block_types = intern_block_types(&mut program, &mut live);
     shell.add_new_types(&program.env);
@@ -53,9 +54,10 @@ pub fn write(
         indices: &indices,
     };
     let bodies = parallel::map(order.to_vec(), |func| {
-        let (bytes, marks) = filler.fill(&program[func].code);
+        let (bytes, marks, filled) = filler.fill(&program[func].code);
         (
             bytes,
+            filled,
             (
                 indices[&Item::Func(func)],
                 customs.annotations.rewrite(func, &marks, &indices),
@@ -64,15 +66,19 @@ pub fn write(
     });
     let mut code = CodeSection::new();
     let mut annotated = Vec::new();
-    for (bytes, annotations) in bodies {
+    let mut traced = Vec::new();
+    let count_size = unsigned_size(order.len() as u64) as usize;
+    for (&func, (bytes, filled, annotations)) in order.iter().zip(bodies) {
         code.raw(&bytes);
+        let start = count_size + code.byte_len() - bytes.len();
+        traced.extend(Written::new(func, &program[func], start as u32, &filled));
         annotated.push(annotations);
     }
     let annotations = annotations::sections(&annotated);
     report.code_after = if code.is_empty() {
         0
     } else {
-        code.byte_len() + crate::ir::unsigned_size(code.len().into()) as usize
+        code.byte_len() + count_size
     };
     let mut declared: Vec<u32> = undeclared
         .iter()
@@ -82,14 +88,27 @@ pub fn write(
 
     let mut module = wasm_encoder::Module::new();
     customs.write_leading(&mut module);
-    sections
+    let code_end = sections
         .splice(&stubbed, &declared, &annotations, &code, &mut module)
         .map_err(invalid_output)?;
-    report.name_bytes = customs.write_trailing(&mut module, &program, &indices);
+    report.name_bytes = customs.write_trailing(&mut module, &program, &indices, &traced);
+    let names = customs.names.iter().filter(|_| !traced.is_empty());
+    let described = debug::Module {
+        functions: &traced,
+        code_start: (code_end - report.code_after) as u32,
+        global: &|global| indices.get(&Item::Global(global)).copied(),
+        func_names: names.flat_map(|it| it.functions()).collect(),
+    };
+    let source_map = customs.debug.write(&described, &mut module, &mut report);
+    drop(traced);
     drop(program);
     let wasm = module.finish();
     validate(&wasm).map_err(invalid_output)?;
-    Ok(wasm)
+    Ok(Optimized {
+        wasm,
+        report,
+        source_map,
+    })
 }
 
 fn invalid_output(error: BinaryReaderError) -> Error {
@@ -150,7 +169,9 @@ struct Filler<'a> {
 }
 
 impl Filler<'_> {
-    fn fill(&self, code: &Code) -> (Vec<u8>, Vec<(u32, Mark)>) {
+    /// Also gives the marks at their final offsets and, for debug info, the bytes of the holes so far.
+    fn fill(&self, code: &Code) -> (Vec<u8>, Vec<(u32, Mark)>, Vec<u32>) {
+        let mut filled = Vec::new();
         let mut bytes = Vec::with_capacity(code.size as usize);
         let mut marks = Vec::new();
         let mut waiting = code.marks.iter().peekable();
@@ -165,6 +186,7 @@ impl Filler<'_> {
             }
             bytes.extend(&code.bytes[copied as usize..offset as usize]);
             copied = offset;
+            filled.extend(code.trail.is_some().then_some(bytes.len() as u32 - offset));
             let index = |item: Item| self.indices[&item];
             match hole {
                 Some(&Hole::Callee(func)) => index(Item::Func(func)).encode(&mut bytes),
@@ -182,6 +204,6 @@ impl Filler<'_> {
                 None => {}
             }
         }
-        (bytes, marks)
+        (bytes, marks, filled)
     }
 }

@@ -33,6 +33,7 @@ pub fn merge_duplicates(
         for (original, duplicate) in pairs {
             kept[duplicate] = original;
             absorb_notes(program, original, duplicate, conflicts);
+            crate::debug::merge_duplicate(program, original, duplicate);
         }
         for func in kept.keys() {
             kept[func] = kept[kept[func]];

@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::repeats::{Inputs, Operand, Place, Repeat, repeats, step};
 use crate::ir::{
-    Block, Body, Callee, Func, FuncInfo, Note, Op, Signature, Steer, Summary, Value, Values,
+    Block, Body, Callee, Env, Func, FuncInfo, Note, Op, Signature, Steer, Summary, Value, Values,
 };
-use crate::parallel;
 use crate::program::{Finished, Function, Program};
+use crate::{debug, parallel};
 
 /// No function may be stale, and none goes stale.
 pub fn outline(program: &mut Program, max_locals: u32) {
@@ -35,7 +35,7 @@ pub fn outline(program: &mut Program, max_locals: u32) {
             // From the back, so that the other places stay where they are.
             runs.sort_by_key(|&(place, ..)| Reverse(place));
             for (place, repeat, callee) in runs {
-                let call = replace_with_call(&mut body, place, repeat, callee);
+                let call = replace_with_call(&program.env, &mut body, place, repeat, callee);
                 if program.env.funcs[host].steer == Steer::Never {
                     body[call].note.steer = Steer::Never;
                 }
@@ -119,6 +119,7 @@ fn add_function(program: &mut Program, repeat: &Repeat) -> Func {
     }
     let result = repeat.result.map(|step| values[step]);
     body.append(Block::ENTRY, Op::Return, result.as_slice(), &[]);
+    debug::merge_outlined(&mut body, source);
 
     let results = result.iter().map(|&it| body.ty(it)).collect();
     let ty = program.env.intern_signature(Signature { params, results });
@@ -137,9 +138,17 @@ fn add_function(program: &mut Program, repeat: &Repeat) -> Func {
 }
 
 /// The instruction that gives the run's result becomes the call, so its uses stay as they are.
-fn replace_with_call(body: &mut Body, place: Place, repeat: &Repeat, callee: Func) -> Value {
+fn replace_with_call(
+    env: &Env,
+    body: &mut Body,
+    place: Place,
+    repeat: &Repeat,
+    callee: Func,
+) -> Value {
     let args = inputs(body, place, repeat);
     let call = place.insts(body)[repeat.result.unwrap_or(0)];
+    let run = Values::from_slice(&place.insts(body)[..repeat.steps.len()]);
+    debug::merge_run(env, body, call, &run);
     if repeat.result.is_none() {
         body.drop_results(call);
     }

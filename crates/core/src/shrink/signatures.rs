@@ -167,6 +167,7 @@ fn edit_callee(body: &mut Body, change: &Change) {
             constants.insert(param, body.constant(op, ty));
         }
     }
+    body.trace_replacements(|value| constants.get(&value).copied().unwrap_or(value));
     for block in body.blocks.keys() {
         body.map_uses(block, |value| {
             constants.get(&value).copied().unwrap_or(value)

@@ -263,6 +263,8 @@ fn share(
     }
     for &(func, _) in &members[1..] {
         let other = &program[func].body;
+        body.frame_is_edited |= other.frame_is_edited;
+        crate::debug::merge_similar(&mut body, other);
         for ((_, inst), (_, twin)) in original.all_insts().zip(other.all_insts()) {
             let merged = body[inst].note.merged(other[twin].note);
             let hint = if drops_hints {
@@ -316,6 +318,7 @@ fn share(
         };
         let results: Values = wrapper.results(call).collect();
         wrapper.append(Block::ENTRY, Op::Return, &results, &[]);
+        wrapper.trace_instead_of(&function.body);
         function.rewrite(wrapper);
     }
 }

@@ -66,7 +66,7 @@ fn keeps_params_to_itself(body: &Body, block: Block, uses: &PrimaryMap<Value, u3
     }
     let mut own = 0;
     body.for_each_use(block, |value| own += u32::from(params.contains(&value)));
-    own == params.iter().map(|&param| uses[param]).sum()
+    own == params.iter().map(|&param| uses[param]).sum::<u32>()
 }
 
 /// A jump to a block that only returns its arguments, or only traps, does that itself.
@@ -90,7 +90,8 @@ fn return_directly(body: &mut Body, block: Block) -> bool {
         .map(|&arg| substitute(arg, &target.params, &edge.args))
         .collect();
     let jump = body.terminator(block);
-    (body[jump].op, body[jump].loc) = (body[exit].op, body[exit].loc);
+    body[jump].op = body[exit].op;
+    body.inherit_place(jump, exit);
     body.set_args(jump, &args);
     body[block].edges.clear();
     true
@@ -136,7 +137,7 @@ fn tidy_switch(body: &mut Body, block: Block, id: usize) -> bool {
     };
     let args = [body.args(switch)[0], body.int(Width::W32, bound as u64)];
     let condition = body.make(Op::Int(op, Width::W32), &args, &[Type::I32]);
-    body[condition].loc = body[switch].loc;
+    body.inherit_place(condition, switch);
     body.insert_last(block, condition);
     body[switch].op = Op::Branch;
     body.set_args(switch, &[condition]);

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::facts::Facts;
 use super::memory::Contents;
 use crate::analysis::{Counts, Dominators, Pred};
+use crate::debug::Carrier;
 use crate::ir::{Block, Body, Env, IntOp, Note, Op, Region, Type, Value, Values, Width};
 
 pub struct Builder<'a> {
@@ -14,6 +15,7 @@ pub struct Builder<'a> {
     pub block: Block,
     /// The input offset given to new instructions.
     pub loc: u32,
+    pub carrier: Carrier,
     pub visited: Counts,
     pub(super) dominators: Dominators,
     pub(super) facts: Facts,
@@ -38,6 +40,7 @@ impl<'a> Builder<'a> {
             block: body.add_block(Region::ROOT),
             body,
             loc: 0,
+            carrier: Carrier::default(),
             visited: Counts::default(),
             dominators,
             facts: Facts::default(),

@@ -11,6 +11,7 @@ use super::builder::Builder;
 use super::facts::Condition;
 use super::tries::needed_regions;
 use crate::analysis::{Counts, Pred};
+use crate::debug::Carrier;
 use crate::ir::{
     Block, Body, Callee, Edge, Env, Note, Op, Region, RegionData, RegionKind, Type, Value, Values,
     table,
@@ -39,6 +40,7 @@ pub struct Copied {
 
 pub fn copy(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied> {
     let mut out = Builder::new(env, source);
+    out.carrier = Carrier::new(source, plan.limit.is_some());
     let mut args = Values::new();
     for (index, &param) in source.params().iter().enumerate() {
         let ty = source.ty(param);
@@ -49,6 +51,7 @@ pub fn copy(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied> {
         });
     }
     Walk::new(&mut out, source, plan, None).run(&args)?;
+    out.carrier.finish(&mut out.body);
     let values = out.body.computed_values();
     (plan.limit.is_none_or(|limit| values <= limit)).then_some(Copied {
         body: out.body,
@@ -98,6 +101,8 @@ impl<'a, 'env> Walk<'a, 'env> {
         }
         let first_slot = out.body.slots.len() as u32;
         out.body.slots.extend(&source.slots);
+        out.body.frame_is_edited |= source.frame_is_edited;
+        out.carrier.enter(source, site.is_some());
         Self {
             values: table(source.insts.len(), None),
             uses: source.use_counts(),
@@ -140,6 +145,7 @@ impl<'a, 'env> Walk<'a, 'env> {
                 self.terminator(block);
             }
         }
+        self.out.carrier.leave(source, &self.values, &self.out.body);
         Some(self.returns)
     }
 
@@ -192,6 +198,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         let data = &self.source[inst];
         let mut args = self.values(self.source.args(inst));
         self.out.loc = data.loc;
+        self.out.carrier.visit(inst, &self.out.body);
         self.out.visited.add(self.out.env, data.op);
         let op = match data.op {
             Op::Call(callee) => {
@@ -304,6 +311,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         let (data, edges) = (&source[inst], &source[block].edges[..]);
         let mut args = self.values(source.args(inst));
         self.out.loc = data.loc;
+        self.out.carrier.visit(inst, &self.out.body);
         self.out.visited.add(self.out.env, data.op);
         match data.op {
             Op::Jump => self.jump(&edges[0]),

@@ -40,7 +40,7 @@ pub fn form(env: &Env, body: &mut Body) -> bool {
             body.args(branch)[0],
         ];
         let select = body.make(Op::Select, &args, &[ty]);
-        body[select].loc = body[branch].loc;
+        body.inherit_place(select, branch);
         for inst in first.into_iter().chain(second).chain([select]) {
             body.insert_last(block, inst);
         }

@@ -93,6 +93,7 @@ fn replace_redundant_params(body: &mut Body, preds: &Preds) -> bool {
         }
     }
     if !alias.is_empty() {
+        body.trace_replacements(|value| root(&alias, value));
         for block in body.blocks.keys() {
             body.map_uses(block, |value| root(&alias, value));
         }
@@ -135,6 +136,7 @@ fn drop_overwritten(env: &Env, body: &mut Body) {
                 _ => {}
             }
         }
+        body.trace_overwritten(env, block, &dead);
         body[block]
             .insts
             .retain(|inst| dead.pop_if(|next| next == inst).is_none());

@@ -216,6 +216,7 @@ fn share(body: &mut Body, tail: &Tail) {
             .zip(Values::from_slice(tail.insts(body, block)))
         {
             body[kept].note = body[kept].note.merged(body[gone].note);
+            crate::debug::merge_tails(body, kept, gone);
         }
     }
 

@@ -92,7 +92,7 @@ fn a_build_id_does_not_outlive_its_code() {
 }
 
 #[test]
-fn sections_that_point_into_code_are_dropped_with_a_warning() {
+fn sections_that_cannot_be_rewritten_are_dropped_with_a_warning() {
     // One entry, for the call at offset 4 of function 2.
     const ANNOTATION: &str = r"\01\02\01\04\01\00";
     for (name, data, common_name) in [

@@ -4,6 +4,7 @@ mod annotations;
 mod benefit;
 mod converge;
 mod custom_sections;
+mod debug_info;
 mod fixtures;
 mod forcing;
 mod fuzzing;

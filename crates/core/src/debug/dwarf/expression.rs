@@ -1,0 +1,236 @@
+//! Location expressions, with the parts that optimizing changes set apart.
+
+use gimli::{Operation, constants as dw};
+use wasm_encoder::Encode;
+
+use super::{Reader, Result, Unit};
+use crate::debug::trace::Slot;
+use crate::lower::Home;
+
+#[derive(Clone, Default)]
+pub struct Expression {
+    pub pieces: Vec<Piece>,
+}
+
+/// Locates some of a variable's bytes, or all.
+#[derive(Clone, Default)]
+pub struct Piece {
+    terms: Vec<Term>,
+    /// The operation that says how many; empty for all.
+    size: Vec<u8>,
+    /// The terms give the bytes themselves, and not their address.
+    is_value: bool,
+    dereferences: bool,
+}
+
+#[derive(Clone)]
+enum Term {
+    Bytes(Vec<u8>),
+    Slot(Slot),
+    Global(u32),
+}
+
+/// What stands for a slot of the input.
+pub enum Operand {
+    Home(Home),
+    Constant(u64),
+}
+
+/// The kinds of `DW_OP_WASM_location`.
+const LOCAL: u8 = 0;
+const STACK: u8 = 2;
+const FIXED_WIDTH_GLOBAL: u8 = 3;
+
+/// Whether it reads locals, globals or the operand stack.
+pub fn reads_machine(
+    unit: Unit<'_, '_>,
+    expression: gimli::Expression<Reader<'_>>,
+) -> Result<bool> {
+    use Operation::*;
+    let mut operations = expression.operations(unit.encoding());
+    while let Some(operation) = operations.next()? {
+        if let WasmLocal { .. }
+        | WasmGlobal { .. }
+        | WasmStack { .. }
+        | FrameOffset { .. }
+        | EntryValue { .. } = operation
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+impl Expression {
+    /// `None` if it branches, refers to entries or can't be read.
+    ///
+    /// A function has one frame base, and a function with inlined calls would need several. So
+    /// `DW_OP_fbreg` is spelled out from `frame_base`.
+    pub fn parse(
+        unit: Unit<'_, '_>,
+        expression: gimli::Expression<Reader<'_>>,
+        frame_base: Option<&Self>,
+    ) -> Option<Self> {
+        use Operation::*;
+        let mut operations = expression.operations(unit.encoding());
+        let (mut parsed, mut piece, mut start) = (Self::default(), self::Piece::default(), 0);
+        while let Some(operation) = operations.next().ok()? {
+            let end = operations.offset_from(&expression);
+            let mut bytes = expression.0[std::mem::replace(&mut start, end)..end].to_vec();
+            match operation {
+                WasmLocal { index } => piece.terms.push(Term::Slot(Slot::Local(index))),
+                WasmStack { index } => piece.terms.push(Term::Slot(Slot::Stack(index))),
+                WasmGlobal { index } => piece.terms.push(Term::Global(index)),
+                FrameOffset { offset } => piece.add_frame_offset(frame_base?, offset)?,
+                Piece { .. } => {
+                    piece.size = bytes;
+                    parsed.pieces.push(std::mem::take(&mut piece));
+                }
+                AddressIndex { index } => {
+                    let address = unit.address(index).ok()?.to_le_bytes();
+                    bytes = vec![dw::DW_OP_addr.0];
+                    bytes.extend(address.get(..unit.encoding().address_size.into())?);
+                    piece.terms.push(Term::Bytes(bytes));
+                }
+                StackValue | ImplicitValue { .. } => {
+                    piece.is_value = true;
+                    piece.terms.push(Term::Bytes(bytes));
+                }
+                Deref { base_type, .. } if base_type.0 == 0 => {
+                    piece.dereferences = true;
+                    piece.terms.push(Term::Bytes(bytes));
+                }
+                Drop
+                | Pick { .. }
+                | Swap
+                | Rot
+                | Abs
+                | And
+                | Div
+                | Minus
+                | Mod
+                | Mul
+                | Neg
+                | Not
+                | Or
+                | Plus
+                | PlusConstant { .. }
+                | Shl
+                | Shr
+                | Shra
+                | Xor
+                | Eq
+                | Ge
+                | Gt
+                | Le
+                | Lt
+                | Ne
+                | UnsignedConstant { .. }
+                | SignedConstant { .. }
+                | Nop
+                | Address { .. } => piece.terms.push(Term::Bytes(bytes)),
+                _ => return None,
+            }
+        }
+        parsed
+            .pieces
+            .extend(Some(piece).filter(|it| !it.is_empty()));
+        Some(parsed)
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.pieces.iter().flat_map(Piece::slots)
+    }
+
+    /// Writes the pieces that `wanted` allows and that have all their operands; tells whether any do.
+    pub fn encode(
+        &self,
+        out: &mut Vec<u8>,
+        wanted: impl Fn(&Piece) -> bool,
+        global: impl Fn(u32) -> Option<u32>,
+        mut operand: impl FnMut(Slot) -> Option<Operand>,
+    ) -> bool {
+        let mut has_any = false;
+        for piece in &self.pieces {
+            let start = out.len();
+            if wanted(piece) && piece.encode(out, &global, &mut operand).is_some() {
+                has_any |= !piece.is_empty();
+            } else {
+                out.truncate(start);
+            }
+            out.extend(&piece.size);
+        }
+        has_any
+    }
+}
+
+impl Piece {
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty()
+    }
+
+    /// Writes to globals may have been removed. A global that gives an address never changes.
+    pub fn is_a_global(&self) -> bool {
+        self.is_value && self.terms.iter().any(|it| matches!(it, Term::Global(_)))
+    }
+
+    pub fn reads_memory(&self) -> bool {
+        self.dereferences || !self.is_value
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.terms.iter().filter_map(|term| match term {
+            Term::Slot(slot) => Some(*slot),
+            _ => None,
+        })
+    }
+
+    /// A frame base in the stack pointer's global won't do: an inlined copy may have moved that.
+    fn add_frame_offset(&mut self, frame_base: &Expression, offset: i64) -> Option<()> {
+        let [base] = &frame_base.pieces[..] else {
+            return None;
+        };
+        let (Term::Slot(slot), rest) = base.terms.split_first()? else {
+            return None;
+        };
+        if rest.len() != usize::from(base.is_value) {
+            return None;
+        }
+        let mut bytes = vec![match offset {
+            0.. => dw::DW_OP_plus_uconst.0,
+            _ => dw::DW_OP_constu.0,
+        }];
+        offset.unsigned_abs().encode(&mut bytes);
+        bytes.extend((offset < 0).then_some(dw::DW_OP_minus.0));
+        self.terms.extend([Term::Slot(*slot), Term::Bytes(bytes)]);
+        Some(())
+    }
+
+    fn encode(
+        &self,
+        out: &mut Vec<u8>,
+        global: impl Fn(u32) -> Option<u32>,
+        mut operand: impl FnMut(Slot) -> Option<Operand>,
+    ) -> Option<()> {
+        for term in &self.terms {
+            match *term {
+                Term::Bytes(ref bytes) => out.extend(bytes),
+                Term::Global(index) => {
+                    out.extend([dw::DW_OP_WASM_location.0, FIXED_WIDTH_GLOBAL]);
+                    out.extend(global(index)?.to_le_bytes());
+                }
+                Term::Slot(slot) => {
+                    let location = dw::DW_OP_WASM_location.0;
+                    let (opening, number): (&[u8], u64) = match operand(slot)? {
+                        Operand::Home(Home::Local(index)) => (&[location, LOCAL], index.into()),
+                        Operand::Home(Home::Stack(index)) => (&[location, STACK], index.into()),
+                        Operand::Constant(bits) => (&[dw::DW_OP_constu.0], bits),
+                    };
+                    out.extend(opening);
+                    number.encode(out);
+                }
+            }
+        }
+        Some(())
+    }
+}

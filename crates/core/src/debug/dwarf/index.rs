@@ -1,0 +1,100 @@
+//! The input's DWARF, by offset in the module. Entries go by their offset in `.debug_info`.
+
+use std::ops::Range;
+
+use gimli::DwTag;
+use rustc_hash::FxHashMap;
+
+use super::expression::Expression;
+use super::lines::{Files, Row};
+use crate::debug::sources::{Frame, Position};
+use crate::ir::Func;
+
+#[derive(Default)]
+pub struct Index {
+    pub(super) files: Files,
+    /// Each holds up to the next; `None` ends a sequence.
+    pub(super) rows: Vec<(u32, Option<Row>)>,
+    pub(super) scopes: Vec<Scope>,
+    /// The innermost scope, from each offset up to the next.
+    pub(super) spans: Vec<(u32, Option<usize>)>,
+    /// The unit and the scope of each function that has an entry.
+    pub(super) routines: FxHashMap<Func, (u32, usize)>,
+    /// The entries that describe nothing but the input's code, each with its abstract origin.
+    pub(super) dropped: FxHashMap<usize, Option<usize>>,
+}
+
+/// A function, a call that the compiler has inlined, or a block.
+pub struct Scope {
+    pub parent: Option<usize>,
+    pub tag: DwTag,
+    pub origin: Option<usize>,
+    /// Of an inlined call.
+    pub call: Position,
+    pub variables: Vec<Variable>,
+}
+
+pub struct Variable {
+    pub tag: DwTag,
+    pub origin: usize,
+    pub constant: Option<gimli::write::AttributeValue>,
+    /// Sorted. `None` for an expression that can't be rewritten.
+    pub locations: Vec<(Range<u32>, Option<Expression>)>,
+}
+
+fn find<T: Copy>(table: &[(u32, Option<T>)], loc: u32) -> Option<T> {
+    table[..table.partition_point(|it| it.0 <= loc)].last()?.1
+}
+
+impl Scope {
+    pub fn is_inlined_call(&self) -> bool {
+        self.tag == gimli::DW_TAG_inlined_subroutine
+    }
+}
+
+impl Variable {
+    pub fn location(&self, loc: u32) -> Option<&Option<Expression>> {
+        let started = self.locations.partition_point(|it| it.0.start <= loc);
+        let (range, expression) = self.locations[..started].last()?;
+        range.contains(&loc).then_some(expression)
+    }
+}
+
+impl Index {
+    pub(super) fn row(&self, loc: u32) -> Option<Row> {
+        find(&self.rows, loc)
+    }
+
+    /// From the function inwards.
+    pub(super) fn scopes_at(&self, loc: u32) -> Vec<usize> {
+        let innermost = find(&self.spans, loc);
+        let mut scopes: Vec<_> =
+            std::iter::successors(innermost, |&scope| self.scopes[scope].parent).collect();
+        scopes.reverse();
+        scopes
+    }
+
+    /// From the function inwards; one at least.
+    pub fn frames(&self, loc: u32) -> Vec<Frame> {
+        let scopes = self.scopes_at(loc);
+        let scopes = scopes.iter().map(|&scope| &self.scopes[scope]);
+        let mut routine = scopes.clone().next().and_then(|scope| scope.origin);
+        let mut frames: Vec<Frame> = (scopes.filter(|scope| scope.is_inlined_call()))
+            .map(|scope| Frame {
+                routine: std::mem::replace(&mut routine, scope.origin),
+                position: scope.call,
+            })
+            .collect();
+        let position = self.row(loc).map(|row| row.position).unwrap_or_default();
+        frames.push(Frame { routine, position });
+        frames
+    }
+
+    /// The entry that stands for `entry` in the output.
+    pub(super) fn surviving(&self, entry: usize) -> Option<usize> {
+        match self.dropped.get(&entry) {
+            Some(origin) => origin.filter(|origin| !self.dropped.contains_key(origin)),
+            None => Some(entry),
+        }
+    }
+}

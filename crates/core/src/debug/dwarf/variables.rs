@@ -1,0 +1,169 @@
+//! Finds a variable in the output: from its slot in the input, to the value that the slot had
+//! there, to the local or stack entry that holds that value now.
+
+use std::ops::Range;
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+
+use super::expression::{Operand, Piece};
+use super::index::Variable;
+use crate::debug::function::{Run, Written};
+use crate::debug::trace::{Activation, Bound, Kind, Node, Slot, Stack, Trace};
+use crate::ir::{Value, table};
+
+#[derive(Clone, Default)]
+pub struct Whereabouts {
+    /// Expressions, each with its addresses, in order.
+    pub locations: Vec<(Range<u32>, Vec<u8>)>,
+    /// The input locates it at some instruction that the output still has.
+    pub was_located: bool,
+    /// The output also has its value there, for all that we know.
+    pub survives: bool,
+}
+
+pub struct Locator<'a> {
+    function: &'a Written<'a>,
+    global: &'a dyn Fn(u32) -> Option<u32>,
+    is_computed: PrimaryMap<Value, bool>,
+    bindings: Bindings<'a>,
+    steps: Range<u32>,
+    trusts_memory: bool,
+    scratch: Vec<u8>,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(function: &'a Written<'a>, global: &'a dyn Fn(u32) -> Option<u32>) -> Self {
+        let body = &function.function.body;
+        let mut is_computed = table(body.insts.len(), false);
+        for data in body.blocks.values() {
+            let values = data.params.iter().chain(&data.insts);
+            (values.flat_map(|&it| body.results(it))).for_each(|it| is_computed[it] = true);
+        }
+        Self {
+            function,
+            global,
+            is_computed,
+            bindings: Bindings::new(&function.trace),
+            steps: 0..0,
+            trusts_memory: false,
+            scratch: Vec::new(),
+        }
+    }
+
+    pub fn move_to(&mut self, run: &Run, stack: &Stack) {
+        self.steps = if run.is_stray {
+            0..0
+        } else {
+            run.steps.clone()
+        };
+        self.trusts_memory =
+            !stack.has_stale_memory && !self.function.function.body.frame_is_edited;
+        if let Some(place) = run.place {
+            self.bindings.move_to(place.node);
+        }
+    }
+
+    /// Adds where `variable` is during the current run.
+    pub fn locate(&mut self, variable: &Variable, activation: &Activation, out: &mut Whereabouts) {
+        let location = variable.location(activation.at.loc);
+        let Some(expression) = location.filter(|_| !self.steps.is_empty()) else {
+            return;
+        };
+        out.was_located = true;
+        let Some(expression) = expression.as_ref().filter(|_| activation.has_bindings) else {
+            out.survives = true;
+            return;
+        };
+        let bound = |slot| self.bindings.get(activation.call, slot);
+        let exists = |slot| match bound(slot) {
+            Bound::Value(value) => self.is_computed[value],
+            other => other != Bound::Gone,
+        };
+        let survives = |piece: &Piece| !piece.is_empty() && piece.slots().all(exists);
+        if !expression.pieces.iter().any(survives) {
+            return;
+        }
+        out.survives = true;
+
+        let mut step = self.steps.start;
+        while step < self.steps.end {
+            let mut until = self.steps.end;
+            let operand = |slot| match bound(slot) {
+                Bound::Constant(bits) => Some(Operand::Constant(bits)),
+                Bound::Value(value) => {
+                    let (home, changes) = self.function.trail.home(value, step);
+                    until = until.min(changes);
+                    home.map(Operand::Home)
+                }
+                Bound::Gone | Bound::Lost => None,
+            };
+            let wanted = |piece: &Piece| {
+                !piece.is_a_global() && (self.trusts_memory || !piece.reads_memory())
+            };
+            self.scratch.clear();
+            let is_found = expression.encode(&mut self.scratch, wanted, self.global, operand);
+            let addresses = self.function.addresses(&(step..until));
+            match out.locations.last_mut() {
+                _ if !is_found || addresses.is_empty() => {}
+                Some((last, bytes)) if last.end == addresses.start && *bytes == self.scratch => {
+                    last.end = addresses.end;
+                }
+                _ => out.locations.push((addresses, self.scratch.clone())),
+            }
+            step = until;
+        }
+    }
+}
+
+/// The bindings that hold at one node. Neighbouring instructions share most, so moving is cheap.
+struct Bindings<'a> {
+    trace: &'a Trace,
+    /// From the root down: each node, the call that it is in, and the binding that it hides.
+    path: Vec<(Node, Node, Option<Bound>)>,
+    is_on_path: PrimaryMap<Node, bool>,
+    current: FxHashMap<(Node, Slot), Bound>,
+}
+
+impl<'a> Bindings<'a> {
+    fn new(trace: &'a Trace) -> Self {
+        let mut is_on_path = table(trace.nodes.len(), false);
+        is_on_path[Node::ROOT] = true;
+        Self {
+            trace,
+            path: vec![(Node::ROOT, Node::ROOT, None)],
+            is_on_path,
+            current: FxHashMap::default(),
+        }
+    }
+
+    fn get(&self, call: Node, slot: Slot) -> Bound {
+        let bound = self.current.get(&(call, slot));
+        bound.copied().unwrap_or(Bound::Gone)
+    }
+
+    fn move_to(&mut self, mut node: Node) {
+        let mut below = Vec::new();
+        while !self.is_on_path[node] {
+            below.push(node);
+            node = self.trace.nodes[node].parent;
+        }
+        while let Some((left, call, hidden)) = self.path.pop_if(|last| last.0 != node) {
+            self.is_on_path[left] = false;
+            if let Kind::Bind { slot, .. } = self.trace.nodes[left].kind {
+                (self.current).insert((call, slot), hidden.unwrap_or(Bound::Gone));
+            }
+        }
+        let mut call = self.path[self.path.len() - 1].1;
+        for &node in below.iter().rev() {
+            let mut hidden = None;
+            match self.trace.nodes[node].kind {
+                Kind::Bind { slot, to, .. } => hidden = self.current.insert((call, slot), to),
+                Kind::Call { .. } => call = node,
+                _ => {}
+            }
+            self.is_on_path[node] = true;
+            self.path.push((node, call, hidden));
+        }
+    }
+}

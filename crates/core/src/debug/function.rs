@@ -1,0 +1,71 @@
+//! A function of the output, as the writers of debug info see it.
+
+use std::ops::Range;
+
+use super::trace::{Place, Trace};
+use crate::ir::Func;
+use crate::lower::{Role, Trail};
+use crate::program::Function;
+
+pub struct Written<'a> {
+    pub func: Func,
+    pub(super) function: &'a Function,
+    pub(super) trace: Trace,
+    pub(super) trail: &'a Trail,
+    /// Its bytes in the code section's contents.
+    pub(super) range: Range<u32>,
+    /// The same for each step's start, and for the end of the last.
+    addresses: Vec<u32>,
+}
+
+/// Consecutive steps that are at one place of the input.
+pub struct Run {
+    pub steps: Range<u32>,
+    pub place: Option<Place>,
+    /// It only borrows the place of the code before it, so that ranges stay whole.
+    pub is_stray: bool,
+}
+
+impl<'a> Written<'a> {
+    /// `filled` has the bytes that the first n holes take, for each n. `None` without a trace.
+    pub fn new(func: Func, function: &'a Function, start: u32, filled: &[u32]) -> Option<Self> {
+        let trail = function.code.trail.as_deref()?;
+        let end = start + function.code.bytes.len() as u32 + filled[filled.len() - 1];
+        let starts = trail.steps.iter();
+        let starts = starts.map(|step| start + step.offset + filled[step.holes as usize]);
+        Some(Self {
+            func,
+            function,
+            trace: function.body.settled_trace()?,
+            trail,
+            range: start..end,
+            addresses: starts.chain([end]).collect(),
+        })
+    }
+
+    /// The function of the input that it is, or is made from.
+    pub(super) fn source(&self) -> Func {
+        self.function.origin.named_after.unwrap_or(self.func)
+    }
+
+    pub(super) fn addresses(&self, steps: &Range<u32>) -> Range<u32> {
+        self.addresses[steps.start as usize]..self.addresses[steps.end as usize]
+    }
+
+    /// Those that have bytes, in order.
+    pub(super) fn runs(&self) -> impl Iterator<Item = Run> {
+        let key = |step: &crate::lower::Step| (step.inst, step.role == Role::Stray);
+        let mut end = 0;
+        let groups = self.trail.steps.chunk_by(move |a, b| key(a) == key(b));
+        let runs = groups.map(move |steps| {
+            let (start, (inst, is_stray)) = (end, key(&steps[0]));
+            end += steps.len() as u32;
+            Run {
+                steps: start..end,
+                place: inst.map(|inst| self.trace.place(inst)),
+                is_stray,
+            }
+        });
+        runs.filter(|run| !self.addresses(&run.steps).is_empty())
+    }
+}

@@ -1,0 +1,175 @@
+//! An instruction that comes to stand for several keeps only what their source positions share.
+
+use rustc_hash::FxHashMap;
+
+use super::sources::{Frame, Sources};
+use super::trace::{Common, Kind, Node, Place, Precision, Stack, Trace};
+use crate::ir::{Body, Effects, Env, Func, Value, Values};
+use crate::lower::{Code, Role, Step};
+use crate::program::Program;
+
+/// `kept` is to do the work of `gone` too, in the same body.
+pub fn merge_tails(body: &mut Body, kept: Value, gone: Value) {
+    let locs = [body[kept].loc, body[gone].loc];
+    let Some(trace) = &mut body.trace else {
+        return;
+    };
+    let other = match trace.place(gone) {
+        place if [trace.place(kept).loc, place.loc] == locs => trace.stack(place),
+        _ => Stack::default(),
+    };
+    narrow(trace, kept, locs[0], &other, false);
+}
+
+/// `shared`, a clone of one function, is to do the work of `other` too, with other constants.
+pub fn merge_similar(shared: &mut Body, other: &Body) {
+    let (Some(mut trace), Some(others)) = (shared.settled_trace(), other.settled_trace()) else {
+        return;
+    };
+    for ((_, inst), (_, twin)) in shared.all_insts().zip(other.all_insts()) {
+        let other = others.stack(others.place(twin));
+        narrow(&mut trace, inst, shared[inst].loc, &other, false);
+    }
+    shared.trace = Some(Box::new(trace));
+}
+
+/// `original` is to take the calls of `duplicate`, which has the same code.
+pub fn merge_duplicate(program: &mut Program, original: Func, duplicate: Func) {
+    let (kept, gone) = (&program[original], &program[duplicate]);
+    let (Some(mut trace), Some(others)) = (kept.body.settled_trace(), gone.body.settled_trace())
+    else {
+        return;
+    };
+    let twins: FxHashMap<_, _> = own_steps(&gone.code).collect();
+    for (start, inst) in own_steps(&kept.code) {
+        let other = twins.get(&start).map(|&it| others.stack(others.place(it)));
+        let loc = kept.body[inst].loc;
+        narrow(&mut trace, inst, loc, &other.unwrap_or_default(), true);
+    }
+    program[original].body.trace = Some(Box::new(trace));
+}
+
+/// `outlined` is a new function with a run of `host`'s instructions, which many places will call.
+pub fn merge_outlined(outlined: &mut Body, host: &Body) {
+    outlined.trace_instead_of(host);
+    if let Some(trace) = &mut outlined.trace {
+        let node = trace.add(Node::ROOT, Kind::Merged(Common::all(0)));
+        let places = outlined
+            .insts
+            .values()
+            .map(|it| Place { loc: it.loc, node });
+        trace.places = places.collect();
+    }
+}
+
+/// `call` is to do the work of all of `run`. It stands for the instructions that may trap, since
+/// those are what a backtrace shows it for.
+pub fn merge_run(env: &Env, body: &mut Body, call: Value, run: &[Value]) {
+    let Some(mut trace) = body.trace.take() else {
+        return;
+    };
+    let may_trap = |inst: &Value| {
+        body.effects(env, *inst)
+            .intersects(Effects::TRAPS | Effects::OUT_OF_BOUNDS)
+    };
+    let shown: Values = run.iter().copied().filter(may_trap).collect();
+    let stack_of = |&inst: &Value| stack_at(&trace, inst, body[inst].loc);
+    let first = stack_of(shown.first().unwrap_or(&call));
+    let others: Vec<Stack> = shown.iter().skip(1).map(stack_of).collect();
+    let loc = body[call].loc;
+    narrow_from(&mut trace, call, loc, &first, &first);
+    for other in &others {
+        narrow(&mut trace, call, loc, other, false);
+    }
+    body.trace = Some(trace);
+}
+
+/// Empty if the instruction has been given another `loc` since it was placed.
+fn stack_at(trace: &Trace, inst: Value, loc: u32) -> Stack {
+    match trace.place(inst) {
+        place if place.loc == loc => trace.stack(place),
+        _ => Stack::default(),
+    }
+}
+
+/// Each instruction that has code of its own, and where that starts.
+fn own_steps(code: &Code) -> impl Iterator<Item = ((u32, u32), Value)> {
+    let steps = code.trail.iter().flat_map(|trail| &trail.steps);
+    steps.filter_map(|step: &Step| {
+        let inst = step.inst.filter(|_| step.role == Role::Own)?;
+        Some(((step.offset, step.holes), inst))
+    })
+}
+
+/// With `same_values`, the bindings stay if the two come from the very same source.
+fn narrow(trace: &mut Trace, inst: Value, loc: u32, other: &Stack, same_values: bool) {
+    let own = stack_at(trace, inst, loc);
+    let positions = |stack| {
+        frames(&trace.sources, stack)
+            .into_iter()
+            .map(|it| it.frame.position)
+    };
+    if !(same_values && positions(&own).eq(positions(other))) {
+        narrow_from(trace, inst, loc, &own, other);
+    }
+}
+
+/// Places `inst` at what the two stacks share, with no bindings.
+fn narrow_from(trace: &mut Trace, inst: Value, loc: u32, own: &Stack, other: &Stack) {
+    let sources = &trace.sources;
+    let (ours, theirs) = (frames(sources, own), frames(sources, other));
+    let pairs = ours.iter().zip(&theirs);
+    let equal = (pairs.take_while(|(a, b)| a.frame.position == b.frame.position)).count();
+    let shared = match (ours.get(equal), theirs.get(equal)) {
+        (Some(a), Some(b)) if a.frame.position.has_line_of(b.frame.position) => {
+            Some((equal, Precision::Line))
+        }
+        (Some(a), Some(b)) if a.frame.routine == b.frame.routine => {
+            Some((equal, Precision::Function))
+        }
+        _ => equal.checked_sub(1).map(|last| (last, Precision::Column)),
+    };
+    let (call, common) = match shared {
+        Some((last, precision)) => {
+            let frame = &ours[last];
+            let activation = own.activations[frame.activation];
+            let is_innermost = ours.get(last + 1).is_none_or(|next| next.depth == 1);
+            let common = Common {
+                loc: activation.at.loc,
+                frames: match is_innermost {
+                    true => activation.at.frames,
+                    false => frame.depth,
+                },
+                precision: match is_innermost {
+                    true => precision.min(activation.at.precision),
+                    false => precision,
+                },
+            };
+            (activation.call, common)
+        }
+        // Inlined, it shows as its call.
+        None => (Node::ROOT, Common::all(0)),
+    };
+    let node = trace.add(call, Kind::Merged(common));
+    trace.set_place(inst, Place { loc, node });
+}
+
+struct Level {
+    frame: Frame,
+    activation: usize,
+    /// Within the activation, from 1.
+    depth: u16,
+}
+
+/// The frames that a backtrace shows, from the outermost.
+fn frames(sources: &Sources, stack: &Stack) -> Vec<Level> {
+    let levels = stack.activations.iter().enumerate();
+    let levels = levels.flat_map(|(activation, it)| {
+        (sources.frames(it.at).into_iter().zip(1..)).map(move |(frame, depth)| Level {
+            frame,
+            activation,
+            depth,
+        })
+    });
+    levels.collect()
+}

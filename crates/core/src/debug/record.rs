@@ -1,0 +1,163 @@
+//! Notes, while a function is lifted, what the slots that debug info speaks of hold.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::sources::{Sources, Watched};
+use super::trace::{Bound, Kind, Node, Place, Slot, Trace};
+use crate::analysis::{Dominators, Preds, loop_ends};
+use crate::ir::{Block, Body, Func, Op, Resolved, Value, table};
+
+/// Nested constructs each bind again what the innermost one writes. Past this much work for each
+/// instruction, the function goes without variables.
+const STEPS_PER_INST: usize = 200;
+
+pub struct Recorder<'a> {
+    sources: &'a Arc<Sources>,
+    start: u32,
+    watched: Option<&'a Watched>,
+    /// The watched stack entries whose range has yet to start, and those that it has for.
+    waiting: &'a [(Range<u32>, u32)],
+    active: Vec<(u32, u32)>,
+    on_stack: FxHashMap<u32, (Block, Option<Value>)>,
+    /// In the order of blocks and offsets.
+    writes: Vec<Write>,
+}
+
+#[derive(Clone, Copy)]
+struct Write {
+    block: Block,
+    /// The first offset at which the slot holds the value.
+    from: u32,
+    slot: Slot,
+    value: Option<Value>,
+}
+
+impl<'a> Recorder<'a> {
+    pub(super) fn new(sources: &'a Arc<Sources>, func: Func, body: &Body) -> Self {
+        let watched = sources.watched.get(&func);
+        let mut recorder = Self {
+            sources,
+            start: sources.body(func).map_or(0, |range| range.start),
+            watched,
+            waiting: watched.map_or(&[], |it| &it.stack),
+            active: Vec::new(),
+            on_stack: FxHashMap::default(),
+            writes: Vec::new(),
+        };
+        for (local, &param) in (0..).zip(body.params()) {
+            recorder.set_local(Block::ENTRY, recorder.start, local, param);
+        }
+        recorder
+    }
+
+    pub fn set_local(&mut self, block: Block, loc: u32, local: u32, value: Value) {
+        if self.watched.is_some_and(|it| it.locals.contains(&local)) {
+            self.writes.push(Write {
+                block,
+                from: loc + 1,
+                slot: Slot::Local(local),
+                value: Some(value),
+            });
+        }
+    }
+
+    /// `stack` is the operand stack before the operator at `loc`.
+    pub fn see_stack(&mut self, block: Block, loc: u32, stack: &[Value]) {
+        while let [(range, index), rest @ ..] = self.waiting
+            && range.start <= loc
+        {
+            self.active.push((range.end, *index));
+            self.waiting = rest;
+        }
+        self.active.retain(|&(end, _)| loc < end);
+        for &(_, index) in &self.active {
+            let value = stack.get(index as usize).copied();
+            if self.on_stack.insert(index, (block, value)) != Some((block, value)) {
+                self.writes.push(Write {
+                    block,
+                    from: loc,
+                    slot: Slot::Stack(index),
+                    value,
+                });
+            }
+        }
+    }
+
+    /// Gives `body`, whose locals have become SSA values, its trace.
+    pub fn finish(self, body: &mut Body, resolved: Resolved) {
+        let bound = (!self.writes.is_empty()).then(|| self.bind(body, resolved));
+        let trace = bound.flatten().unwrap_or_else(|| {
+            let mut trace = Trace::new(self.sources);
+            let node = Node::ROOT;
+            trace.places = (body.insts.values().map(|it| Place { loc: it.loc, node })).collect();
+            trace
+        });
+        body.trace = Some(Box::new(trace));
+    }
+
+    fn bind(&self, body: &Body, mut resolved: Resolved) -> Option<Trace> {
+        let preds = Preds::new(body);
+        let dominators = Dominators::new(body, &preds);
+        let loop_end = loop_ends(body);
+        let params: FxHashMap<(u32, Block), Value> = (resolved.merges.iter())
+            .map(|&(local, block, param)| ((local, block), param))
+            .collect();
+        let mut trace = Trace::new(self.sources);
+        let mut on_exit: PrimaryMap<Block, Node> = table(body.blocks.len(), Node::ROOT);
+        let mut steps = body.insts.len() * STEPS_PER_INST;
+        let mut writes = self.writes.iter().peekable();
+        for (block, data) in body.blocks.iter() {
+            let mut node = on_exit[dominators.parent(block)];
+            let (mut changed, mut seen) = (Vec::new(), FxHashSet::default());
+            // Where writes can come from blocks that no edge shows: a try's body, or later in a loop.
+            let mut unseen = block.0..loop_end[block];
+            let mut unmerged = Bound::Gone;
+            for pred in preds.of(block).iter().filter(|pred| pred.block < block) {
+                if pred.edge > 0 && body.terminator_op(pred.block) == Op::Try {
+                    (unseen, unmerged) = (pred.block.0 + 1..block.0, Bound::Lost);
+                }
+                let mut below = on_exit[pred.block];
+                while below != node && seen.insert(below) {
+                    if let Kind::Bind { slot, .. } = trace.nodes[below].kind {
+                        changed.push(slot);
+                    }
+                    below = trace.nodes[below].parent;
+                }
+            }
+            changed.extend(self.writes_in(unseen).iter().map(|write| write.slot));
+            steps = steps.checked_sub(changed.len())?;
+            changed.sort_unstable();
+            changed.dedup();
+            // Each block binds its stack entries anew.
+            for slot in changed {
+                if let Slot::Local(local) = slot {
+                    let param = params.get(&(local, block));
+                    let to = param.map_or(unmerged, |&param| Bound::Value(param));
+                    let loc = self.start;
+                    node = trace.add(node, Kind::Bind { slot, to, loc });
+                }
+            }
+            for &inst in &data.insts {
+                let loc = body[inst].loc;
+                while let Some(write) = writes.next_if(|it| (it.block, it.from) <= (block, loc)) {
+                    let value = write.value.map(|value| resolved.value(value));
+                    let to = value.map_or(Bound::Gone, |value| Bound::of(body, value));
+                    let (slot, loc) = (write.slot, self.start);
+                    node = trace.add(node, Kind::Bind { slot, to, loc });
+                }
+                trace.set_place(inst, Place { loc, node });
+            }
+            on_exit[block] = node;
+        }
+        Some(trace)
+    }
+
+    fn writes_in(&self, blocks: Range<u32>) -> &[Write] {
+        let from = |block: u32| self.writes.partition_point(|it| it.block.0 < block);
+        &self.writes[from(blocks.start)..from(blocks.end.max(blocks.start))]
+    }
+}

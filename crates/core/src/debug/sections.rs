@@ -1,0 +1,185 @@
+//! Reads the sections that hold debug info, and writes them again or says why not.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use inline_opt_config::{DebugInfo as Setting, Settings};
+use rustc_hash::FxHashMap;
+use wasm_encoder::{CustomSection, Encode};
+use wasmparser::{BinaryReader, Parser, Payload};
+
+use super::dwarf;
+use super::function::Written;
+use super::local_names::LocalNames;
+use super::record::Recorder;
+use super::source_map::SourceMap;
+use super::sources::{Bodies, Sources};
+use crate::ir::{Body, Func};
+use crate::{Options, Report};
+
+const SOURCE_MAP_URL: &str = "sourceMappingURL";
+const EXTERNAL: &str = "external_debug_info";
+
+/// The URL by which a module names its source map, to be passed in [`Options::source_map`].
+pub fn source_map_url(wasm: &[u8]) -> Option<&str> {
+    let payloads = Parser::new(0).parse_all(wasm).map_while(Result::ok);
+    let mut urls = payloads.filter_map(|payload| match payload {
+        Payload::CustomSection(section) if section.name() == SOURCE_MAP_URL => Some(section.data()),
+        _ => None,
+    });
+    let url = urls.next().filter(|_| Parser::is_core_wasm(wasm))?;
+    BinaryReader::new(url, 0).read_unlimited_string().ok()
+}
+
+/// The file that a module's [`source_map_url`] names.
+#[derive(Clone, Copy, Debug)]
+pub struct InputMap<'a> {
+    json: Result<&'a [u8], &'a str>,
+    new_url: &'a str,
+}
+
+impl<'a> InputMap<'a> {
+    /// The output is to name its own map by `new_url`.
+    pub fn new(json: &'a [u8], new_url: &'a str) -> Self {
+        let json = Ok(json);
+        Self { json, new_url }
+    }
+
+    /// The map is dropped, with a warning that gives `reason`.
+    pub fn unavailable(reason: &'a str) -> Self {
+        let (json, new_url) = (Err(reason), "");
+        Self { json, new_url }
+    }
+}
+
+/// What the input has, before it is looked into.
+#[derive(Default)]
+pub struct Sections<'a> {
+    by_name: FxHashMap<&'a str, &'a [u8]>,
+    bodies: Bodies,
+    /// The offset of the code section's contents, from which DWARF counts.
+    pub code_start: u32,
+}
+
+#[derive(Default)]
+pub struct DebugInfo<'a> {
+    /// `None` if there is nothing to keep.
+    sources: Option<Arc<Sources>>,
+    sections: FxHashMap<&'a str, &'a [u8]>,
+    map_url: String,
+    pub local_names: LocalNames<'a>,
+}
+
+/// What debug info needs to know of the output.
+pub struct Module<'a> {
+    /// In order.
+    pub functions: &'a [Written<'a>],
+    /// The offset of the code section's contents.
+    pub code_start: u32,
+    /// The new index of each global.
+    pub global: &'a (dyn Fn(u32) -> Option<u32> + Sync),
+    pub func_names: FxHashMap<Func, &'a str>,
+}
+
+impl<'a> Sections<'a> {
+    /// Takes the section if it is debug info.
+    pub fn add(&mut self, name: &'a str, data: &'a [u8]) -> bool {
+        let is_ours = name.starts_with(".debug_") || [SOURCE_MAP_URL, EXTERNAL].contains(&name);
+        if is_ours {
+            self.by_name.entry(name).or_insert(data);
+        }
+        is_ours
+    }
+
+    pub fn add_body(&mut self, func: Func, Range { start, end }: Range<usize>) {
+        self.bodies.0.push((func, start as u32..end as u32));
+    }
+
+    /// `local_names` are the names that are to follow their values.
+    pub fn read(
+        mut self,
+        settings: &Settings,
+        options: &Options<'_>,
+        local_names: LocalNames<'a>,
+        warnings: &mut Vec<String>,
+    ) -> DebugInfo<'a> {
+        if settings.debug == Setting::Strip {
+            self.by_name.clear();
+        }
+        if self.by_name.remove(EXTERNAL).is_some() {
+            warnings.push(format!(
+                "dropped the `{EXTERNAL}` section: that file describes the code before optimizing; split the DWARF off afterwards"
+            ));
+        }
+        let mut sources = Sources {
+            bodies: self.bodies,
+            ..Sources::default()
+        };
+        if self.by_name.remove(SOURCE_MAP_URL).is_some() {
+            let json = options
+                .source_map
+                .map_or(Err("it was not given"), |it| it.json);
+            sources.map = (json.map_err(str::to_owned).and_then(SourceMap::parse))
+                .map_err(|why| warnings.push(format!("dropped the source map: {why}")))
+                .ok();
+        }
+        if !self.by_name.is_empty() {
+            match dwarf::read(&self.by_name, self.code_start, &sources.bodies) {
+                Ok((index, watched)) => (sources.dwarf, sources.watched) = (Some(index), watched),
+                Err(error) => warnings.push(dropped_dwarf(&error)),
+            }
+        }
+        for &(func, local) in local_names.keys() {
+            let watched = sources.watched.entry(func).or_default();
+            watched.locals.insert(local);
+        }
+        let is_needed = sources.dwarf.is_some() || sources.map.is_some() || !local_names.is_empty();
+        DebugInfo {
+            sources: is_needed.then(|| Arc::new(sources)),
+            sections: self.by_name,
+            map_url: (options.source_map).map_or(String::new(), |map| map.new_url.to_owned()),
+            local_names,
+        }
+    }
+}
+
+impl DebugInfo<'_> {
+    /// For a body that has its parameters and nothing more.
+    pub fn recorder(&self, func: Func, body: &Body) -> Option<Recorder<'_>> {
+        Some(Recorder::new(self.sources.as_ref()?, func, body))
+    }
+
+    /// Appends the sections; gives the source map.
+    pub fn write(
+        &self,
+        module: &Module<'_>,
+        out: &mut wasm_encoder::Module,
+        report: &mut Report,
+    ) -> Option<String> {
+        let sources = self.sources.as_ref()?;
+        let mut append = |name: &str, data: &[u8]| {
+            let before = out.as_slice().len();
+            let (name, data) = (Cow::Borrowed(name), Cow::Borrowed(data));
+            out.section(&CustomSection { name, data }).as_slice().len() - before
+        };
+        if let Some(index) = &sources.dwarf {
+            match dwarf::write(&self.sections, index, module) {
+                Ok((sections, variables)) => {
+                    report.debug_bytes = sections.iter().map(|it| append(it.0, &it.1)).sum();
+                    report.variables = variables;
+                }
+                Err(error) => report.warnings.push(dropped_dwarf(&error)),
+            }
+        }
+        let map = sources.map.as_ref()?;
+        let mut url = Vec::new();
+        self.map_url.encode(&mut url);
+        append(SOURCE_MAP_URL, &url);
+        Some(map.rewrite(module.functions, module.code_start))
+    }
+}
+
+fn dropped_dwarf(error: &dwarf::Error) -> String {
+    format!("dropped the DWARF debug info (`.debug_*`): {error}")
+}

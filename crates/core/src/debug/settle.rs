@@ -1,0 +1,97 @@
+//! Brings a trace up to date with edits that took no notice of it.
+//!
+//! A binding is like a use of its value by every instruction below it, but one that passes don't
+//! rewire. So it holds only while the value dominates them all, and exists once.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::trace::{Bound, Common, Kind, Node, Place, Trace};
+use crate::analysis::{Dominators, Preds};
+use crate::ir::{Block, Body, Value, table};
+
+impl Body {
+    pub(super) fn settled_trace(&self) -> Option<Trace> {
+        let mut trace = Trace::clone(self.trace.as_ref()?);
+        let cloned = place_strangers(&mut trace, self);
+        if self.blocks.len() > 1 || !cloned.is_empty() {
+            unbind_unsound(&mut trace, self, &cloned);
+        }
+        Some(trace)
+    }
+}
+
+/// Gives the instructions that have a `loc` but no place the calls of their twins, and no
+/// bindings. Tells which instructions they are clones of.
+fn place_strangers(trace: &mut Trace, body: &Body) -> FxHashSet<Value> {
+    let mut cloned = FxHashSet::default();
+    let strangers: Vec<Value> = (body.all_insts().map(|(_, inst)| inst))
+        .filter(|&inst| trace.place(inst).loc != body[inst].loc)
+        .collect();
+    if strangers.is_empty() {
+        return cloned;
+    }
+    let mut twins: FxHashMap<u32, Vec<Value>> = FxHashMap::default();
+    for inst in body.insts.keys() {
+        let twins = twins.entry(trace.place(inst).loc).or_default();
+        twins.push(inst);
+    }
+    twins.remove(&0);
+    let mut nodes = FxHashMap::default();
+    for inst in strangers {
+        let (loc, op) = (body[inst].loc, body[inst].op);
+        let twins = twins.get(&loc).map_or(&[][..], Vec::as_slice);
+        let kind = std::mem::discriminant(&op);
+        let node = *nodes.entry((loc, kind)).or_insert_with(|| {
+            let is_alike = |twin: &&Value| std::mem::discriminant(&body[**twin].op) == kind;
+            cloned.extend(twins.iter().filter(is_alike));
+            node_like(trace, twins, loc)
+        });
+        trace.set_place(inst, Place { loc, node });
+    }
+    cloned
+}
+
+fn node_like(trace: &mut Trace, twins: &[Value], loc: u32) -> Node {
+    let mut known = twins.iter().map(|&twin| {
+        let innermost = trace.stack(trace.place(twin)).activations.pop();
+        innermost.map(|it| (it.call, it.at))
+    });
+    let first = known.next().flatten();
+    let (call, common) = match first.filter(|_| known.all(|other| other == first)) {
+        Some(agreed) => agreed,
+        None => (
+            trace.add(Node::ROOT, Kind::Call { loc: 0 }),
+            Common::all(loc),
+        ),
+    };
+    trace.add(call, Kind::Merged(common))
+}
+
+fn unbind_unsound(trace: &mut Trace, body: &Body, cloned: &FxHashSet<Value>) {
+    let dominators = Dominators::new(body, &Preds::new(body));
+    let widen = |reach: &mut Option<Block>, block: Block| {
+        *reach = Some(reach.map_or(block, |known| dominators.common(known, block)));
+    };
+    // The lowest block that dominates every instruction below each node.
+    let mut reach = table::<Node, _>(trace.nodes.len(), None);
+    let mut is_cloned = table(body.blocks.len(), false);
+    for (block, inst) in body.all_insts() {
+        widen(&mut reach[trace.place(inst).node], block);
+        is_cloned[block] |= cloned.contains(&inst);
+    }
+    let homes = body.defining_blocks();
+    for (node, data) in trace.nodes.iter_mut().rev() {
+        let Some(lowest) = reach[node] else {
+            continue;
+        };
+        if let Kind::Bind { to, .. } = &mut data.kind
+            && let Bound::Value(value) = *to
+            && (is_cloned[homes[value]] || !dominators.dominates(homes[value], lowest))
+        {
+            *to = Bound::Lost;
+        }
+        if !matches!(data.kind, Kind::Merged(_)) {
+            widen(&mut reach[data.parent], lowest);
+        }
+    }
+}
