@@ -7,6 +7,7 @@
 //! Nothing here may affect the code. A module without debug info has no [`Trace`], and skips it all.
 
 mod carry;
+mod cells;
 mod dwarf;
 mod function;
 mod local_names;

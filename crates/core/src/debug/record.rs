@@ -34,6 +34,8 @@ struct Write {
     from: u32,
     slot: Slot,
     value: Option<Value>,
+    /// It is a load, which shows what the slot holds and changes nothing.
+    is_reading: bool,
 }
 
 impl<'a> Recorder<'a> {
@@ -61,6 +63,7 @@ impl<'a> Recorder<'a> {
                 from: loc + 1,
                 slot: Slot::Local(local),
                 value: Some(value),
+                is_reading: false,
             });
         }
     }
@@ -82,14 +85,19 @@ impl<'a> Recorder<'a> {
                     from: loc,
                     slot: Slot::Stack(index),
                     value,
+                    is_reading: false,
                 });
             }
         }
     }
 
     /// Gives `body`, whose locals have become SSA values, its trace.
-    pub fn finish(self, body: &mut Body, resolved: Resolved) {
-        let bound = (!self.writes.is_empty()).then(|| self.bind(body, resolved));
+    pub fn finish(mut self, body: &mut Body, wasm: &[u8], mut resolved: Resolved) {
+        for write in &mut self.writes {
+            write.value = write.value.map(|value| resolved.value(value));
+        }
+        self.add_cells(body, wasm);
+        let bound = (!self.writes.is_empty()).then(|| self.bind(body, &resolved));
         let trace = bound.flatten().unwrap_or_else(|| {
             let mut trace = Trace::new(self.sources);
             let node = Node::ROOT;
@@ -99,7 +107,23 @@ impl<'a> Recorder<'a> {
         body.trace = Some(Box::new(trace));
     }
 
-    fn bind(&self, body: &Body, mut resolved: Resolved) -> Option<Trace> {
+    fn add_cells(&mut self, body: &Body, wasm: &[u8]) {
+        let Some(frame) = self.watched.and_then(|it| it.frame.as_ref()) else {
+            return;
+        };
+        let of_base = (self.writes.iter()).filter(|it| it.slot == Slot::Local(frame.base));
+        let touches = frame.follow(body, wasm, of_base.filter_map(|it| it.value));
+        self.writes.extend(touches.into_iter().map(|touch| Write {
+            block: touch.block,
+            from: body[touch.inst].loc + 1,
+            slot: Slot::Cell(touch.cell),
+            value: touch.value,
+            is_reading: touch.value == Some(touch.inst),
+        }));
+        self.writes.sort_by_key(|write| (write.block, write.from));
+    }
+
+    fn bind(&self, body: &Body, resolved: &Resolved) -> Option<Trace> {
         let preds = Preds::new(body);
         let dominators = Dominators::new(body, &preds);
         let loop_end = loop_ends(body);
@@ -110,6 +134,7 @@ impl<'a> Recorder<'a> {
         let mut on_exit: PrimaryMap<Block, Node> = table(body.blocks.len(), Node::ROOT);
         let mut steps = body.insts.len() * STEPS_PER_INST;
         let mut writes = self.writes.iter().peekable();
+        let mut readings = FxHashSet::default();
         for (block, data) in body.blocks.iter() {
             let mut node = on_exit[dominators.parent(block)];
             let (mut changed, mut seen) = (Vec::new(), FxHashSet::default());
@@ -122,32 +147,42 @@ impl<'a> Recorder<'a> {
                 }
                 let mut below = on_exit[pred.block];
                 while below != node && seen.insert(below) {
-                    if let Kind::Bind { slot, .. } = trace.nodes[below].kind {
+                    if let Kind::Bind { slot, .. } = trace.nodes[below].kind
+                        && !readings.contains(&below)
+                    {
                         changed.push(slot);
                     }
                     below = trace.nodes[below].parent;
                 }
             }
-            changed.extend(self.writes_in(unseen).iter().map(|write| write.slot));
-            steps = steps.checked_sub(changed.len())?;
+            let unseen = self.writes_in(unseen);
+            steps = steps.checked_sub(seen.len() + unseen.len())?;
+            changed.extend(unseen.iter().filter(|it| !it.is_reading).map(|it| it.slot));
             changed.sort_unstable();
             changed.dedup();
-            // Each block binds its stack entries anew.
             for slot in changed {
-                if let Slot::Local(local) = slot {
-                    let param = params.get(&(local, block));
-                    let to = param.map_or(unmerged, |&param| Bound::Value(param));
-                    let loc = self.start;
-                    node = trace.add(node, Kind::Bind { slot, to, loc });
-                }
+                let to = match slot {
+                    Slot::Local(local) => {
+                        let param = params.get(&(local, block));
+                        param.map_or(unmerged, |&param| Bound::Value(param))
+                    }
+                    // Until the next load shows it.
+                    Slot::Cell(_) => Bound::Lost,
+                    // Each block binds its stack entries anew.
+                    Slot::Stack(_) => continue,
+                };
+                let loc = self.start;
+                node = trace.add(node, Kind::Bind { slot, to, loc });
             }
             for &inst in &data.insts {
                 let loc = body[inst].loc;
                 while let Some(write) = writes.next_if(|it| (it.block, it.from) <= (block, loc)) {
-                    let value = write.value.map(|value| resolved.value(value));
-                    let to = value.map_or(Bound::Gone, |value| Bound::of(body, value));
+                    let to = write
+                        .value
+                        .map_or(Bound::Gone, |value| Bound::of(body, value));
                     let (slot, loc) = (write.slot, self.start);
                     node = trace.add(node, Kind::Bind { slot, to, loc });
+                    readings.extend(write.is_reading.then_some(node));
                 }
                 trace.set_place(inst, Place { loc, node });
             }

@@ -79,6 +79,7 @@ pub struct Module<'a> {
     pub code_start: u32,
     /// The new index of each global.
     pub global: &'a (dyn Fn(u32) -> Option<u32> + Sync),
+    pub has_edited_frames: bool,
     pub func_names: FxHashMap<Func, &'a str>,
 }
 

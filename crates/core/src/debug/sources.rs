@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cells::StackFrame;
 use super::dwarf::Index;
 use super::source_map::SourceMap;
 use super::trace::{Common, Precision};
@@ -27,6 +28,7 @@ pub struct Watched {
     pub locals: FxHashSet<u32>,
     /// Entries of the operand stack, each with the offsets at which it matters. Sorted.
     pub stack: Vec<(Range<u32>, u32)>,
+    pub frame: Option<StackFrame>,
 }
 
 /// Line 0 is no line, and column 0 no column.
@@ -74,6 +76,10 @@ impl Sources {
 
     pub fn func_at(&self, loc: u32) -> Option<Func> {
         Some(self.bodies.at(loc)?.0)
+    }
+
+    pub fn stack_frame_at(&self, loc: u32) -> Option<&StackFrame> {
+        self.watched.get(&self.func_at(loc)?)?.frame.as_ref()
     }
 
     /// The function at `at`, then those that the compiler has inlined there.

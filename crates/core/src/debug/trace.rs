@@ -10,6 +10,7 @@ use std::sync::Arc;
 use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
 
+use super::cells::Cell;
 use super::sources::Sources;
 use crate::ir::{Block, Body, Env, Op, Value};
 
@@ -70,6 +71,7 @@ pub enum Slot {
     Local(u32),
     /// Counted from the bottom of the operand stack.
     Stack(u32),
+    Cell(Cell),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

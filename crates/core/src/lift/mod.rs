@@ -72,7 +72,7 @@ pub fn lift(
     } = lifter;
     let resolved = locals.resolve(&mut body);
     if let Some(recorder) = recorder {
-        recorder.finish(&mut body, resolved);
+        recorder.finish(&mut body, cx.wasm, resolved);
     }
     Ok((body, local_count))
 }

@@ -109,10 +109,11 @@ impl<'a> Machine<'a> {
             Token::Op(inst) => {
                 self.pop(body.args(inst).len());
                 // Lowering negates conditions and widens loads in place.
-                let is_same = original
-                    .insts
-                    .get(inst)
-                    .is_some_and(|it| it.op == body[inst].op);
+                let is_same =
+                    (original.insts.get(inst)).is_some_and(|it| match (it.op, body[inst].op) {
+                        (Op::Load(old), Op::Load(new)) => old.opcode == new.opcode,
+                        (old, new) => old == new,
+                    });
                 (body.results(inst)).for_each(|it| self.push(is_same.then_some(it)));
             }
             Token::Open(opening) => self.open(opening as usize),

@@ -97,6 +97,7 @@ pub fn write(
         functions: &traced,
         code_start: (code_end - report.code_after) as u32,
         global: &|global| indices.get(&Item::Global(global)).copied(),
+        has_edited_frames: program.defined().any(|(_, it)| it.body.frame_is_edited),
         func_names: names.flat_map(|it| it.functions()).collect(),
     };
     let source_map = customs.debug.write(&described, &mut module, &mut report);

@@ -8,6 +8,7 @@ use super::index::Index;
 use super::lines::Row;
 use super::variables::{Locator, Whereabouts};
 use super::{Error, MAX_DEPTH, Result};
+use crate::debug::Module;
 use crate::debug::function::{Run, Written};
 use crate::debug::sources::Position;
 use crate::debug::trace::{Activation, Node};
@@ -40,11 +41,7 @@ pub enum Template {
     Bare(Func),
 }
 
-pub fn describe(
-    index: &Index,
-    function: &Written<'_>,
-    global: &dyn Fn(u32) -> Option<u32>,
-) -> Result<Description> {
+pub fn describe(index: &Index, function: &Written<'_>, module: &Module<'_>) -> Result<Description> {
     let func = function.source();
     let start = function.trace.sources.body(func).map(|body| body.start);
     let opening = start.and_then(|start| index.row(start));
@@ -52,7 +49,7 @@ pub fn describe(
     let mut describer = Describer {
         index,
         function,
-        locator: Locator::new(function, global),
+        locator: Locator::new(function, module),
         known: FxHashMap::default(),
         has_left_prologue: false,
         out: Description {

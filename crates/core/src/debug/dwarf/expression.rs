@@ -1,9 +1,12 @@
 //! Location expressions, with the parts that optimizing changes set apart.
 
+use std::ops::Range;
+
 use gimli::{Operation, constants as dw};
 use wasm_encoder::Encode;
 
 use super::{Reader, Result, Unit};
+use crate::debug::cells::Cell;
 use crate::debug::trace::Slot;
 use crate::lower::Home;
 
@@ -21,6 +24,10 @@ pub struct Piece {
     /// The terms give the bytes themselves, and not their address.
     is_value: bool,
     dereferences: bool,
+    /// Of the `DW_OP_fbreg` that it starts with.
+    frame_offset: Option<u32>,
+    /// What `size` says, in whole bytes.
+    bytes: Option<u32>,
 }
 
 #[derive(Clone)]
@@ -82,7 +89,14 @@ impl Expression {
                 WasmStack { index } => piece.terms.push(Term::Slot(Slot::Stack(index))),
                 WasmGlobal { index } => piece.terms.push(Term::Global(index)),
                 FrameOffset { offset } => piece.add_frame_offset(frame_base?, offset)?,
-                Piece { .. } => {
+                Piece {
+                    size_in_bits,
+                    bit_offset,
+                } => {
+                    piece.bytes = (size_in_bits / 8)
+                        .try_into()
+                        .ok()
+                        .filter(|_| bit_offset.is_none());
                     piece.size = bytes;
                     parsed.pieces.push(std::mem::take(&mut piece));
                 }
@@ -178,6 +192,55 @@ impl Piece {
         self.dereferences || !self.is_value
     }
 
+    /// It is a `DW_OP_fbreg` and no more.
+    pub fn is_in_own_frame(&self) -> bool {
+        self.frame_offset.is_some() && self.terms.len() == 2
+    }
+
+    /// All the memory that it reads is at a fixed address.
+    pub fn is_static(&self) -> bool {
+        !self.dereferences && self.slots().next().is_none()
+    }
+
+    /// The part of the frame that it names, for a variable of `whole` bytes.
+    pub fn frame_bytes(&self, whole: u32) -> Option<Range<u32>> {
+        let start = self.frame_offset.filter(|_| self.is_in_own_frame())?;
+        let bytes = if self.size.is_empty() {
+            whole
+        } else {
+            self.bytes?
+        };
+        Some(start..start.checked_add(bytes)?)
+    }
+
+    /// The same `bytes` of the frame, put together from `cells`, which are in order and apart.
+    pub fn by_value(&self, bytes: &Range<u32>, cells: impl Iterator<Item = Cell>) -> Vec<Self> {
+        let sized = |range: Range<u32>| {
+            let mut size = self.size.clone();
+            if range != *bytes {
+                size = vec![dw::DW_OP_piece.0];
+                range.len().encode(&mut size);
+            }
+            Self {
+                size,
+                ..Self::default()
+            }
+        };
+        let (mut pieces, mut end) = (Vec::new(), bytes.start);
+        for cell in cells {
+            pieces.extend((end < cell.offset).then(|| sized(end..cell.offset)));
+            end = cell.end();
+            let as_value = Term::Bytes(vec![dw::DW_OP_stack_value.0]);
+            pieces.push(Self {
+                terms: vec![Term::Slot(Slot::Cell(cell)), as_value],
+                is_value: true,
+                ..sized(cell.offset..end)
+            });
+        }
+        pieces.extend((end < bytes.end).then(|| sized(end..bytes.end)));
+        pieces
+    }
+
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
         self.terms.iter().filter_map(|term| match term {
             Term::Slot(slot) => Some(*slot),
@@ -202,6 +265,7 @@ impl Piece {
         }];
         offset.unsigned_abs().encode(&mut bytes);
         bytes.extend((offset < 0).then_some(dw::DW_OP_minus.0));
+        self.frame_offset = offset.try_into().ok().filter(|_| self.is_empty());
         self.terms.extend([Term::Slot(*slot), Term::Bytes(bytes)]);
         Some(())
     }

@@ -37,6 +37,8 @@ pub struct Scope {
 pub struct Variable {
     pub tag: DwTag,
     pub origin: usize,
+    /// Its size, if it is in the frame and may be followed by value.
+    pub bytes: Option<u32>,
     pub constant: Option<gimli::write::AttributeValue>,
     /// Sorted. `None` for an expression that can't be rewritten.
     pub locations: Vec<(Range<u32>, Option<Expression>)>,

@@ -10,6 +10,7 @@ mod index;
 mod lines;
 mod read;
 mod scopes;
+mod shapes;
 mod variables;
 mod write;
 

@@ -7,9 +7,11 @@ use std::rc::Rc;
 use gimli::{AttributeValue, constants as dw, write};
 use rustc_hash::FxHashMap;
 
-use super::expression::Expression;
+use super::expression::{Expression, Piece};
 use super::index::{Index, Scope, Variable};
+use super::shapes::Shapes;
 use super::{Entry, Error, MAX_DEPTH, Result, Unit, lines, load, offset_in_section, referent};
+use crate::debug::cells::StackFrame;
 use crate::debug::sources::{Bodies, Watched};
 use crate::debug::trace::Slot;
 use crate::ir::Func;
@@ -30,6 +32,8 @@ pub fn read(
         index: Index::default(),
         spans: BTreeMap::new(),
         watched: FxHashMap::default(),
+        shapes: Shapes::default(),
+        framed: Vec::new(),
         units: 0,
     };
     let mut headers = dwarf.units();
@@ -44,6 +48,7 @@ pub fn read(
     if indexer.units == 0 {
         return Err(Error::Empty);
     }
+    indexer.watch_frames();
     let (mut index, mut watched) = (indexer.index, indexer.watched);
     index.spans = indexer.spans.into_iter().collect();
     // One sequence may start where another ends.
@@ -61,12 +66,16 @@ struct Indexer<'a> {
     index: Index,
     spans: BTreeMap<u32, Option<usize>>,
     watched: FxHashMap<Func, Watched>,
+    shapes: Shapes,
+    /// Each scope whose function has a frame, with the function and the local of the frame's address.
+    framed: Vec<(usize, Func, u32)>,
     units: u32,
 }
 
 /// What an entry means for its children.
 #[derive(Clone, Default)]
 struct Context {
+    offset: usize,
     is_dropped: bool,
     /// The scope that they are in, if that has code in the input.
     scope: Option<(usize, Rc<Routine>)>,
@@ -113,6 +122,7 @@ impl Indexer<'_> {
         parent: Context,
     ) -> Result<Context> {
         let offset = offset_in_section(unit, entry.offset());
+        self.shapes.add(unit, entry, parent.offset);
         let stated =
             (entry.attr_value(dw::DW_AT_abstract_origin)).and_then(|it| referent(unit, it));
         let is_dropped = parent.is_dropped
@@ -142,12 +152,42 @@ impl Indexer<'_> {
                 if let Some(origin) = origin {
                     let variable = self.variable(unit, entry, origin, &routine, is_dropped)?;
                     self.index.scopes[scope].variables.extend(variable);
+                    if let Some(Slot::Local(base)) =
+                        routine.frame_base.iter().flat_map(Expression::slots).next()
+                    {
+                        self.framed.push((scope, routine.func, base));
+                    }
                 }
                 None
             }
             _ => None,
         };
-        Ok(Context { is_dropped, scope })
+        Ok(Context {
+            offset,
+            is_dropped,
+            scope,
+        })
+    }
+
+    /// Comes last, since a variable's type may be anywhere.
+    fn watch_frames(&mut self) {
+        self.shapes.finish();
+        self.framed.sort_unstable();
+        self.framed.dedup();
+        for &(scope, func, base) in &self.framed {
+            for variable in &mut self.index.scopes[scope].variables {
+                let expressions = variable.locations.iter().flat_map(|it| &it.1);
+                let pieces = expressions.flat_map(|it| &it.pieces);
+                if pieces.clone().any(Piece::is_in_own_frame) {
+                    variable.bytes = self.shapes.size(variable.origin);
+                }
+                for bytes in pieces.filter_map(|it| it.frame_bytes(variable.bytes?)) {
+                    let frame = &mut self.watched.entry(func).or_default().frame;
+                    let frame = frame.get_or_insert_with(|| StackFrame::new(base));
+                    frame.variables.push(bytes);
+                }
+            }
+        }
     }
 
     fn ranges<'d>(&self, unit: Unit<'_, 'd>, entry: &Entry<'d>) -> Result<Vec<Range<u32>>> {
@@ -271,6 +311,7 @@ impl Indexer<'_> {
                 match slot {
                     Slot::Local(local) => _ = watched.locals.insert(local),
                     Slot::Stack(index) => watched.stack.push((range.clone(), index)),
+                    Slot::Cell(_) => {}
                 }
             }
         }
@@ -280,6 +321,7 @@ impl Indexer<'_> {
         Ok(Some(Variable {
             tag: entry.tag(),
             origin,
+            bytes: None,
             constant: constant.and_then(convert_constant),
             locations,
         }))

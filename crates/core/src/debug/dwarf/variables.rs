@@ -6,8 +6,9 @@ use std::ops::Range;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::expression::{Operand, Piece};
+use super::expression::{Expression, Operand, Piece};
 use super::index::Variable;
+use crate::debug::Module;
 use crate::debug::function::{Run, Written};
 use crate::debug::trace::{Activation, Bound, Kind, Node, Slot, Stack, Trace};
 use crate::ir::{Value, table};
@@ -24,16 +25,16 @@ pub struct Whereabouts {
 
 pub struct Locator<'a> {
     function: &'a Written<'a>,
-    global: &'a dyn Fn(u32) -> Option<u32>,
+    module: &'a Module<'a>,
     is_computed: PrimaryMap<Value, bool>,
     bindings: Bindings<'a>,
     steps: Range<u32>,
-    trusts_memory: bool,
+    has_stale_memory: bool,
     scratch: Vec<u8>,
 }
 
 impl<'a> Locator<'a> {
-    pub fn new(function: &'a Written<'a>, global: &'a dyn Fn(u32) -> Option<u32>) -> Self {
+    pub fn new(function: &'a Written<'a>, module: &'a Module<'a>) -> Self {
         let body = &function.function.body;
         let mut is_computed = table(body.insts.len(), false);
         for data in body.blocks.values() {
@@ -42,11 +43,11 @@ impl<'a> Locator<'a> {
         }
         Self {
             function,
-            global,
+            module,
             is_computed,
             bindings: Bindings::new(&function.trace),
             steps: 0..0,
-            trusts_memory: false,
+            has_stale_memory: false,
             scratch: Vec::new(),
         }
     }
@@ -57,8 +58,7 @@ impl<'a> Locator<'a> {
         } else {
             run.steps.clone()
         };
-        self.trusts_memory =
-            !stack.has_stale_memory && !self.function.function.body.frame_is_edited;
+        self.has_stale_memory = stack.has_stale_memory;
         if let Some(place) = run.place {
             self.bindings.move_to(place.node);
         }
@@ -75,21 +75,71 @@ impl<'a> Locator<'a> {
             out.survives = true;
             return;
         };
-        let bound = |slot| self.bindings.get(activation.call, slot);
-        let exists = |slot| match bound(slot) {
+        let has_moved = |piece: &Piece| piece.is_in_own_frame() && !self.can_read(piece);
+        if !expression.pieces.iter().any(has_moved) {
+            return self.add(expression, activation.call, out);
+        }
+        let mut pieces = Vec::new();
+        for piece in &expression.pieces {
+            let by_value = self.by_value(variable, piece, activation);
+            out.survives |= by_value.is_none() && has_moved(piece);
+            pieces.extend(by_value.unwrap_or_else(|| vec![piece.clone()]));
+        }
+        self.add(&Expression { pieces }, activation.call, out);
+    }
+
+    /// Whether the output has the input's value wherever `piece` looks.
+    fn can_read(&self, piece: &Piece) -> bool {
+        // A pointer may lead into any caller's frame.
+        let may_be_edited = match piece.is_in_own_frame() {
+            true => self.function.function.body.frame_is_edited,
+            false => self.module.has_edited_frames && !piece.is_static(),
+        };
+        !piece.is_a_global() && !(piece.reads_memory() && (may_be_edited || self.has_stale_memory))
+    }
+
+    /// Locates a piece in the frame through the values that the input has stored there.
+    fn by_value(
+        &self,
+        variable: &Variable,
+        piece: &Piece,
+        activation: &Activation,
+    ) -> Option<Vec<Piece>> {
+        let bytes = piece.frame_bytes(variable.bytes?)?;
+        let frame = self
+            .function
+            .trace
+            .sources
+            .stack_frame_at(activation.at.loc)?;
+        let mut end = 0;
+        let cells = frame.cells_of(&bytes)?.filter(|&cell| {
+            let is_taken = cell.offset >= end && self.exists(activation.call, Slot::Cell(cell));
+            end = if is_taken { cell.end() } else { end };
+            is_taken
+        });
+        Some(piece.by_value(&bytes, cells))
+    }
+
+    fn exists(&self, call: Node, slot: Slot) -> bool {
+        match self.bindings.get(call, slot) {
             Bound::Value(value) => self.is_computed[value],
             other => other != Bound::Gone,
-        };
-        let survives = |piece: &Piece| !piece.is_empty() && piece.slots().all(exists);
+        }
+    }
+
+    fn add(&mut self, expression: &Expression, call: Node, out: &mut Whereabouts) {
+        let survives =
+            |piece: &Piece| !piece.is_empty() && piece.slots().all(|slot| self.exists(call, slot));
         if !expression.pieces.iter().any(survives) {
             return;
         }
         out.survives = true;
 
+        let mut scratch = std::mem::take(&mut self.scratch);
         let mut step = self.steps.start;
         while step < self.steps.end {
             let mut until = self.steps.end;
-            let operand = |slot| match bound(slot) {
+            let operand = |slot| match self.bindings.get(call, slot) {
                 Bound::Constant(bits) => Some(Operand::Constant(bits)),
                 Bound::Value(value) => {
                     let (home, changes) = self.function.trail.home(value, step);
@@ -98,21 +148,20 @@ impl<'a> Locator<'a> {
                 }
                 Bound::Gone | Bound::Lost => None,
             };
-            let wanted = |piece: &Piece| {
-                !piece.is_a_global() && (self.trusts_memory || !piece.reads_memory())
-            };
-            self.scratch.clear();
-            let is_found = expression.encode(&mut self.scratch, wanted, self.global, operand);
+            let wanted = |piece: &Piece| self.can_read(piece);
+            scratch.clear();
+            let is_found = expression.encode(&mut scratch, wanted, self.module.global, operand);
             let addresses = self.function.addresses(&(step..until));
             match out.locations.last_mut() {
                 _ if !is_found || addresses.is_empty() => {}
-                Some((last, bytes)) if last.end == addresses.start && *bytes == self.scratch => {
+                Some((last, bytes)) if last.end == addresses.start && *bytes == scratch => {
                     last.end = addresses.end;
                 }
-                _ => out.locations.push((addresses, self.scratch.clone())),
+                _ => out.locations.push((addresses, scratch.clone())),
             }
             step = until;
         }
+        self.scratch = scratch;
     }
 }
 

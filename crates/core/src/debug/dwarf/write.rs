@@ -23,7 +23,7 @@ pub fn write(
     let functions = module.functions.iter().collect();
     let mut by_unit: FxHashMap<u32, Vec<Description>> = FxHashMap::default();
     let mut variables = Variables::default();
-    for description in parallel::map(functions, |it| describe(index, it, module.global)) {
+    for description in parallel::map(functions, |it| describe(index, it, module)) {
         let description = description?;
         for variable in description.instances.iter().flat_map(|it| &it.variables) {
             variables.before += usize::from(variable.was_located);
