@@ -39,7 +39,7 @@ fn build(name: &'static str) -> Build {
     let rest = match name.starts_with("clang") {
         // Given an optimization level, clang would also run any wasm-opt that it finds.
         true => "--target=wasm32 -nostdlib --no-wasm-opt -Wl,--no-entry main.c share.c",
-        false => "--target=wasm32-unknown-unknown --edition=2024 --crate-type=cdylib -g main.rs",
+        false => "--target=wasm32-unknown-unknown --edition=2024 --crate-type=cdylib -g shares.rs",
     };
     let mut words = name.split(' ').chain(rest.split(' '));
     let mut command = Command::new(words.next().unwrap());

@@ -20,7 +20,7 @@ fn trap(wasm: &[u8]) -> Trap {
 fn marked_lines(build: &str) -> Vec<String> {
     let files: &[&str] = match build.starts_with("clang") {
         true => &["share.c", "main.c"],
-        false => &["main.rs"],
+        false => &["shares.rs"],
     };
     let mut marked = Vec::new();
     for path in files.iter().map(|file| programs().join(file)) {
