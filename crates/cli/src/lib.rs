@@ -15,6 +15,7 @@ mod optimize;
 mod output;
 mod progress;
 mod report;
+mod source_map;
 mod summary;
 mod tune;
 #[cfg_attr(not(feature = "verify"), path = "verify/absent.rs")]
@@ -28,6 +29,7 @@ pub use input::Input;
 pub use optimize::optimize;
 pub use output::Output;
 pub use report::ReportFile;
+pub use source_map::SourceMap;
 pub use summary::Summary;
 pub use tune::{Goal, TuneFlags, TunedFile, tune, tuning_config};
 pub use wasm_opt::wasm_opt;

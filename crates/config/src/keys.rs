@@ -4,16 +4,13 @@ use std::sync::Arc;
 
 use crate::entry::Entry;
 use crate::{
-    Error, HintConflict, Names, Preset, Settings, ShadowStack, UnusedImports, rule, suggest,
+    Error, DebugInfo, HintConflict, Names, Preset, Settings, ShadowStack, UnusedImports, rule, suggest,
 };
 
 /// A checked entry, ready to apply.
 pub(crate) type Edit = Arc<dyn Fn(&mut Settings) + Send + Sync>;
 
 type Reader = fn(Entry<'_>) -> Result<Edit, Error>;
-
-/// Keys that the format reserves. They are refused, so that nobody relies on one that does nothing.
-const NOT_SUPPORTED_YET: &[&str] = &["debug"];
 
 #[rustfmt::skip]
 const KEYS: &[(&str, Reader)] = &[
@@ -44,6 +41,7 @@ const KEYS: &[(&str, Reader)] = &[
     ("shadow-stack", |e| set(e.word(SHADOW_STACKS)?, |s| &mut s.shadow_stack)),
     ("unused-imports", |e| set(e.word(UNUSED_IMPORTS)?, |s| &mut s.unused_imports)),
     ("names", |e| set(e.word(NAMES)?, |s| &mut s.names)),
+    ("debug", |e| set(e.word(DEBUG)?, |s| &mut s.debug)),
 ];
 
 /// Holds the tables for cargo profiles, so it stands only at the top level of a file.
@@ -66,12 +64,11 @@ pub(crate) const UNUSED_IMPORTS: &[(&str, UnusedImports)] = &[
     ("remove", UnusedImports::Remove),
 ];
 pub(crate) const NAMES: &[(&str, Names)] = &[("keep", Names::Keep), ("strip", Names::Strip)];
+pub(crate) const DEBUG: &[(&str, DebugInfo)] =
+    &[("keep", DebugInfo::Keep), ("strip", DebugInfo::Strip)];
 
 pub(crate) fn read(entry: Entry<'_>) -> Result<Edit, Error> {
     let key = entry.key;
-    if NOT_SUPPORTED_YET.contains(&key) {
-        return Err(entry.key_error(format!("`{key}` is not supported yet; remove it")));
-    }
     if let Some((_, reader)) = KEYS.iter().find(|known| known.0 == key) {
         return reader(entry);
     }
@@ -87,8 +84,7 @@ pub(crate) fn read(entry: Entry<'_>) -> Result<Edit, Error> {
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    let supported = KEYS.iter().map(|key| key.0);
-    supported.chain(NOT_SUPPORTED_YET.iter().copied())
+    KEYS.iter().map(|key| key.0)
 }
 
 /// A percentage, or `"none"` to lift the cap that an earlier layer set.

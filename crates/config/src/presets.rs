@@ -1,6 +1,6 @@
 //! Every default value.
 
-use crate::{HintConflict, Names, Preset, Settings, ShadowStack, UnusedImports};
+use crate::{DebugInfo, HintConflict, Names, Preset, Settings, ShadowStack, UnusedImports};
 
 impl Settings {
     /// The settings of a preset, with nothing overridden.
@@ -36,6 +36,7 @@ impl Settings {
             shadow_stack: ShadowStack::Auto,
             unused_imports: UnusedImports::Keep,
             names: Names::Keep,
+            debug: DebugInfo::Keep,
         };
         if preset == Preset::Size {
             return size;

@@ -57,6 +57,8 @@ pub struct Settings {
     pub shadow_stack: ShadowStack,
     pub unused_imports: UnusedImports,
     pub names: Names,
+    /// DWARF and source maps.
+    pub debug: DebugInfo,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -156,6 +158,13 @@ pub enum UnusedImports {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Names {
+    Keep,
+    Strip,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DebugInfo {
     Keep,
     Strip,
 }

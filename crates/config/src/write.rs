@@ -2,7 +2,7 @@
 
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
-use crate::keys::{HINT_CONFLICTS, NAMES, PRESETS, SHADOW_STACKS, UNUSED_IMPORTS};
+use crate::keys::{DEBUG, HINT_CONFLICTS, NAMES, PRESETS, SHADOW_STACKS, UNUSED_IMPORTS};
 use crate::rule::VERDICTS;
 use crate::{PerRound, Rule, Settings};
 
@@ -56,6 +56,7 @@ impl Settings {
             shadow_stack,
             unused_imports,
             names,
+            debug,
             // A path means something else in another file, so `tune` leaves it to the layer that set it.
             pgo: _,
             pgo_bytes: _,
@@ -87,6 +88,7 @@ impl Settings {
             ("shadow-stack", word(SHADOW_STACKS, *shadow_stack)),
             ("unused-imports", word(UNUSED_IMPORTS, *unused_imports)),
             ("names", word(NAMES, *names)),
+            ("debug", word(DEBUG, *debug)),
         ];
         let optional = [("bisect", bisect.map(|limit| limit.to_string()))];
         let always_set = always_set.map(|(key, value)| (key, Some(value)));

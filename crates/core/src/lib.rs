@@ -2,6 +2,7 @@
 
 mod analysis;
 mod component;
+mod debug;
 mod error;
 mod fault;
 mod frame;
@@ -26,12 +27,13 @@ mod strategy;
 mod tune;
 
 pub use component::map_modules;
+pub use debug::{InputMap, source_map_url};
 pub use error::Error;
 pub use inline_opt_config::Settings;
 pub use limits::MAX_INPUT_BYTES;
 pub use options::{Options, Progress};
 pub use profile::{Profile, ProfileError, ProfileMatch, collect_profile, instrument};
-pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report};
+pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report, Variables};
 pub use tune::{TuneHost, TuneStatus, Tuned, tune};
 
 /// An optimized module, and what was done to it.
@@ -41,6 +43,8 @@ pub struct Optimized {
     /// A valid module that behaves as the input does.
     pub wasm: Vec<u8>,
     pub report: Report,
+    /// The output's map, if [`Options::source_map`] gave the input's and it was kept.
+    pub source_map: Option<String>,
 }
 
 /// Optimizes a binary module or component on all cores.

@@ -39,12 +39,13 @@ pub fn load<'a>(
         mut env,
         canonical,
         shell,
-        customs,
+        mut customs,
         bodies,
         code_size,
         has_shared_memory,
     } = module::read(wasm)?;
     report.code_before = code_size;
+    customs.read_debug_info(settings, options, &env);
     report.warnings.extend(customs.warnings());
     if Strategy::of(settings) == Strategy::Independent {
         // A verdict in a loop must not change when functions are added elsewhere.
@@ -74,6 +75,7 @@ pub fn load<'a>(
             env: &env,
             canonical: &canonical,
             rare: &rare,
+            debug: &customs.debug,
         };
         let lifted = parallel::map_funcs(batch, |(validator, code)| {
             let func = Func(validator.index);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::{
-    Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, Summary, optimize, verify,
+    Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, SourceMap, Summary, optimize, verify,
 };
 
 #[derive(clap::Args)]
@@ -37,14 +37,15 @@ impl Command {
         let output = Output::new(&self.output)?;
         let report = self.report_file()?;
         let input = Input::read(&self.input)?;
-        let optimized = optimize(&input, &settings, &self.run, report.as_ref())?;
+        let map = SourceMap::find(&input, &self.input, &self.output, &settings)?;
+let optimized = optimize(&input, &map, &settings, &self.run, report.as_ref())?;
         let time = started.elapsed();
         let verified = match self.verify {
             true => verify::own_output(&input, &optimized.wasm, &settings, &self.run),
             false => Ok(()),
         };
         if let Ok(()) | Err(Failure::Inconclusive(_)) = verified {
-            output.write(&optimized.wasm)?;
+            map.write_with(&output, &optimized)?;
             if !self.run.quiet {
                 Summary::new(&output, input.wasm.len(), &optimized, &settings, time).print();
             }

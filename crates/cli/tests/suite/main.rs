@@ -17,6 +17,7 @@ mod sandbox;
 mod schema;
 mod settings;
 mod side_modules;
+mod source_maps;
 mod tune;
 #[cfg(unix)]
 mod unix;

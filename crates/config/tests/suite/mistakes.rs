@@ -52,9 +52,9 @@ fn keys_in_the_wrong_table() {
 }
 
 #[test]
-fn keys_that_do_not_work_yet() {
+fn a_profile_is_a_path() {
     check("pgo = true", 1, "`pgo` takes a path or `false`");
-    check("[profile.dev]\ndebug = 'keep'", 2, "not supported yet");
+    
 }
 
 #[test]
@@ -79,6 +79,7 @@ fn wrong_types() {
     check("threshold = '5'", 1, "`threshold = 5`");
     check("threshold = [[1]]", 1, "takes a number, not a list");
     check("converge = 1", 1, "`true` or `false`");
+    check("debug = true", 1, "one of `keep`, `strip`");
     check("names = false", 1, "one of `keep`, `strip`");
     check("always = 'f*'", 1, r#"`always = ["f*"]`"#);
     check("always = [3]", 1, "takes strings");

@@ -1,7 +1,7 @@
 //! Each key reaches its field.
 
 use inline_opt_config::{
-    Config, HintConflict, Inline, Names, Preset, Settings, ShadowStack, UnusedImports,
+    Config, DebugInfo, HintConflict, Inline, Names, Preset, Settings, ShadowStack, UnusedImports,
 };
 
 const EVERY_KEY: &str = r##"preset = "speed"
@@ -29,6 +29,7 @@ hint-conflict = "separate"
 shadow-stack = "off"
 unused-imports = "remove"
 names = "strip"
+debug = "strip"
 rule = [{ caller = "f", callee = "g", in-loop = true, site = 0, inline = "never", depth = 3 }, { inline = "auto" }]
 "##;
 
@@ -57,6 +58,7 @@ fn every_key_sets_its_own_field() {
     assert_eq!(s.shadow_stack, ShadowStack::Off);
     assert_eq!(s.unused_imports, UnusedImports::Remove);
     assert_eq!(s.names, Names::Strip);
+    assert_eq!(s.debug, DebugInfo::Strip);
 
     let [full, bare] = &s.rules[..] else {
         panic!("expected two rules: {:?}", s.rules)

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Block, Func, Note, Op, Region, Type, Value, Width, table};
+use crate::debug::Trace;
 
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -32,6 +33,8 @@ pub struct Body {
     pub is_recursive: bool,
     /// Speed is worth bytes in the blocks that run at least this often.
     pub hot_runs: f32,
+/// `None` unless there is debug info to keep.
+pub trace: Option<Box<Trace>>,
     operands: Vec<Value>,
     constants: FxHashMap<(Op, Type), Value>,
 }
@@ -119,7 +122,7 @@ impl Default for Body {
             frame_is_edited: false,
             moves_stack_pointer: false,
             is_recursive: false,
-            hot_runs: f32::INFINITY,
+            hot_runs: f32::INFINITY, trace: None,
             operands: Vec::new(),
             constants: FxHashMap::default(),
         }
@@ -133,6 +136,7 @@ impl Body {
             is_frugal: other.is_frugal,
             is_recursive: other.is_recursive,
             hot_runs: other.hot_runs,
+            frame_is_edited: other.frame_is_edited,
             ..Self::default()
         };
         body.insts.reserve(other.insts.len());

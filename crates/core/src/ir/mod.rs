@@ -18,7 +18,7 @@ pub use env::{Env, FuncInfo, GlobalInfo, Item, MemoryInfo, Rare, Signature, Summ
 pub use int::{IntOp, Width};
 pub use op::{Access, Callee, Note, Op, Steer, opcode};
 pub use reach::{Bulk, Reach, Span};
-pub use ssa::Variables;
+pub use ssa::{Resolved, Variables};
 pub use wasmparser::ValType as Type;
 
 macro_rules! ids {

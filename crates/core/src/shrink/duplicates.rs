@@ -39,6 +39,7 @@ pub fn merge_duplicates(
                 let Function { body, entries, .. } = &mut program[original];
                 hot::absorb((body, entries), (&gone.body, gone.entries));
             }
+            crate::debug::merge_duplicate(program, original, duplicate);
         }
         for func in kept.keys() {
             kept[func] = kept[kept[func]];
@@ -74,6 +75,7 @@ fn find_pairs(
     kept: &PrimaryMap<Func, Func>,
     conflicts: &mut Conflicts,
 ) -> Vec<(Func, Func)> {
+    #[expect(clippy::mutable_key_type, reason = "a shape leaves out the debug info")]
     let mut originals: FxHashMap<_, Vec<Func>> = FxHashMap::default();
     let mut pairs = Vec::new();
     // A pinned function stays anyway, so it is the one to keep.

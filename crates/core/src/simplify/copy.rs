@@ -11,6 +11,7 @@ use super::builder::Builder;
 use super::facts::Condition;
 use super::tries::needed_regions;
 use crate::analysis::{Counts, Pred};
+use crate::debug::Carrier;
 use crate::ir::{
     Block, BlockData, Body, Callee, Edge, Env, Note, Op, Region, RegionData, RegionKind, Type,
     Value, Values, table,
@@ -39,6 +40,7 @@ pub struct Copied {
 
 pub fn copy(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied> {
     let mut out = Builder::new(env, source);
+    out.carrier = Carrier::new(source, plan.limit.is_some());
     let mut args = Values::new();
     for (index, &param) in source.params().iter().enumerate() {
         let ty = source.ty(param);
@@ -50,6 +52,7 @@ pub fn copy(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied> {
     }
     out.body[Block::ENTRY].runs = source[Block::ENTRY].runs;
     Walk::new(&mut out, source, plan, None).run(&args)?;
+    out.carrier.finish(&mut out.body);
     let values = out.body.computed_values();
     (plan.limit.is_none_or(|limit| values <= limit)).then_some(Copied {
         body: out.body,
@@ -105,6 +108,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         out.body.frame_is_edited |= source.frame_is_edited;
         out.body.moves_stack_pointer |= source.moves_stack_pointer;
         let runs = site.map_or(1.0, |site| site.runs);
+        out.carrier.enter(source, site.is_some());
         Self {
             values: table(source.insts.len(), None),
             uses: source.use_counts(),
@@ -148,6 +152,7 @@ impl<'a, 'env> Walk<'a, 'env> {
                 self.terminator(block);
             }
         }
+        self.out.carrier.leave(source, &self.values, &self.out.body);
         Some(self.returns)
     }
 
@@ -204,6 +209,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         let data = &self.source[inst];
         let mut args = self.values(self.source.args(inst));
         self.out.loc = data.loc;
+        self.out.carrier.visit(inst, &self.out.body);
         self.out.visited.add(self.out.env, data.op);
         let op = match data.op {
             Op::Call(callee) => {
@@ -327,6 +333,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         let (data, edges) = (&source[inst], &source[block].edges[..]);
         let mut args = self.values(source.args(inst));
         self.out.loc = data.loc;
+        self.out.carrier.visit(inst, &self.out.body);
         self.out.visited.add(self.out.env, data.op);
         match data.op {
             Op::Jump => self.jump(&edges[0]),
