@@ -15,6 +15,7 @@ mod sweep;
 mod table;
 mod test;
 mod tools;
+mod web;
 
 use anyhow::Result;
 use clap::Parser;
@@ -35,6 +36,11 @@ enum Task {
     Bench(bench::Args),
     /// Measure code size and run time over a range of call and loop penalties
     Sweep(sweep::Args),
+    /// Build the playground, and serve it on this machine
+    Playground(web::PlaygroundArgs),
+    /// Build or test the npm package, the playground and the HTML report's viewer
+    #[command(subcommand)]
+    Web(web::Task),
     #[command(hide = true)]
     Measure(bench::usage::Args),
 }
@@ -54,6 +60,8 @@ fn main() -> Result<()> {
         }
         Task::Bench(args) => bench::run(&args),
         Task::Sweep(args) => sweep::run(&args),
+        Task::Playground(args) => web::playground(&args),
+        Task::Web(task) => web::run(&task),
         Task::Measure(args) => bench::usage::run(&args),
     }
 }

@@ -1,4 +1,4 @@
-//! `cargo xtask test`: the crates' tests, then real programs under each preset.
+//! `cargo xtask test`: the crates' tests, real programs under each preset, and the npm package.
 
 use std::collections::HashSet;
 use std::fmt::Debug;
@@ -11,12 +11,11 @@ use rayon::prelude::*;
 use xshell::cmd;
 
 use crate::bench::pinned;
-use crate::cargo::{self, WASM_TARGET};
 use crate::checksum::checksums;
 use crate::corpus::Corpus;
 use crate::optimizer::{Optimizer, PRESETS};
 use crate::projects::{self, Build};
-use crate::{recording, tools};
+use crate::{cargo, recording, tools, web};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,8 +46,8 @@ pub fn run(args: &Args) -> Result<()> {
 
     let sh = cargo::workspace_shell()?;
     cmd!(sh, "cargo test --workspace").run()?;
-    cmd!(sh, "cargo build -p inline-opt-core --target {WASM_TARGET}").run()?;
     check_real_programs(corpus.as_ref(), args.refresh_sizes)?;
+    web::test(corpus.as_ref())?;
     if let Some(dir) = &args.spec {
         run_spec_suite(dir)?;
     }

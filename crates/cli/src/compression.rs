@@ -5,23 +5,10 @@ use std::io::{self, Write};
 use brotli::enc::BrotliEncoderParams;
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use inline_opt_report::Sizes;
 
-/// Bytes of a whole module, custom sections included.
-#[derive(Clone, Copy, serde::Serialize)]
-pub struct Sizes {
-    pub size: usize,
-    pub gzip: usize,
-    pub brotli: usize,
-}
-
-impl Sizes {
-    pub fn of(wasm: &[u8]) -> Self {
-        Self {
-            size: wasm.len(),
-            gzip: gzip_size(wasm),
-            brotli: brotli_size(wasm),
-        }
-    }
+pub fn sizes(wasm: &[u8]) -> Sizes {
+    Sizes::new(wasm.len(), gzip_size(wasm), brotli_size(wasm))
 }
 
 /// At gzip's default level.

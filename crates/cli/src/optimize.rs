@@ -28,7 +28,7 @@ pub(crate) fn optimize_silently(
     let lists_decisions = report.is_some() || summary_names_a_call;
     let optimized = run_core(input, settings, run, lists_decisions)?;
     if let Some(file) = report {
-        file.write(&input.name, &optimized)?;
+        file.write(input, &optimized)?;
     }
     Ok(optimized)
 }

@@ -2,6 +2,8 @@
 
 use std::io::{self, ErrorKind, Write};
 
+pub(crate) use inline_opt_report::is_printable;
+
 use crate::Failure;
 
 /// May span lines.
@@ -39,11 +41,6 @@ pub(crate) fn printable(text: &str) -> String {
         }
     }
     shown
-}
-
-pub(crate) fn is_printable(character: char) -> bool {
-    let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    !character.is_control() && !reorders_text
 }
 
 fn write_line(text: &str) {

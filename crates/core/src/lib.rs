@@ -1,6 +1,7 @@
 //! A WebAssembly optimizer: bytes and settings in, bytes and a report out.
 
 mod analysis;
+mod census;
 mod error;
 mod grouping;
 mod inline;
@@ -20,6 +21,7 @@ mod shrink;
 mod simplify;
 mod tune;
 
+pub use census::FunctionSizes;
 pub use error::Error;
 pub use inline_opt_config::Settings;
 pub use options::{Options, Progress};

@@ -2,6 +2,7 @@
 
 use inline_opt_config::{PerRound, Preset, Settings};
 
+use crate::census::Census;
 use crate::inline::{Inliner, Phase, Record};
 use crate::ir::{Func, Steer};
 use crate::load::{Loaded, load};
@@ -85,7 +86,11 @@ fn run_once(
     if options.traces {
         report.trace.note_functions(&program, &order);
     }
+    let census = (options.decisions).then(|| (Census::new(&program, &usage, &order), wasm));
     let wasm = module::write(program, shell, &customs, &usage, &order, &mut report)?;
+    if let Some((census, input)) = census {
+        report.functions = census.list(&names, input, &wasm);
+    }
     Ok(Optimized { wasm, report })
 }
 

@@ -21,6 +21,8 @@ pub struct Report {
     pub decisions: Vec<Decision>,
     /// Empty unless [`Options::decisions`](crate::Options) asks for them.
     pub hint_conflicts: Vec<Conflict>,
+    /// Empty unless [`Options::decisions`](crate::Options) asks for them.
+    pub functions: Vec<crate::FunctionSizes>,
     pub(crate) trace: crate::tune::Trace,
 }
 

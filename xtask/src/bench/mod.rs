@@ -6,6 +6,7 @@ mod breakdown;
 mod comparison;
 mod explain;
 mod features;
+mod npm;
 mod pgo;
 pub mod pinned;
 mod report;
@@ -27,7 +28,7 @@ use self::scaling::Scaling;
 use self::subject::{Selection, Subject};
 use self::wasm_opt::{NativeBinaryen, NewestBinaryen};
 use crate::optimizer::{Optimizer, PRESETS};
-use crate::{cargo, tools};
+use crate::{cargo, tools, web};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,6 +63,9 @@ pub struct Args {
     /// With --tune, the time for each module
     #[arg(long, value_name = "SECONDS", default_value = "10", requires = "tune")]
     budget: String,
+    /// Measure only the npm package's CPU time and size, beside npm's binaryen
+    #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "timed", "tune", "binary"])]
+    npm: bool,
     /// The preset to measure
     #[arg(long, default_value = "size", value_parser = PRESETS)]
     preset: String,
@@ -91,6 +95,14 @@ pub fn run(args: &Args) -> Result<()> {
         };
         report::print_conditions("speed")?;
         return pgo::print(&args.pgo_args, &bench);
+    }
+
+    if args.npm {
+        web::provide_tools()?;
+        let subjects = args.selection.subjects()?;
+        let package = web::Package::build(&cargo::target_path("web/package")?)?;
+        let settings = [&[format!("preset={}", args.preset)], &args.set[..]].concat();
+        return npm::print(&subjects, &package, &settings);
     }
 
     if args.speed {

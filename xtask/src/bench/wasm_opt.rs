@@ -53,6 +53,18 @@ impl NewestBinaryen {
         self.run_cached(&subject.wasm, flags)
     }
 
+    pub fn command(&self, subject: &Subject, input: &Path, output: &Path) -> Command {
+        let mut command = Command::new(&self.wasm_opt);
+        command.arg(input).arg("-o").arg(output);
+        command.args(flags("-Oz", subject));
+        command
+    }
+
+    /// The one file that a page imports.
+    pub fn library(&self) -> PathBuf {
+        self.wasm_opt.with_file_name("../binaryen/index.js")
+    }
+
     fn run_cached(&self, wasm: &[u8], flags: Vec<String>) -> Result<PathBuf> {
         let key = Sha256::new()
             .chain_update(flags.join(" "))

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::decisions::differences::{Differences, cause, ending};
 use crate::decisions::wording::counted;
 use crate::decisions::{Call, calls};
-use crate::report::json;
+use crate::report;
 use crate::{Failure, terminal};
 
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
-        let (old, new) = (json::read(&self.old)?, json::read(&self.new)?);
+        let (old, new) = (report::read(&self.old)?, report::read(&self.new)?);
         let (old_calls, new_calls) = (calls(&old.decisions), calls(&new.decisions));
         let is_nameless = |call: &Call<'_>| call.id.callee.starts_with('#');
         if old_calls.iter().chain(&new_calls).any(is_nameless) {

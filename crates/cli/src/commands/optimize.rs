@@ -13,7 +13,7 @@ pub struct Command {
     /// Where to write the optimized module; may be IN; `-` writes stdout
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// List every decision in FILE, which ends in .txt or .json
+    /// List every decision in FILE, which ends in .txt, .json or .html
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     #[command(flatten)]

@@ -1,14 +1,16 @@
 //! The file that `--report` asks for.
 
-pub(crate) mod json;
+mod html;
 mod text;
 
+use std::fs;
 use std::path::Path;
 
 use inline_opt_core::Optimized;
+use inline_opt_report::json;
 
-use crate::compression::Sizes;
-use crate::{Failure, Output};
+use crate::terminal::printable;
+use crate::{Failure, Input, Output, compression};
 
 /// Where a report goes. Open it before the work, so that a wrong path fails at once.
 #[derive(Debug)]
@@ -21,6 +23,7 @@ pub struct ReportFile {
 enum Format {
     Text,
     Json,
+    Html,
 }
 
 impl ReportFile {
@@ -41,11 +44,12 @@ impl ReportFile {
         self.output.replaces(path)
     }
 
-    pub(crate) fn write(&self, input_name: &str, optimized: &Optimized) -> Result<(), Failure> {
-        let (report, sizes) = (&optimized.report, Sizes::of(&optimized.wasm));
+    pub(crate) fn write(&self, input: &Input, optimized: &Optimized) -> Result<(), Failure> {
+        let sizes = || compression::sizes(&optimized.wasm);
         let contents = match self.format {
-            Format::Text => text::render(input_name, report, sizes),
-            Format::Json => json::render(input_name, report, sizes),
+            Format::Text => text::render(&input.name, &optimized.report, sizes()),
+            Format::Json => json::render(&input.name, &optimized.report, Some(sizes())),
+            Format::Html => html::render(input, optimized)?,
         };
         match self.output.write(contents.as_bytes()) {
             // The module is still wanted.
@@ -58,15 +62,22 @@ impl ReportFile {
 impl Format {
     fn of(path: &Path) -> Result<Self, Failure> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let problem = match extension.to_str() {
-            Some("txt") => return Ok(Self::Text),
-            Some("json") => return Ok(Self::Json),
-            Some("html" | "htm") => "HTML reports are not supported yet",
-            _ => "the extension picks the format, and this name has no known one",
-        };
-        Err(Failure::WrongCall(format!(
-            "--report {}: {problem}; end the name in .txt or .json",
-            path.display()
-        )))
+        match extension.to_str() {
+            Some("txt") => Ok(Self::Text),
+            Some("json") => Ok(Self::Json),
+            Some("html" | "htm") => Ok(Self::Html),
+            _ => Err(Failure::WrongCall(format!(
+                "--report {}: the extension picks the format, and this name has no known one; end the name in .txt, .json or .html",
+                path.display()
+            ))),
+        }
     }
+}
+
+/// Reads a JSON report back.
+pub(crate) fn read(path: &Path) -> Result<json::Saved, Failure> {
+    let name = path.display();
+    let bytes =
+        fs::read(path).map_err(|error| Failure::Job(format!("cannot read {name}: {error}")))?;
+    json::parse(&bytes).map_err(|problem| Failure::Job(format!("{name}: {}", printable(&problem))))
 }

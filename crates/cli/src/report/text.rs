@@ -1,8 +1,8 @@
 //! The report for reading and for grep: one line for each verdict.
 
 use inline_opt_core::{Conflict, Decision, Report};
+use inline_opt_report::Sizes;
 
-use crate::compression::Sizes;
 use crate::decisions::wording::{self, amount, counted};
 use crate::decisions::{Verdict, net_cost};
 use crate::terminal::printable;

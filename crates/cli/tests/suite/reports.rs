@@ -128,9 +128,8 @@ fn names_stay_text() {
 fn a_name_that_cannot_be_used_is_refused_before_anything_is_written() {
     let sandbox = Sandbox::new();
     for (flags, status, words) in [
-        ("-o out.wasm --report r.html", 2, "not supported yet"),
-        ("-o out.wasm --report r.csv", 2, "in .txt or .json"),
-        ("-o out.wasm --report r", 2, "in .txt or .json"),
+        ("-o out.wasm --report r.csv", 2, "in .txt, .json or .html"),
+        ("-o out.wasm --report r", 2, "in .txt, .json or .html"),
         ("-o out.wasm --report absent/r.txt", 1, "does not exist"),
         ("-o r.json --report ./r.json", 2, "the module's file"),
     ] {

@@ -172,6 +172,11 @@ impl<'a> FuncNames<'a> {
         names
     }
 
+    /// How many functions the input has, imports included.
+    pub fn count(&self) -> usize {
+        self.raw.len()
+    }
+
     pub fn has_name_section(&self) -> bool {
         self.raw.iter().any(Option::is_some)
     }

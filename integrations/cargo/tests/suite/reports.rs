@@ -22,6 +22,6 @@ fn a_lone_module_gets_the_file_as_named_and_several_add_their_names() {
 #[test]
 fn an_unknown_format_is_refused_before_the_build() {
     let project = Project::app("");
-    assert_says(&project.run("--report calls.html", 2), "not supported yet");
+    assert_says(&project.run("--report calls.csv", 2), "no known one");
     assert!(!project.path("target").exists());
 }

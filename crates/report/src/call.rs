@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use inline_opt_core::{Decision, InputSite, Pass, Reason};
 
+#[non_exhaustive]
 pub struct Call<'a> {
     pub id: CallId<'a>,
     /// In the order of their rounds; at least one.
@@ -12,6 +13,7 @@ pub struct Call<'a> {
 
 /// The same in every run on one input.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct CallId<'a> {
     pub caller: &'a str,
     pub callee: &'a str,

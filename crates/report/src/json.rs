@@ -1,15 +1,9 @@
 //! Writes and reads the format of `docs/report.schema.json`.
 
-use std::fs;
-use std::path::Path;
-
 use inline_opt_core::{Conflict, Decision, Reason, Report};
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
-use crate::compression::Sizes;
-use crate::decisions::Verdict;
-use crate::terminal::{is_printable, printable};
+use crate::{Sizes, Verdict, is_printable};
 
 const FORMAT: &str = "inline-opt-report";
 /// Raised when a field goes or changes its meaning; not when one is added.
@@ -23,7 +17,8 @@ struct Document<'a> {
     input: &'a str,
     code_before: usize,
     code_after: usize,
-    output: Sizes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<Sizes>,
     calls_inlined: usize,
     warnings: &'a [String],
     hint_conflicts: &'a [Conflict],
@@ -48,12 +43,13 @@ struct Header {
 
 /// The part of a report that is read back.
 #[derive(Deserialize)]
+#[non_exhaustive]
 pub struct Saved {
     pub code_after: usize,
     pub decisions: Vec<Decision>,
 }
 
-pub fn render(input_name: &str, report: &Report, output: Sizes) -> String {
+pub fn render(input_name: &str, report: &Report, output: Option<Sizes>) -> String {
     let document = Document {
         format: FORMAT,
         version: VERSION,
@@ -71,14 +67,8 @@ pub fn render(input_name: &str, report: &Report, output: Sizes) -> String {
     escape_control_codes(&json) + "\n"
 }
 
-pub fn read(path: &Path) -> Result<Saved, Failure> {
-    let name = path.display();
-    let bytes =
-        fs::read(path).map_err(|error| Failure::Job(format!("cannot read {name}: {error}")))?;
-    parse(&bytes).map_err(|problem| Failure::Job(format!("{name}: {}", printable(&problem))))
-}
-
-fn parse(bytes: &[u8]) -> Result<Saved, String> {
+/// The error says what is wrong, and may quote the file.
+pub fn parse(bytes: &[u8]) -> Result<Saved, String> {
     const NOT_A_REPORT: &str = "not a JSON report of inline-opt; `--report FILE.json` writes one";
     let damaged = |error: serde_json::Error| format!("the report is damaged: {error}");
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);

@@ -1,0 +1,20 @@
+//! What the native tools and the npm package both make of a run's report. It reads and writes no files.
+
+pub mod json;
+pub mod view;
+
+mod call;
+mod listing;
+mod sizes;
+mod verdict;
+
+pub use call::{Call, CallId, Outcome, calls};
+pub use listing::list_functions;
+pub use sizes::Sizes;
+pub use verdict::Verdict;
+
+/// Whether a terminal would show the character, rather than obey it.
+pub fn is_printable(character: char) -> bool {
+    let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    !character.is_control() && !reorders_text
+}

@@ -1,0 +1,132 @@
+//! The text of a module's functions.
+
+use std::io;
+use std::ops::Range;
+
+use wasm_encoder::{CodeSection, Module, NameMap, NameSection, RawSection};
+use wasmparser::{BinaryReaderError, Parser, Payload, TypeRef};
+
+/// Gives `emit` the index and text of each function with a body, in order; or only of the one `wanted`.
+///
+/// `names` has one for each function, by index. They serve a module that has lost its own.
+pub fn list_functions(
+    wasm: &[u8],
+    names: &[impl AsRef<str>],
+    wanted: Option<u32>,
+    mut emit: impl FnMut(u32, &str),
+) -> Result<(), String> {
+    let (reduced, imports) = reduce(wasm, names, wanted).map_err(|error| error.to_string())?;
+    let range = |payload| match payload {
+        Ok(Payload::CodeSectionEntry(body)) => Some(body.range()),
+        _ => None,
+    };
+    let bodies: Vec<_> = Parser::new(0)
+        .parse_all(&reduced)
+        .filter_map(range)
+        .collect();
+    let mut splitter = Splitter {
+        bodies: &bodies,
+        started: 0,
+        text: None,
+        emit: &mut |ordinal, text| {
+            let index = imports + ordinal;
+            if wanted.is_none_or(|wanted| wanted == index) {
+                emit(index, text);
+            }
+        },
+    };
+    let printed = wasmprinter::Config::new()
+        .indent_text(" ")
+        .print(&reduced, &mut splitter);
+    splitter.end_function();
+    printed.map_err(|error| error.to_string())
+}
+
+/// wasmprinter takes only whole modules, so this leaves out all that the text doesn't need.
+/// Also counts the imported functions.
+fn reduce(
+    wasm: &[u8],
+    names: &[impl AsRef<str>],
+    wanted: Option<u32>,
+) -> Result<(Vec<u8>, u32), BinaryReaderError> {
+    const NO_LOCALS_END: &[u8] = &[0, 0x0b];
+    let (mut module, mut code, mut imports) = (Module::new(), CodeSection::new(), 0);
+    for payload in Parser::new(0).parse_all(wasm) {
+        let payload = payload?;
+        let is_needed = match &payload {
+            Payload::ImportSection(section) => {
+                for import in section.clone().into_imports() {
+                    imports += u32::from(matches!(import?.ty, TypeRef::Func(_)));
+                }
+                true
+            }
+            Payload::CodeSectionEntry(body) => {
+                let is_wanted = wanted.is_none_or(|wanted| wanted == imports + code.len());
+                code.raw(if is_wanted {
+                    body.as_bytes()
+                } else {
+                    NO_LOCALS_END
+                });
+                false
+            }
+            Payload::TypeSection(_) | Payload::FunctionSection(_) => true,
+            Payload::CustomSection(section) => section.name() == "name",
+            _ => false,
+        };
+        if let Some((id, range)) = payload.as_section().filter(|_| is_needed) {
+            let data = &wasm[range];
+            module.section(&RawSection { id, data });
+        }
+    }
+    // The later name section wins, and the earlier one still names the locals and globals.
+    let (mut functions, mut section) = (NameMap::new(), NameSection::new());
+    for (index, name) in (0..).zip(names) {
+        // `#INDEX` stands for no name, and wasmprinter then shows the index.
+        if !name.as_ref().starts_with('#') {
+            functions.append(index, name.as_ref());
+        }
+    }
+    section.functions(&functions);
+    module.section(&code).section(&section);
+    Ok((module.finish(), imports))
+}
+
+/// Cuts the printed module into functions, by the offset that comes with each line.
+struct Splitter<'a> {
+    bodies: &'a [Range<usize>],
+    /// How many functions have begun.
+    started: usize,
+    /// Of the function that is being printed.
+    text: Option<String>,
+    emit: &'a mut dyn FnMut(u32, &str),
+}
+
+impl Splitter<'_> {
+    fn end_function(&mut self) {
+        if let Some(text) = self.text.take() {
+            (self.emit)(self.started as u32 - 1, text.trim_end());
+        }
+    }
+}
+
+impl wasmprinter::Print for Splitter<'_> {
+    fn write_str(&mut self, piece: &str) -> io::Result<()> {
+        if let Some(text) = &mut self.text {
+            text.push_str(piece);
+        }
+        Ok(())
+    }
+
+    fn start_line(&mut self, offset: Option<usize>) {
+        let Some(offset) = offset else { return };
+        match self.bodies.get(self.started) {
+            Some(next) if offset == next.start => {
+                self.end_function();
+                self.started += 1;
+                self.text = Some(String::new());
+            }
+            None if self.bodies.last().is_some_and(|last| offset > last.end) => self.end_function(),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,16 @@
+/** Whose fault it is: the settings', the module's, the memory limit's, or ours. */
+export type ErrorKind = "settings" | "module" | "memory" | "internal";
+
+/** Why a module could not be optimized, in the words of the native binary. */
+export class OptimizeError extends Error {
+  override name = "OptimizeError";
+  readonly kind: ErrorKind;
+  /** For a mistake in a text of settings, its line, from 1. */
+  readonly line: number | undefined;
+
+  constructor(kind: ErrorKind, message: string, line?: number) {
+    super(message);
+    this.kind = kind;
+    this.line = line;
+  }
+}

@@ -1,0 +1,24 @@
+// `node build-playground.ts DIR ENGINE.wasm EXAMPLE.wasm...`: lays out the static site.
+
+import { copyFileSync, mkdirSync } from "node:fs";
+import { basename, join } from "node:path";
+
+import { build } from "esbuild";
+
+import { COMMON, ROOT } from "./bundle.ts";
+import { notices } from "./notices.ts";
+
+const [dir, engine, ...examples] = process.argv.slice(2);
+
+await build({
+  ...COMMON,
+  entryPoints: ["playground/main.ts", "playground/worker.ts", "playground/style.css"],
+  outdir: dir,
+  minify: true,
+  banner: { js: notices() },
+  define: { EXAMPLES: JSON.stringify(examples.map((path) => basename(path))) },
+});
+copyFileSync(join(ROOT, "playground/index.html"), join(dir, "index.html"));
+copyFileSync(engine, join(dir, "inline-opt.wasm"));
+mkdirSync(join(dir, "examples"));
+for (const path of examples) copyFileSync(path, join(dir, "examples", basename(path)));

@@ -1,0 +1,95 @@
+//! What `package/engine.ts` can call.
+//!
+//! Requests and answers are JSON text. The caller takes a new instance after each call, so nothing
+//! here has to survive a panic.
+
+use inline_opt_core::{Optimized, Options, Progress};
+use inline_opt_report::{json, list_functions, view};
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+
+use crate::failure::Failure;
+use crate::request::Request;
+use crate::{host, steer};
+
+/// A finished run.
+#[wasm_bindgen]
+pub struct Run {
+    optimized: Optimized,
+    size_before: usize,
+}
+
+#[wasm_bindgen]
+impl Run {
+    pub fn wasm(&self) -> Vec<u8> {
+        self.optimized.wasm.clone()
+    }
+
+    /// Without the compressed sizes: brotli would add more to the download than the optimizer can spare.
+    pub fn report(&self, input_name: &str) -> String {
+        json::render(input_name, &self.optimized.report, None)
+    }
+
+    pub fn view(&self, input_name: &str) -> String {
+        view::render(input_name, self.size_before, &self.optimized)
+    }
+}
+
+#[wasm_bindgen(start)]
+fn start() {
+    std::panic::set_hook(Box::new(|panic| {
+        let what = panic.payload_as_str().unwrap_or("no message");
+        let place = panic.location().map(|at| format!(" at {at}"));
+        host::panicked(&(what.to_owned() + &place.unwrap_or_default()));
+    }));
+}
+
+#[wasm_bindgen]
+pub fn optimize(
+    wasm: &[u8],
+    request: &str,
+    pgo: Option<Vec<u8>>,
+    decisions: bool,
+) -> Result<Run, Failure> {
+    let mut settings = read::<Request>(request).settings()?;
+    settings.pgo_bytes = pgo.map(Into::into);
+    let mut options = Options::default();
+    options.decisions = decisions;
+    options.progress = Some(&|it: Progress| host::progress(it.stage, it.done, it.total));
+    Ok(Run {
+        optimized: inline_opt_core::optimize_with(wasm, &settings, &options)?,
+        size_before: wasm.len(),
+    })
+}
+
+/// Returns the path of the profile that they name.
+#[wasm_bindgen(js_name = checkSettings)]
+pub fn check_settings(request: &str) -> Result<Option<String>, Failure> {
+    let settings = read::<Request>(request).settings()?;
+    Ok(settings.pgo.map(|path| path.display().to_string()))
+}
+
+/// The text of some settings, with a rule for one call.
+#[wasm_bindgen(js_name = addRule)]
+pub fn add_rule(text: &str, profile: Option<String>, rule: &str) -> Result<String, Failure> {
+    steer::add_rule(text, profile.as_deref(), &read(rule))
+}
+
+#[wasm_bindgen(js_name = functionText)]
+pub fn function_text(wasm: &[u8], names: &str, index: u32) -> Result<String, Failure> {
+    let mut found = String::new();
+    let names: Vec<String> = read(names);
+    list_functions(wasm, &names, Some(index), |_, text| found += text)
+        .map_err(inline_opt_core::Error::Internal)?;
+    Ok(found)
+}
+
+/// The message for a bug, in the core's words.
+#[wasm_bindgen(js_name = internalError)]
+pub fn internal_error(what: String) -> String {
+    inline_opt_core::Error::Internal(what).to_string()
+}
+
+fn read<T: DeserializeOwned>(json: &str) -> T {
+    serde_json::from_str(json).expect("the caller checks what it sends")
+}

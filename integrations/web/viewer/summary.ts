@@ -1,0 +1,39 @@
+// The run's figures and warnings.
+
+import { h } from "./dom.ts";
+import { amount, bytes, change, counted } from "./format.ts";
+import type { View } from "./view.ts";
+
+export function summary(view: View): HTMLElement[] {
+  const count = (side: "before" | "after") => view.functions.filter((it) => it[side] > 0).length;
+  const figures = [
+    sizeFigure("File", view.sizeBefore, view.sizeAfter),
+    sizeFigure("Code", view.codeBefore, view.codeAfter),
+    view.gzipped && sizeFigure("With gzip", ...view.gzipped),
+    figure("Functions", amount(count("after")), "", `from ${amount(count("before"))}`),
+    figure("Calls inlined", amount(view.callsInlined), "", "copies included"),
+  ];
+  const conflicts = view.hintConflicts.map((it) => {
+    const outcome = !it.merged ? "kept separate" : `merged, ${it.dropped ? "without those" : "with the first one's"} hints`;
+    return `${it.first} and ${it.second} disagree on ${counted(it.branches, "branch hint")}: ${outcome}`;
+  });
+  const warnings = [...view.warnings, ...conflicts].map((text) => h("li", "", text));
+  const parts: HTMLElement[] = [h("dl", "figures", ...figures)];
+  if (view.nameBytes > 0) {
+    parts.push(h("p", "note", `Names take ${bytes(view.nameBytes)}; `, h("code", "", 'names = "strip"'), " removes them."));
+  }
+  if (warnings.length > 0) parts.push(h("ul", { className: "warnings", ariaLabel: "Warnings", tabIndex: 0 }, ...warnings));
+  return parts;
+}
+
+function sizeFigure(label: string, before: number, after: number): HTMLElement {
+  const element = figure(label, bytes(after), change(before, after), `from ${bytes(before)}`);
+  element.title = `${amount(before)} → ${amount(after)} bytes`;
+  element.classList.add(after > before ? "grew" : "shrank");
+  return element;
+}
+
+function figure(label: string, value: string, delta: string, detail: string): HTMLElement {
+  const values = h("dd", "", h("strong", "", value), " ", h("span", "delta", delta), h("small", "", detail));
+  return h("div", "", h("dt", "", label), values);
+}
