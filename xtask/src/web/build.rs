@@ -24,7 +24,7 @@ impl Package {
     pub fn build(dir: &Path) -> Result<Self> {
         let flags = [
             "--package=inline-opt-web",
-            "--profile=web",
+            "--profile=npm",
             "--target",
             WASM_TARGET,
         ];
