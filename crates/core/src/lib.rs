@@ -1,6 +1,7 @@
 //! A WebAssembly optimizer: bytes and settings in, bytes and a report out.
 
 mod analysis;
+mod census;
 mod component;
 mod debug;
 mod error;
@@ -26,6 +27,7 @@ mod simplify;
 mod strategy;
 mod tune;
 
+pub use census::FunctionSizes;
 pub use component::map_modules;
 pub use debug::{InputMap, source_map_url};
 pub use error::Error;

@@ -5,7 +5,7 @@ use inline_opt_config::Settings;
 use crate::analysis::CallGraph;
 use crate::hot::{self, Terms};
 use crate::strategy::{Strategy, baseline, listed_rounds};
-
+use crate::census::Census;
 use crate::inline::{Inliner, Phase, Record};
 use crate::ir::{Func, Steer};
 use crate::load::{Loaded, load};
@@ -91,7 +91,12 @@ fn run_once(
     if options.traces {
         report.trace.note_functions(&program, &order);
     }
-    module::write(program, shell, &customs, &usage, &order, report)
+    let census = (options.decisions).then(|| (Census::new(&program, &usage, &order), wasm));
+    let mut optimized = module::write(program, shell, &customs, &usage, &order, report)?;
+    if let Some((census, input)) = census {
+        optimized.report.functions = census.list(&names, input, &optimized.wasm);
+    }
+    Ok(optimized)
 }
 
 struct Job<'a> {

@@ -7,6 +7,7 @@ mod comparison;
 mod explain;
 mod features;
 mod limits;
+mod npm;
 mod pgo;
 pub mod pinned;
 mod report;
@@ -28,7 +29,7 @@ use self::scaling::Scaling;
 use self::subject::{Selection, Subject};
 use self::wasm_opt::{NativeBinaryen, NewestBinaryen};
 use crate::optimizer::{Optimizer, PRESETS};
-use crate::{cargo, tools};
+use crate::{cargo, tools, web};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -70,6 +71,9 @@ pub struct Args {
     #[arg(long, value_name = "MB", num_args = 0..=1, default_missing_value = "50")]
     #[arg(conflicts_with_all = ["sizes_only", "scaling_only", "explain", "timed", "tune", "corpus", "stress"])]
     large: Option<usize>,
+    /// Measure only the npm package's CPU time and size, beside npm's binaryen
+    #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "timed", "tune", "binary"])]
+    npm: bool,
     /// The preset to measure
     #[arg(long, default_value = "size", value_parser = PRESETS)]
     preset: String,
@@ -109,6 +113,14 @@ pub fn run(args: &Args) -> Result<()> {
         let (ours, native) = (optimizer(args)?, NativeBinaryen::install()?);
         report::print_conditions(&args.preset)?;
         return limits::print_large(&ours.set("names=strip"), &native, megabytes);
+    }
+
+    if args.npm {
+        web::provide_tools()?;
+        let subjects = args.selection.subjects()?;
+        let package = web::Package::build(&cargo::target_path("web/package")?)?;
+        let settings = [&[format!("preset={}", args.preset)], &args.set[..]].concat();
+        return npm::print(&subjects, &package, &settings);
     }
 
     if args.speed {

@@ -15,7 +15,7 @@ pub struct Command {
     /// Where to write the optimized module; may be IN; `-` writes stdout
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// List every decision in FILE, which ends in .txt or .json
+    /// List every decision in FILE, which ends in .txt, .json or .html
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     /// Run the module before and after; on a difference, find its cause and write no module
