@@ -9,7 +9,8 @@ use crate::{PerRound, Rule, Settings};
 impl Settings {
     /// An `inline.toml` that gives these settings, by itself or laid over `base`.
     ///
-    /// It names the preset, and each key that differs from the preset or from `base`.
+    /// It names the preset, and each key that differs from the preset or from `base`. `pgo` is
+    /// written as it stands, so make it relative to the file first.
     pub fn to_toml(&self, base: &Self) -> String {
         let others = [Self::preset(self.preset).values(), base.values()];
         let mut text = format!("preset = {}\n", word(PRESETS, self.preset));
@@ -55,8 +56,7 @@ impl Settings {
             hint_conflict,
             unused_imports,
             names,
-            // A path means something else in another file, so `tune` leaves it to the layer that set it.
-            pgo: _,
+            pgo,
             pgo_bytes: _,
         } = self;
         let always_set = [
@@ -86,7 +86,16 @@ impl Settings {
             ("unused-imports", word(UNUSED_IMPORTS, *unused_imports)),
             ("names", word(NAMES, *names)),
         ];
-        let optional = [("bisect", bisect.map(|limit| limit.to_string()))];
+        let optional = [
+            ("bisect", bisect.map(|limit| limit.to_string())),
+            (
+                "pgo",
+                Some(
+                    pgo.as_ref()
+                        .map_or_else(|| false.to_string(), |path| string(&path.to_string_lossy())),
+                ),
+            ),
+        ];
         let always_set = always_set.map(|(key, value)| (key, Some(value)));
         always_set.into_iter().chain(optional).collect()
     }

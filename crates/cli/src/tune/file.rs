@@ -1,7 +1,7 @@
 //! The settings file that a search writes.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io, iter};
 
 use inline_opt_core::{Error, Settings};
 
@@ -12,7 +12,10 @@ const HEADING: &str = "# Written by `inline-opt tune`";
 
 /// Where tuned settings go. Open it before the search, so that a wrong path fails at once.
 #[derive(Debug)]
-pub struct TunedFile(Output);
+pub struct TunedFile {
+    output: Output,
+    folder: PathBuf,
+}
 
 impl TunedFile {
     /// `-` is stdout. Nothing is created or changed yet.
@@ -29,12 +32,13 @@ impl TunedFile {
                 )));
             }
         }
-        Ok(Self(output))
+        let folder = Path::new(".").join(path.parent().unwrap_or(path));
+        Ok(Self { output, folder })
     }
 
     /// What messages call it.
     pub fn name(&self) -> &str {
-        self.0.name()
+        self.output.name()
     }
 
     pub(super) fn write(
@@ -43,15 +47,36 @@ impl TunedFile {
         start: &Settings,
         gain: &str,
     ) -> Result<(), Failure> {
+        let mut tuned = tuned.clone();
+        tuned.pgo_bytes = None;
+        if let Some(path) = &mut tuned.pgo {
+            *path = relative_path(&self.folder, path).map_err(|error| {
+                Failure::Job(format!("cannot find {}: {error}", path.display()))
+            })?;
+        }
         let text = format!(
             "{HEADING} {}: {gain}.\n# Give it to inline-opt with `--config`.\n\n{}",
             env!("CARGO_PKG_VERSION"),
             tuned.to_toml(start),
         );
-        if Settings::from_toml(&text).ok().as_ref() != Some(tuned) {
+        if Settings::from_toml(&text).ok().as_ref() != Some(&tuned) {
             let bug = Error::Internal("the tuned settings would not read back".to_owned());
             return Err(Failure::Job(bug.to_string()));
         }
-        self.0.write(text.as_bytes())
+        self.output.write(text.as_bytes())
     }
+}
+
+/// With `/` on every system, since the file is committed. A file on another drive stays absolute.
+fn relative_path(folder: &Path, file: &Path) -> io::Result<PathBuf> {
+    let (folder, file) = (fs::canonicalize(folder)?, fs::canonicalize(file)?);
+    let shared = iter::zip(&folder, &file)
+        .take_while(|(a, b)| a == b)
+        .count();
+    if shared == 0 {
+        return Ok(file);
+    }
+    let up = folder.iter().skip(shared).map(|_| "..".into());
+    let down = file.iter().skip(shared).map(|part| part.to_string_lossy());
+    Ok(up.chain(down).collect::<Vec<_>>().join("/").into())
 }

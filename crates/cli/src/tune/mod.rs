@@ -81,8 +81,10 @@ pub fn tune(
     run: &RunFlags,
     file: &TunedFile,
 ) -> Result<Tuned, Failure> {
+    let mut supplied = start.clone();
+    crate::profile::supply(&mut supplied)?;
     let host = Host::new(flags, run)?;
-    let result = inline_opt_core::tune(&input.wasm, start, run.threads, &host);
+    let result = inline_opt_core::tune(&input.wasm, &supplied, run.threads, &host);
     host.clear_progress();
     let tuned = result.map_err(|error| Failure::Module {
         name: input.name.clone(),

@@ -37,7 +37,7 @@ Usage: wasm-opt IN -o OUT [WASM-OPT FLAGS] [SETTINGS]
   --install [DIR]  Put a `wasm-opt` that runs this in DIR [default: beside inline-opt]
 
 Settings come from the nearest Cargo.toml or inline.toml, for the profile `release`.
---preset, --config, --profile, --set, --threads and --report are as for inline-opt.
+--preset, --config, --profile, --set, --pgo, --threads and --report are as for inline-opt.
 A pass that changes what the module does, such as --asyncify, is refused.";
 
 /// The flags that wasm-opt lacks.

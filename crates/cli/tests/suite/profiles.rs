@@ -155,6 +155,21 @@ fn pgo_is_relative_to_the_file_that_names_it() {
 }
 
 #[test]
+fn a_tuned_file_names_the_profile_that_it_was_tuned_with() {
+    let sandbox = instrumented(Sandbox::new());
+    record(&sandbox, "run()", 0);
+    fs::create_dir(sandbox.path("sub")).unwrap();
+    for (file, path) in [("tuned.toml", "p"), ("sub/tuned.toml", "../p")] {
+        sandbox.run(&format!("tune in.wasm -o {file} --pgo p.profile"), 0);
+        let text = String::from_utf8(sandbox.read(file)).unwrap();
+        assert_says(&text, &format!("pgo = \"{path}.profile\""));
+        let said = sandbox.run(&format!("in.wasm -o out.wasm --config {file}"), 0);
+        assert_says(&said, "the profile matches");
+        assert_eq!(sandbox.execute("out.wasm"), "42");
+    }
+}
+
+#[test]
 fn counters_past_the_limit_on_globals_leave_the_programs_memory_alone() {
     let fillers = format!("(func {})", "call 0 ".repeat(100_000)).repeat(10);
     let sandbox = instrumented(Sandbox::with(&format!(

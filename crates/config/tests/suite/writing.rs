@@ -10,6 +10,7 @@ fn every_kind_of_value_reads_back() {
         threshold = [-1.5, 1e300, 3]
         converge = true
         bisect = 7
+        pgo = "../typical.profile"
         max-growth = "none"
         never = ["a\"'\\*\n", "b"]
         hint-conflict = "drop"

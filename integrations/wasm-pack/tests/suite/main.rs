@@ -7,4 +7,5 @@ mod failures;
 mod folders;
 mod linking;
 mod other_tools;
+mod profiles;
 mod project;

@@ -34,7 +34,7 @@ impl Project {
             [dependencies]\nwasm-bindgen = '0.2'
             [workspace]\n{tables}"
         );
-        project.write("Cargo.toml", &manifest.replace("NAME", name));
+        project.write("Cargo.toml", manifest.replace("NAME", name));
         project.write("src/lib.rs", LIBRARY);
         // The wasm-bindgen on PATH has the version in this lockfile.
         fs::copy(workspace().join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
