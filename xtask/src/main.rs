@@ -5,16 +5,19 @@ mod cargo;
 mod checksum;
 mod corpus;
 mod demo;
+mod dist;
 mod optimizer;
 mod projects;
 mod race;
 mod recording;
+mod release;
 mod sizes;
 mod statistics;
 mod sweep;
 mod table;
 mod test;
 mod tools;
+mod web;
 
 use anyhow::Result;
 use clap::Parser;
@@ -27,6 +30,12 @@ enum Task {
     Demo,
     /// Run the tests, then check real programs under each preset
     Test(test::Args),
+    /// Build the files of a release into target/dist, and try them
+    Dist(dist::Args),
+    /// Package the crates, and try installing from them and from a git URL
+    Package,
+    /// Set the version, run every check, and tag
+    Release(release::Args),
     /// Run generated modules before and after, and compare them
     Fuzz(fuzz::Args),
     /// Run the WebAssembly spec suite on optimized modules
@@ -43,6 +52,9 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
         Task::Test(args) => test::run(&args),
+        Task::Dist(args) => dist::run(&args),
+        Task::Package => release::package::run(),
+        Task::Release(args) => release::run(&args),
         Task::Fuzz(args) => {
             tools::provide_node()?;
             fuzz::run(&args)

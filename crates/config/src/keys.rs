@@ -109,3 +109,14 @@ where
         field(settings).extend_from_slice(&items);
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_schema_has_every_key() {
+        let schema = include_str!("../../../docs/settings.schema.json");
+        for key in super::names().chain(crate::rule::KEYS.iter().copied()) {
+            assert!(schema.contains(&format!("\"{key}\": {{")), "{key}");
+        }
+    }
+}

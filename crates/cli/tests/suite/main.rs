@@ -12,6 +12,7 @@ mod reports;
 mod sandbox;
 mod schema;
 mod settings;
+mod settings_schema;
 mod tune;
 #[cfg(unix)]
 mod unix;
