@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::entry::Entry;
 use crate::{
-    Error, DebugInfo, HintConflict, Names, Preset, Settings, ShadowStack, UnusedImports, rule, suggest,
+    DebugInfo, Error, HintConflict, Names, Preset, Settings, ShadowStack, UnusedImports, rule,
+    suggest,
 };
 
 /// A checked entry, ready to apply.
@@ -109,4 +110,15 @@ where
     Ok(Arc::new(move |settings| {
         field(settings).extend_from_slice(&items);
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_schema_has_every_key() {
+        let schema = include_str!("../../../docs/settings.schema.json");
+        for key in super::names().chain(crate::rule::KEYS.iter().copied()) {
+            assert!(schema.contains(&format!("\"{key}\": {{")), "{key}");
+        }
+    }
 }

@@ -28,6 +28,7 @@ pub use config::Config;
 pub use error::Error;
 pub use profiles::Profiles;
 pub use settings::{
-    DebugInfo, HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, ShadowStack, UnusedImports,
+    DebugInfo, HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, ShadowStack,
+    UnusedImports,
 };
 pub use source::MAX_FILE_BYTES;

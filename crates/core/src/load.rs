@@ -4,8 +4,8 @@ use cranelift_entity::PrimaryMap;
 use inline_opt_config::{Preset, Settings, ShadowStack};
 use rustc_hash::FxHashSet;
 
-use crate::frame::Prologue;
 use crate::fault::OfFunc;
+use crate::frame::Prologue;
 use crate::hot::{self, Entries};
 use crate::strategy::Strategy;
 

@@ -3,15 +3,15 @@
 use inline_opt_config::Settings;
 
 use crate::analysis::CallGraph;
-use crate::hot::{self, Terms};
-use crate::strategy::{Strategy, baseline, listed_rounds};
 use crate::census::Census;
+use crate::hot::{self, Terms};
 use crate::inline::{Inliner, Phase, Record};
 use crate::ir::{Func, Steer};
 use crate::load::{Loaded, load};
 use crate::module::{self, Links, Shell};
 use crate::program::{Function, Program};
 use crate::shrink::{self, Conflicts, Usage};
+use crate::strategy::{Strategy, baseline, listed_rounds};
 use crate::{Error, Optimized, Options, Pass, Report, limits};
 
 const NO_CEILING: i64 = u32::MAX as i64;

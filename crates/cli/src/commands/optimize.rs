@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::{
-    Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, SourceMap, Summary, optimize, verify,
+    Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, SourceMap, Summary, optimize,
+    verify,
 };
 
 #[derive(clap::Args)]
@@ -38,7 +39,7 @@ impl Command {
         let report = self.report_file()?;
         let input = Input::read(&self.input)?;
         let map = SourceMap::find(&input, &self.input, &self.output, &settings)?;
-let optimized = optimize(&input, &map, &settings, &self.run, report.as_ref())?;
+        let optimized = optimize(&input, &map, &settings, &self.run, report.as_ref())?;
         let time = started.elapsed();
         let verified = match self.verify {
             true => verify::own_output(&input, &optimized.wasm, &settings, &self.run),

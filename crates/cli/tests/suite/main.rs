@@ -16,6 +16,7 @@ mod reports;
 mod sandbox;
 mod schema;
 mod settings;
+mod settings_schema;
 mod side_modules;
 mod source_maps;
 mod tune;

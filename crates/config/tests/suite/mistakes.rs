@@ -54,7 +54,6 @@ fn keys_in_the_wrong_table() {
 #[test]
 fn a_profile_is_a_path() {
     check("pgo = true", 1, "`pgo` takes a path or `false`");
-    
 }
 
 #[test]

@@ -61,7 +61,11 @@ pub fn optimize(
     let report = reports::merge(reports);
     match foreign_profile {
         Some(refusal) if report.profile.is_none() => Err(refusal),
-        _ => Ok(Optimized { wasm, report, source_map: None }),
+        _ => Ok(Optimized {
+            wasm,
+            report,
+            source_map: None,
+        }),
     }
 }
 

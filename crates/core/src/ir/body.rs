@@ -33,8 +33,8 @@ pub struct Body {
     pub is_recursive: bool,
     /// Speed is worth bytes in the blocks that run at least this often.
     pub hot_runs: f32,
-/// `None` unless there is debug info to keep.
-pub trace: Option<Box<Trace>>,
+    /// `None` unless there is debug info to keep.
+    pub trace: Option<Box<Trace>>,
     operands: Vec<Value>,
     constants: FxHashMap<(Op, Type), Value>,
 }
@@ -122,7 +122,8 @@ impl Default for Body {
             frame_is_edited: false,
             moves_stack_pointer: false,
             is_recursive: false,
-            hot_runs: f32::INFINITY, trace: None,
+            hot_runs: f32::INFINITY,
+            trace: None,
             operands: Vec::new(),
             constants: FxHashMap::default(),
         }

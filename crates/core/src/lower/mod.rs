@@ -43,7 +43,7 @@ type Blocks = PrimaryMap<Block, BlockCode>;
 pub fn lower(env: &Env, original: &Body, results: &[Type]) -> Code {
     let mut body = original.clone();
     let trace = body.trace.take();
-crate::frame::place(env, &mut body);
+    crate::frame::place(env, &mut body);
     spelling::shorten(&mut body);
     let on_stack = edges::prepare(&mut body);
     let uses = body.use_counts();
