@@ -10,7 +10,7 @@ use inline_opt_verify::{Error, Options, Report, Verdict, Verifier};
 use crate::commands::verify::Flags;
 use crate::optimize::run_core;
 use crate::terminal::{self, printable};
-use crate::{Failure, Input, RunFlags};
+use crate::{Failure, Input, RunFlags, SourceMap};
 
 pub fn check_available() -> Result<(), Failure> {
     Ok(())
@@ -38,7 +38,8 @@ pub fn own_output(
     settings: &Settings,
     run: &RunFlags,
 ) -> Result<(), Failure> {
-    let optimize = |settings: &Settings| run_core(input, settings, run, true);
+    let optimize =
+        |settings: &Settings| run_core(input, &SourceMap::default(), settings, run, true);
     let lines = check_optimizer(input, output, settings, &optimize)?;
     if !run.quiet {
         lines.iter().for_each(|line| terminal::line(line));
@@ -117,7 +118,7 @@ mod tests {
             ..RunFlags::default()
         };
         let optimize = |settings: &Settings| {
-            let mut optimized = run_core(&input, settings, &run, true)?;
+            let mut optimized = run_core(&input, &SourceMap::default(), settings, &run, true)?;
             if is_faulty(settings, &optimized.report) {
                 optimized.wasm = wat::parse_str(MODULE.replace("const 3", "const 4")).unwrap();
             }

@@ -22,6 +22,7 @@ pub fn prepare(body: &mut Body) -> Vec<Value> {
                 continue;
             }
             let between = body.add_block(body[block].region);
+            body[between].runs = body[block].runs.min(body[edge.target].runs);
             body[block].edges[index] = Edge::new(between, &[]);
             match returned_param(body, edge.target)
                 .filter(|param| on_stack.binary_search(param).is_ok())

@@ -10,6 +10,9 @@ use super::edges::is_plain_exit;
 use crate::analysis::{Dominators, Preds};
 use crate::ir::{Block, Body, Op, Region, Value, table};
 
+/// A hot arm that runs this many times as often as the other comes first, whatever that costs in bytes.
+const FALL_THROUGH_ODDS: f32 = 4.0;
+
 /// Leaves out the blocks that no edge enters. Plain exits come last.
 pub fn order(body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block> {
     if body.blocks.len() == 1 {
@@ -67,7 +70,11 @@ pub fn order(body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block> {
                 false => 0,
             };
             let swapped = cost(otherwise, then) + if inverts_freely { 0 } else { 2 };
-            if (swapped, otherwise) < (cost(then, otherwise), then) {
+            let is_shorter_swapped = (swapped, otherwise) < (cost(then, otherwise), then);
+            let is_likelier = |arm: Block, other: Block| {
+                body.is_hot(arm) && body[arm].runs > FALL_THROUGH_ODDS * body[other].runs
+            };
+            if is_likelier(otherwise, then) || is_shorter_swapped && !is_likelier(then, otherwise) {
                 leading.swap(0, 1);
             }
         }
