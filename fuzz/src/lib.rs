@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::LazyLock;
 
 use inline_opt_config::{Preset, Settings};
-use inline_opt_core::{Error, Options};
+use inline_opt_core::{Error, InputMap, Optimized, Options};
 
 /// A small valid module, for the targets whose input is something else.
 pub static SUBJECT: LazyLock<Vec<u8>> =
@@ -14,12 +14,21 @@ pub fn preset(choice: usize) -> Settings {
     Settings::preset([Preset::Size, Preset::Balanced, Preset::Speed][choice % 3])
 }
 
-/// The core validates its own output, and calls an invalid one an internal error.
 pub fn optimize(wasm: &[u8], settings: &Settings) -> Result<(), Error> {
+    optimize_mapped(wasm, settings, None).map(drop)
+}
+
+/// The core validates its own output, and calls an invalid one an internal error.
+pub fn optimize_mapped(
+    wasm: &[u8],
+    settings: &Settings,
+    map: Option<&[u8]>,
+) -> Result<Optimized, Error> {
     let mut options = Options::default();
     (options.threads, options.decisions) = (Some(NonZeroUsize::MIN), true);
+    options.source_map = map.map(|json| InputMap::new(json, "output.wasm.map"));
     match inline_opt_core::optimize_with(wasm, settings, &options) {
         Err(error @ Error::Internal(_)) => panic!("{error}"),
-        result => result.map(drop),
+        result => result,
     }
 }

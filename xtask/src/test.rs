@@ -47,7 +47,7 @@ pub fn run(args: &Args) -> Result<()> {
     let corpus = args.corpus.as_deref().map(Corpus::install).transpose()?;
 
     let sh = cargo::workspace_shell()?;
-    cmd!(sh, "cargo test --workspace").run()?;
+    cmd!(sh, "cargo test --workspace --no-fail-fast").run()?;
     check_real_programs(corpus.as_ref(), args.refresh_sizes)?;
     stress::check(&cargo::dev_binary("inline-opt")?)?;
     web::test(corpus.as_ref())?;

@@ -75,14 +75,3 @@ pub fn optimize_with(
         }
     })?
 }
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    ALL.iter()
-        .find(|it| it.0 == name)
-        .map_or(default, |it| it.1)
-}

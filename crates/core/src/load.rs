@@ -7,14 +7,13 @@ use rustc_hash::FxHashSet;
 use crate::fault::OfFunc;
 use crate::frame::Prologue;
 use crate::hot::{self, Entries};
-use crate::strategy::Strategy;
-
 use crate::inline::{InputCalls, Steering};
 use crate::ir::{Body, Callee, Env, Func, Item, Op, opcode, table};
 use crate::lift::{self, RareTable};
 use crate::module::{self, Customs, FuncNames, Input, Links, Shell};
 use crate::profile::{FuncCounts, ModuleCounts};
 use crate::program::{Function, Program};
+use crate::strategy::Strategy;
 use crate::{Error, Options, Report, frame, parallel, simplify};
 
 pub struct Loaded<'a> {

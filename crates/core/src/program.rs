@@ -27,7 +27,6 @@ pub struct Function {
     pub code: Code,
     /// The body, or something that it relies on, has changed since it was simplified.
     pub is_stale: bool,
-
     /// It is exported, started or referred to: it must stay, with its signature.
     pub is_pinned: bool,
     pub origin: Origin,
@@ -103,7 +102,6 @@ impl Function {
             body,
             code,
             is_stale: true,
-
             is_pinned: true,
             origin,
             entries: Entries::default(),
@@ -119,7 +117,6 @@ impl Function {
         }: Finished,
     ) {
         (self.body, self.code, self.uses, self.is_stale) = (body, code, uses, false);
-
         self.version += 1;
     }
 

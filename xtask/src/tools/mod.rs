@@ -94,7 +94,7 @@ fn provide(program: &str, oldest: &[u32], install: impl FnOnce() -> Result<PathB
     Ok(())
 }
 
-/// The numbers that `--version` prints; `None` if the program does not run.
+/// The version that `--version` prints; `None` if the program does not run.
 fn version(program: &str) -> Option<Vec<u32>> {
     let sh = Shell::new().ok()?;
     let text = cmd!(sh, "{program} --version")
@@ -104,8 +104,12 @@ fn version(program: &str) -> Option<Vec<u32>> {
     Some(numbers(&text))
 }
 
+/// Those of the first word that is a version. A name may hold a digit too, as `addr2line` does.
 fn numbers(text: &str) -> Vec<u32> {
-    let parts = text.split(|c: char| !c.is_ascii_digit());
+    let is_digit = |c: char| c.is_ascii_digit();
+    let mut words = text.split_whitespace().map(|it| it.trim_start_matches('v'));
+    let version = words.find(|it| it.starts_with(is_digit)).unwrap_or("");
+    let parts = version.split(|c| !is_digit(c));
     parts.filter_map(|part| part.parse().ok()).collect()
 }
 
@@ -120,4 +124,14 @@ fn install_once(name: &str, install: impl FnOnce(&Shell, &Path) -> Result<()>) -
         sh.write_file(complete, "")?;
     }
     Ok(dir)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_digit_in_a_name_is_no_part_of_the_version() {
+        for text in ["llvm-addr2line\n  LLVM version 22.1.0", "v22.1.0", "22.1.0"] {
+            assert_eq!(super::numbers(text), [22, 1, 0]);
+        }
+    }
 }

@@ -6,7 +6,7 @@ use super::guard::{Guard, guards, insert_guards};
 use super::trips::{CountedLoop, counted_loops};
 use super::unroll::unroll;
 use crate::analysis::CallGraph;
-use crate::ir::{Body, Env, Func, Op};
+use crate::ir::{Body, Func, Op};
 use crate::program::{Finished, Program};
 use crate::simplify::simplify;
 use crate::{frame, parallel};
@@ -78,19 +78,23 @@ fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
         insert_guards(env, &mut body, &guards);
     } else if !loops.is_empty() {
         unroll(&mut body, &loops);
-    } else if !gains_by_heat(env, old, &body) {
+    } else if !gains_by_heat(program, old, &body) {
         return None;
     }
     body.debug_verify(env, "editing hot code");
     Some(Finished::new(env, func, simplify(env, &body)))
 }
 
-/// Whether a block has become hot that the simplifier would now treat differently.
-fn gains_by_heat(env: &Env, old: &Body, new: &Body) -> bool {
+/// Whether a block has become hot that the simplifier or the lowering would now treat differently.
+fn gains_by_heat(program: &Program, old: &Body, new: &Body) -> bool {
     let mut heated = new
         .all_insts()
         .filter(|&(block, _)| new.is_hot(block) && !old.is_hot(block));
-    heated.any(|(_, inst)| new.has_frames || env.bulk(new[inst].op).is_some())
+    heated.any(|(_, inst)| match new[inst].op {
+        // Only measured odds are worth a new order of the arms.
+        Op::Branch if program.is_profiled => true,
+        op => new.has_frames || program.env.bulk(op).is_some(),
+    })
 }
 
 /// Its benefit for one run of the function, and its bytes.

@@ -5,6 +5,11 @@ use smallvec::SmallVec;
 use super::site::Argument;
 use crate::ir::{Block, Body, LOCAL_ACCESS, Op, table};
 
+/// Adding a slot's offset to the frame's address, which a load or a store does for nothing.
+const SLOT_ADDRESS_BYTES: i64 = 3;
+/// Bytes that forwarding saves, on average, for each access to a slot that a copy brings into view.
+const SLOT_ACCESS_GAIN: i64 = 3;
+
 #[derive(Clone, Copy, Default)]
 pub struct ParamUse {
     count: u32,
@@ -41,9 +46,7 @@ pub fn passing_cost(arg: Argument, param: ParamUse) -> i64 {
     match arg {
         Argument::Constant(_) => 0,
         Argument::Slot if param.accesses == param.count => {
-            -LOCAL_ACCESS
-                - crate::knob("SB", 3.0) as i64
-                - i64::from(param.accesses) * crate::knob("SA", 3.0) as i64
+            -LOCAL_ACCESS - SLOT_ADDRESS_BYTES - i64::from(param.accesses) * SLOT_ACCESS_GAIN
         }
         Argument::Slot => 0,
         Argument::Local if param.is_assigned => 0,

@@ -18,7 +18,6 @@ impl Inliner<'_> {
         &mut self,
         program: &mut Program,
         phase: Phase<'_>,
-
         graph: &CallGraph,
         func: Func,
         budget: i64,

@@ -133,7 +133,7 @@ impl<'a> Trials<'a> {
             }
         }
         if copy.has_frame && call.caller_has_frame {
-            trial.growth -= crate::knob("PB", frame::PROLOGUE_BYTES.into()) as i64;
+            trial.growth -= i64::from(frame::PROLOGUE_BYTES);
             trial.removed.allocs += 1;
         }
         Some(trial)

@@ -116,9 +116,6 @@ impl<'a> Annotations<'a> {
 
     /// The annotations of one function, given its marks at their final offsets.
     pub(super) fn rewrite(&self, func: Func, marks: &[(u32, Mark)], indices: &Indices) -> Written {
-        if self.payloads.is_empty() {
-            return Vec::new();
-        }
         let own = [Kind::Priority, Kind::Frequency]
             .into_iter()
             .filter_map(|kind| Some((kind, 0, self.payloads.get(&(kind, func, 0))?.to_vec())));
