@@ -22,11 +22,10 @@ pub struct CallRule {
 pub fn add_rule(text: &str, profile: Option<&str>, rule: &CallRule) -> Result<String, Failure> {
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let entry = |table: &str, force| rule.entry(table, force).replace('\n', line_end);
-    let tables = tables(text, profile);
     read(text, profile)?;
 
     let mut text = text.to_owned();
-    for table in &tables {
+    for table in &tables(&text, profile) {
         for force in [true, false] {
             text = without(&text, &entry(table, force), line_end);
         }
@@ -37,7 +36,7 @@ pub fn add_rule(text: &str, profile: Option<&str>, rule: &CallRule) -> Result<St
     let added = Settings::from_toml(&rule.entry("", rule.force))?.rules;
     let mut expected = before;
     expected.rules.extend(added);
-    (tables.iter())
+    (tables(&text, profile).iter())
         .map(|table| start.clone() + &entry(table, rule.force))
         .find(|candidate| read(candidate, profile).is_ok_and(|found| found == expected))
         .ok_or_else(|| {

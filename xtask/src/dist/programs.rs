@@ -1,5 +1,6 @@
 //! Builds the archive of this system's programs.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -58,7 +59,10 @@ fn write_completions(dir: &Path) -> Result<()> {
     for mut command in commands {
         let name = command.get_name().to_owned();
         for shell in SHELLS {
-            clap_complete::generate_to(shell, &mut command, &name, dir)?;
+            let path = clap_complete::generate_to(shell, &mut command, &name, dir)?;
+            // clap_complete 4.6 spells a hyphenated name in two ways, so Bash would find no subcommand.
+            let [wrong, right] = ["__subcmd__", "__"].map(|it| name.replace('-', it));
+            fs::write(&path, fs::read_to_string(&path)?.replace(&wrong, &right))?;
         }
     }
     Ok(())

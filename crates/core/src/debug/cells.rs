@@ -2,13 +2,15 @@
 //! found once the optimizer has taken them out of memory.
 //!
 //! A cell is the bytes that one store names. It holds what was last stored in it or loaded from it,
-//! provided that its variable's address goes nowhere else.
+//! until its variable's address goes somewhere else.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
+use super::trace::Bound;
+use crate::analysis::loop_ends;
 use crate::ir::{Access, Block, Body, IntOp, Op, Value};
 
 /// The frame of one function of the input.
@@ -24,8 +26,15 @@ pub struct StackFrame {
 /// Both lists are sorted.
 struct Layout {
     cells: Vec<Cell>,
-    /// The offsets whose addresses are used for more than a load or a store.
-    escapes: Vec<u32>,
+    escapes: Vec<Escape>,
+}
+
+/// An address is used for more than a load or a store.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Escape {
+    offset: u32,
+    block: Block,
+    loc: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,13 +43,15 @@ pub struct Cell {
     pub bytes: u8,
 }
 
-/// What `inst` tells of a cell.
+/// What an instruction tells of a cell.
 pub struct Touch {
     pub block: Block,
-    pub inst: Value,
+    /// The first offset of the input at which it holds.
+    pub from: u32,
     pub cell: Cell,
-    /// `None` if a store to another cell has overwritten some of it.
-    pub value: Option<Value>,
+    pub holds: Bound,
+    /// It is a load, which changes nothing.
+    pub is_reading: bool,
 }
 
 impl Cell {
@@ -52,12 +63,15 @@ impl Cell {
 }
 
 impl Layout {
-    /// `None` if something other than a store to a cell may change `variable`.
-    fn cells_of(&self, variable: &Range<u32>) -> Option<impl Iterator<Item = Cell> + use<'_>> {
+    fn cells_of(&self, variable: &Range<u32>) -> impl Iterator<Item = Cell> + use<'_> {
         let Range { start, end } = *variable;
-        let escape = (self.escapes).get(self.escapes.partition_point(|&it| it < start));
-        let cells = self.cells_from(start, end);
-        (escape.is_none_or(|&it| it >= end)).then(|| cells.filter(move |it| it.end() <= end))
+        self.cells_from(start, end)
+            .filter(move |it| it.end() <= end)
+    }
+
+    fn escapes_of(&self, variable: &Range<u32>) -> &[Escape] {
+        let from = |offset: u32| self.escapes.partition_point(|it| it.offset < offset);
+        &self.escapes[from(variable.start)..from(variable.end)]
     }
 
     fn cells_from(&self, start: u32, end: u32) -> impl Iterator<Item = Cell> + use<'_> {
@@ -77,7 +91,12 @@ impl StackFrame {
 
     /// In order; they may overlap. `None` if the variable can't be followed.
     pub fn cells_of(&self, variable: &Range<u32>) -> Option<impl Iterator<Item = Cell> + use<'_>> {
-        self.layout.get()?.cells_of(variable)
+        Some(self.layout.get()?.cells_of(variable))
+    }
+
+    /// Whether it may get a value that no cell shows.
+    pub fn escapes(&self, variable: &Range<u32>) -> bool {
+        (self.layout.get()).is_none_or(|it| !it.escapes_of(variable).is_empty())
     }
 
     /// `written` are the values that the lifted `body` gives to the local `base`.
@@ -100,29 +119,72 @@ impl StackFrame {
             cells: sorted(stores.map(|it| it.2).collect()),
             escapes: sorted(escapes),
         };
-        let followed = self.variables.iter().filter_map(|it| layout.cells_of(it));
-        layout.cells = sorted(followed.flatten().collect());
+        let followed = self.variables.iter().flat_map(|it| layout.cells_of(it));
+        layout.cells = sorted(followed.collect());
 
-        let mut touches = Vec::new();
+        let (mut touches, exposed) = self.expose(body, &layout);
         for (block, inst, own) in accesses {
+            let (loc, is_reading) = (body[inst].loc, !is_store(inst));
             let near = layout.cells_from(own.offset.saturating_sub(Cell::MAX_BYTES), own.end());
             for cell in near.filter(|it| it.end() > own.offset) {
-                let value = match (is_store(inst), cell == own) {
-                    (true, true) => Some(body.args(inst)[1]),
-                    (true, false) => None,
-                    (false, true) => Some(inst),
-                    (false, false) => continue,
+                let is_exposed = exposed.get(&cell).is_some_and(|&it| it <= (block, loc));
+                let holds = match (is_reading, cell == own) {
+                    (true, true) if !is_exposed => Bound::Value(inst),
+                    (true, _) => continue,
+                    (false, _) if is_exposed => Bound::Lost,
+                    (false, true) => Bound::of(body, body.args(inst)[1]),
+                    (false, false) => Bound::Gone,
                 };
                 touches.push(Touch {
                     block,
-                    inst,
+                    from: loc + 1,
                     cell,
-                    value,
+                    holds,
+                    is_reading,
                 });
             }
         }
         self.layout.get_or_init(|| layout);
         touches
+    }
+
+    /// Ends each cell's value where its variable's address escapes. Also gives the place from which
+    /// a pointer to it may be about: the first escape, or the start of the outermost loop round it.
+    fn expose(&self, body: &Body, layout: &Layout) -> (Vec<Touch>, FxHashMap<Cell, (Block, u32)>) {
+        let mut outermost: Vec<Range<u32>> = Vec::new();
+        for (header, &end) in loop_ends(body)
+            .iter()
+            .filter(|(block, end)| **end > block.0)
+        {
+            match outermost.last_mut() {
+                Some(last) if header.0 < last.end => last.end = last.end.max(end),
+                _ => outermost.push(header.0..end),
+            }
+        }
+        let (mut touches, mut exposed) = (Vec::new(), FxHashMap::default());
+        let mut variables = self.variables.clone();
+        variables.sort_by_key(|it| (it.start, it.end));
+        variables.dedup();
+        for variable in &variables {
+            for &Escape { block, loc, .. } in layout.escapes_of(variable) {
+                let since = match outermost.get(outermost.partition_point(|it| it.end <= block.0)) {
+                    Some(round) if round.start <= block.0 => (Block(round.start), 0),
+                    _ => (block, loc),
+                };
+                for cell in layout.cells_of(variable) {
+                    let first = exposed.entry(cell).or_insert(since);
+                    *first = since.min(*first);
+                    touches.push(Touch {
+                        block,
+                        from: loc,
+                        cell,
+                        holds: Bound::Lost,
+                        is_reading: false,
+                    });
+                }
+            }
+        }
+        (touches, exposed)
     }
 }
 
@@ -149,7 +211,7 @@ fn stack_pointer(body: &Body, value: Value) -> Option<u32> {
 struct Uses {
     /// The loads and stores at a known offset, in order.
     accesses: Vec<(Block, Value, Cell)>,
-    escapes: Vec<u32>,
+    escapes: Vec<Escape>,
 }
 
 #[derive(Clone, Copy)]
@@ -177,7 +239,7 @@ fn uses(body: &Body, wasm: &[u8], base: Value, pointer: u32) -> Option<Uses> {
                 };
                 match body[inst].op {
                     Op::Load(access) | Op::Store(access) if index == 0 => {
-                        found.add(block, inst, address, access);
+                        found.add(body, block, inst, address, access);
                     }
                     Op::Int(IntOp::Add | IntOp::Or, _) => {
                         let added = body.bits(args[1 - index]);
@@ -191,24 +253,31 @@ fn uses(body: &Body, wasm: &[u8], base: Value, pointer: u32) -> Option<Uses> {
                     // A handler, or a vector or atomic access, adds offsets that are not in sight.
                     Op::SlotSet(_) if *arg == base => return None,
                     Op::Rare(_) if wasm[body[inst].loc as usize] != BULK_PREFIX => return None,
-                    _ => found.escapes.push(address.offset),
+                    _ => found.escape(body, block, inst, address.offset),
                 }
             }
         }
         let passed = data.edges.iter().flat_map(|edge| &edge.args);
-        (found.escapes).extend(passed.filter_map(|arg| Some(addresses.get(arg)?.offset)));
+        for address in passed.filter_map(|arg| addresses.get(arg)) {
+            found.escape(body, block, body.terminator(block), address.offset);
+        }
     }
     Some(found)
 }
 
 impl Uses {
-    fn add(&mut self, block: Block, inst: Value, address: Address, access: Access) {
+    fn escape(&mut self, body: &Body, block: Block, inst: Value, offset: u32) {
+        let loc = body[inst].loc;
+        self.escapes.push(Escape { offset, block, loc });
+    }
+
+    fn add(&mut self, body: &Body, block: Block, inst: Value, address: Address, access: Access) {
         let (offset, bytes) = (
             address.offset.wrapping_add(access.offset),
             access.bytes() as u8,
         );
         match address.is_indexed {
-            true => self.escapes.push(offset),
+            true => self.escape(body, block, inst, offset),
             false => self.accesses.push((block, inst, Cell { offset, bytes })),
         }
     }

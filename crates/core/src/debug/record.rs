@@ -33,7 +33,7 @@ struct Write {
     /// The first offset at which the slot holds the value.
     from: u32,
     slot: Slot,
-    value: Option<Value>,
+    holds: Bound,
     /// It is a load, which shows what the slot holds and changes nothing.
     is_reading: bool,
 }
@@ -62,7 +62,7 @@ impl<'a> Recorder<'a> {
                 block,
                 from: loc + 1,
                 slot: Slot::Local(local),
-                value: Some(value),
+                holds: Bound::Value(value),
                 is_reading: false,
             });
         }
@@ -84,7 +84,7 @@ impl<'a> Recorder<'a> {
                     block,
                     from: loc,
                     slot: Slot::Stack(index),
-                    value,
+                    holds: value.map_or(Bound::Gone, Bound::Value),
                     is_reading: false,
                 });
             }
@@ -94,7 +94,9 @@ impl<'a> Recorder<'a> {
     /// Gives `body`, whose locals have become SSA values, its trace.
     pub fn finish(mut self, body: &mut Body, wasm: &[u8], mut resolved: Resolved) {
         for write in &mut self.writes {
-            write.value = write.value.map(|value| resolved.value(value));
+            if let Bound::Value(value) = write.holds {
+                write.holds = Bound::of(body, resolved.value(value));
+            }
         }
         self.add_cells(body, wasm);
         let bound = (!self.writes.is_empty()).then(|| self.bind(body, &resolved));
@@ -112,13 +114,17 @@ impl<'a> Recorder<'a> {
             return;
         };
         let of_base = (self.writes.iter()).filter(|it| it.slot == Slot::Local(frame.base));
-        let touches = frame.follow(body, wasm, of_base.filter_map(|it| it.value));
+        let written = of_base.filter_map(|it| match it.holds {
+            Bound::Value(value) => Some(value),
+            _ => None,
+        });
+        let touches = frame.follow(body, wasm, written);
         self.writes.extend(touches.into_iter().map(|touch| Write {
             block: touch.block,
-            from: body[touch.inst].loc + 1,
+            from: touch.from,
             slot: Slot::Cell(touch.cell),
-            value: touch.value,
-            is_reading: touch.value == Some(touch.inst),
+            holds: touch.holds,
+            is_reading: touch.is_reading,
         }));
         self.writes.sort_by_key(|write| (write.block, write.from));
     }
@@ -177,10 +183,7 @@ impl<'a> Recorder<'a> {
             for &inst in &data.insts {
                 let loc = body[inst].loc;
                 while let Some(write) = writes.next_if(|it| (it.block, it.from) <= (block, loc)) {
-                    let to = write
-                        .value
-                        .map_or(Bound::Gone, |value| Bound::of(body, value));
-                    let (slot, loc) = (write.slot, self.start);
+                    let (slot, to, loc) = (write.slot, write.holds, self.start);
                     node = trace.add(node, Kind::Bind { slot, to, loc });
                     readings.extend(write.is_reading.then_some(node));
                 }

@@ -32,13 +32,12 @@ pub fn expand_bulk(env: &Env, body: &mut Body) -> bool {
         }
         let mut insts = Values::new();
         for inst in std::mem::take(&mut body[block].insts) {
-            let loc = body[inst].loc;
             match short(body, inst) {
                 Some((kind, bytes)) => expand(
                     Pieces {
                         body,
                         insts: &mut insts,
-                        loc,
+                        origin: inst,
                     },
                     inst,
                     kind,

@@ -114,11 +114,10 @@ impl Rewrite<'_> {
             let is_redundant = redundant.contains(inst.0 as usize);
             insts.extend((!is_redundant).then_some(inst));
             while let Some(event) = events.next_if(|event| event.inst == inst) {
-                let loc = body[inst].loc;
                 let out = &mut Pieces {
                     body,
                     insts: &mut insts,
-                    loc,
+                    origin: inst,
                 };
                 match event.action {
                     Action::Load(cell) if is_redundant => self.replace(out, block, inst, cell),

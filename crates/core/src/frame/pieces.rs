@@ -6,13 +6,14 @@ use crate::ir::{Access, Body, IntOp, Op, Type, Value, Values, Width, opcode};
 pub struct Pieces<'a> {
     pub body: &'a mut Body,
     pub insts: &'a mut Values,
-    pub loc: u32,
+    /// The instruction whose work they do.
+    pub origin: Value,
 }
 
 impl Pieces<'_> {
     pub fn make(&mut self, op: Op, args: &[Value], results: &[Type]) -> Value {
         let inst = self.body.make(op, args, results);
-        self.body[inst].loc = self.loc;
+        self.body.inherit_place(inst, self.origin);
         self.insts.push(inst);
         inst
     }

@@ -84,11 +84,10 @@ pub fn bracket_cold_uses(body: &mut Body, events: &Events<'_>) -> bool {
     for block in body.blocks.keys() {
         let mut insts = Values::new();
         for inst in std::mem::take(&mut body[block].insts) {
-            let loc = body[inst].loc;
             let mut out = Pieces {
                 body,
                 insts: &mut insts,
-                loc,
+                origin: inst,
             };
             for &(frame, load) in before.get(&inst).into_iter().flatten() {
                 let value = out.load(load, frame, true);

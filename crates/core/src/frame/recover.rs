@@ -114,7 +114,7 @@ fn lift_frame(body: &mut Body, pointer: u32, bytes: u32) {
 fn become_frame_top(body: &mut Body, block: Block, index: usize, bytes: u32) {
     let read: Value = body[block].insts[index];
     let frame = body.make(Op::Frame(bytes), &[], &[Type::I32]);
-    body[frame].loc = body[read].loc;
+    body.inherit_place(frame, read);
     body[block].insts.insert(index, frame);
     let size = body.int(Width::W32, bytes.into());
     body[read].op = Op::Int(IntOp::Add, Width::W32);

@@ -105,11 +105,10 @@ pub fn split_loads(body: &mut Body, events: &Events<'_>) -> bool {
                     Action::Use { .. } => {}
                 }
             }
-            let loc = body[inst].loc;
             let out = &mut Pieces {
                 body,
                 insts: &mut insts,
-                loc,
+                origin: inst,
             };
             match (out.body[inst].op, own) {
                 (Op::Load(load), Some(cell))

@@ -2,6 +2,7 @@
 
 __attribute__((import_module("host"), import_name("log"))) void log_value(int value);
 int share(int total, int parts);
+void bump(int *counter);
 
 static int runs;
 
@@ -13,7 +14,7 @@ static inline __attribute__((always_inline)) int doubled_share(int total, int pa
 }
 
 __attribute__((noinline)) static int sum_of_shares(int count, int parts) {
-  int sum = 0, step = 0;
+  int sum = 0, step = 0, bumped = 7;
   long long product = 1;
   for (step = 0; step < count; step++) {
     sum += doubled_share(100 + step, parts); // frame 3
@@ -21,8 +22,11 @@ __attribute__((noinline)) static int sum_of_shares(int count, int parts) {
     if (product % 3 == 0) {
       log_value(sum);
     }
+    // It changes behind the back of its own stores, also for the next turn of the loop.
+    bumped += 2;
+    bump(&bumped);
   }
-  return sum + (int)(product >> 7);
+  return bumped + sum + (int)(product >> 7);
 }
 
 // Nothing calls it, so the linker leaves its debug info without code.

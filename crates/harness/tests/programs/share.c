@@ -7,3 +7,5 @@ int share(int total, int parts) {
   log_value(padded);
   return padded / parts; // frame 1
 }
+
+void bump(int *counter) { *counter += 1; }

@@ -82,8 +82,8 @@ impl<'a> Locator<'a> {
         let mut pieces = Vec::new();
         for piece in &expression.pieces {
             let by_value = self.by_value(variable, piece, activation);
-            out.survives |= by_value.is_none() && has_moved(piece);
-            pieces.extend(by_value.unwrap_or_else(|| vec![piece.clone()]));
+            out.survives |= has_moved(piece) && by_value.as_ref().is_none_or(|it| it.1);
+            pieces.extend(by_value.map_or_else(|| vec![piece.clone()], |it| it.0));
         }
         self.add(&Expression { pieces }, activation.call, out);
     }
@@ -99,12 +99,13 @@ impl<'a> Locator<'a> {
     }
 
     /// Locates a piece in the frame through the values that the input has stored there.
+    /// Also tells whether it may have a value that those don't show.
     fn by_value(
         &self,
         variable: &Variable,
         piece: &Piece,
         activation: &Activation,
-    ) -> Option<Vec<Piece>> {
+    ) -> Option<(Vec<Piece>, bool)> {
         let bytes = piece.frame_bytes(variable.bytes?)?;
         let frame = self
             .function
@@ -117,7 +118,7 @@ impl<'a> Locator<'a> {
             end = if is_taken { cell.end() } else { end };
             is_taken
         });
-        Some(piece.by_value(&bytes, cells))
+        Some((piece.by_value(&bytes, cells), frame.escapes(&bytes)))
     }
 
     fn exists(&self, call: Node, slot: Slot) -> bool {

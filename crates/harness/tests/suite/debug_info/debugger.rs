@@ -64,6 +64,8 @@ fn stop(store: &mut StoreContextMut<'_, Session>) {
     let here = innermost.unwrap().unwrap().1.raw();
     let opcode = store.data().wasm[here as usize];
     let is_stop = match opcode {
+        // The first global is the stack pointer, which the output may move at other places.
+        0x24 if store.data().wasm[here as usize + 1] == 0 => store.data().is_input,
         // `unreachable`, `if`, `br_if`, `br_table`, calls, `global.set` and stores.
         0x00 | 0x04 | 0x0d | 0x0e | 0x10 | 0x11 | 0x14 | 0x24 | 0x36..=0x3e => true,
         // Branches on references come out as plain ones.

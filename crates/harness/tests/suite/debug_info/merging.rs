@@ -93,12 +93,15 @@ fn repeated_runs() -> Vec<u8> {
 
 #[test]
 fn a_trap_in_an_outlined_run_shows_the_line_of_each_place() {
-    let output = optimize(&repeated_runs(), "size; rounds = 0").wasm;
+    let input = repeated_runs();
+    let output = optimize(&input, "size; rounds = 0").wasm;
     assert_eq!(divisions(&output).len(), 1);
     for number in 0..20 {
-        let frames = trap(&output, &format!("run{number}"), -3_000_000).frames;
-        let mut known = frames.iter().filter(|it| !it.1.ends_with(":0"));
-        assert_eq!(known.next().unwrap().1, format!("/a.wat:{}", 100 + number));
+        for wasm in [&input, &output] {
+            let frames = trap(wasm, &format!("run{number}"), -3_000_000).frames;
+            let mut known = frames.iter().filter(|it| !it.1.ends_with(":0"));
+            assert_eq!(known.next().unwrap().1, format!("a.wat:{}", 100 + number));
+        }
     }
 }
 
