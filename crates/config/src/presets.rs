@@ -14,7 +14,8 @@ impl Settings {
             prim_cost: 0.0.into(),
             branch_cost: 0.0.into(),
             indirect_cost: 0.0.into(),
-            branch_factor: 0.1.into(),
+            // Each arm is taken half the time.
+            branch_factor: 1.0.into(),
             toplevel_threshold: 0.0.into(),
             lifting_benefit: 0.0.into(),
             rounds: 3,

@@ -78,7 +78,9 @@ test("a forbidden call stays in the text, and forcing it replaces the rule", asy
 
   await page.getByRole("tab", { name: "Calls" }).click();
   await press(page, "Force");
-  await page.getByText("it is forced").waitFor();
+  // It would be inlined anyway, and forcing changes no such verdict.
+  await page.getByText(/is within the threshold|frees its bytes/).first().waitFor();
+  assert.match(await page.locator("#settings").inputValue(), /inline = "always"/);
   assert.doesNotMatch(await page.locator("#settings").inputValue(), /never/);
   await press(page, "tiny");
   await page.getByText("It is gone").waitFor();

@@ -42,8 +42,8 @@ for (const path of [example("markdown"), ...built.corpus]) {
 
 test("20,000 nested ifs are optimized", async () => {
   const DEPTH = 20_000;
-  // if (x > 1) { x *= 3; if (x > 1) { ... } }; return x
-  const level = [0x20, 0, 0x41, 1, 0x4b, 0x04, 0x40, 0x20, 0, 0x41, 3, 0x6c, 0x21, 0];
+  // if (x > 1) { x *= 1 + 2; if (x > 1) { ... } }; return x
+  const level = [0x20, 0, 0x41, 1, 0x4b, 0x04, 0x40, 0x20, 0, 0x41, 1, 0x41, 2, 0x6a, 0x6c, 0x21, 0];
   const nest = Array.from({ length: DEPTH }, () => level).flat();
   const input = setup.oneFunction(nest.concat(Array.from({ length: DEPTH }, () => 0x0b), 0x20, 0));
   const { wasm } = await optimize(input);

@@ -53,7 +53,7 @@ pub struct Args {
     #[command(flatten)]
     pgo_args: pgo::Args,
     /// With --speed or --pgo, how many fresh instances of each output to time
-    #[arg(long, value_name = "COUNT", default_value = "5", requires = "timed")]
+    #[arg(long, value_name = "COUNT", default_value = "11", requires = "timed")]
     instances: NonZeroUsize,
     /// Measure only what `inline-opt tune` gains
     #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "speed"])]

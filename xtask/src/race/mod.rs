@@ -67,12 +67,16 @@ impl Engine {
             .map(|&challenger| enter_once(&mut field, challenger))
             .collect();
         let seconds = match self {
-            Self::Node => median_seconds(OnNode::load(&field)?, &field, instances),
-            Self::Wasmtime => median_seconds(OnWasmtime::load(&field)?, &field, instances),
+            Self::Node => laps(OnNode::load(&field)?, &field, instances),
+            Self::Wasmtime => laps(OnWasmtime::load(&field)?, &field, instances),
         }?;
-        let ratio = |lane: usize| seconds[lane] / seconds[0];
+        // Laps are compared within their round, since the machine's speed drifts between rounds.
+        let ratio = |lane: usize| {
+            let pairs = seconds[lane].iter().zip(&seconds[0]);
+            median(pairs.map(|(own, baseline)| own / baseline).collect())
+        };
         Ok(Standings {
-            baseline_seconds: seconds[0],
+            baseline_seconds: median(seconds[0].clone()),
             noise: ratio(1),
             ratios: lanes.into_iter().map(ratio).collect(),
         })
@@ -88,11 +92,12 @@ fn enter_once<'a>(field: &mut Vec<Entrant<'a>>, entrant: Entrant<'a>) -> usize {
     })
 }
 
-fn median_seconds<T: Track>(
+/// Each lane's seconds, by round.
+fn laps<T: Track>(
     mut track: T,
     field: &[Entrant<'_>],
     instances: NonZeroUsize,
-) -> Result<Vec<f64>> {
+) -> Result<Vec<Vec<f64>>> {
     let mut seconds = vec![Vec::new(); field.len()];
     let mut first_checksum = None;
     for round in 0..T::WARM_UP_ROUNDS + instances.get() {
@@ -112,7 +117,7 @@ fn median_seconds<T: Track>(
             }
         }
     }
-    Ok(seconds.into_iter().map(median).collect())
+    Ok(seconds)
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
-//! `bench --pgo`: what profiles and growth buy, beside wasm-opt. The method is in `docs/profiles.md`.
+//! `bench --pgo`: what profiles and growth buy, beside wasm-opt. The method is in `docs/benchmarks.md`.
 
 mod chart;
 mod curve;
 mod rows;
+mod traffic;
 mod workload;
 
 use std::num::NonZeroUsize;
@@ -22,18 +23,19 @@ use crate::race::Engine;
 
 const ENGINES: [Engine; 2] = [Engine::Node, Engine::Wasmtime];
 const CHART: &str = "chart";
+const TRAFFIC: &str = "traffic";
 
 #[derive(clap::Args)]
 #[group(id = "pgo-flags")]
 pub struct Args {
-    /// With --pgo, measure only these rows of the table, or only the chart
+    /// With --pgo, measure only these rows of the table, the chart, or the loads and stores
     #[arg(
         long = "row",
         value_name = "ROW",
         value_delimiter = ',',
         requires = "pgo"
     )]
-    #[arg(value_parser = ["1", "2", "3", "4", "5", CHART])]
+    #[arg(value_parser = ["1", "2", "3", "4", "5", CHART, TRAFFIC])]
     rows: Vec<String>,
     /// With --pgo, where to draw size against speed [default: target/bench/size-speed.svg]
     #[arg(long, value_name = "FILE", requires = "pgo")]
@@ -79,6 +81,9 @@ pub fn print(args: &Args, bench: &Bench<'_>) -> Result<()> {
         };
         fs::write(&path, chart::draw(&points))?;
         eprintln!("drew {}", path.display());
+    }
+    if is_wanted(TRAFFIC) {
+        println!("### Loads and stores\n\n{}", traffic::table(bench)?);
     }
     Ok(())
 }
