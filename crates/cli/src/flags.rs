@@ -35,7 +35,7 @@ pub struct SettingsFlags {
 #[derive(Clone, Debug, Default, clap::Args)]
 #[non_exhaustive]
 pub struct RunFlags {
-    /// Optimize on N threads [default: all cores]
+    /// Optimize on N threads [default: all cores, or fewer for a small module]
     #[arg(long, value_name = "N", value_parser = thread_count)]
     pub threads: Option<NonZeroUsize>,
     /// Print only warnings and errors

@@ -49,7 +49,7 @@ pub struct Optimized {
     pub source_map: Option<String>,
 }
 
-/// Optimizes a binary module or component on all cores.
+/// Optimizes a binary module or component, on as many cores as it can keep busy.
 pub fn optimize(wasm: &[u8], settings: &Settings) -> Result<Optimized, Error> {
     optimize_with(wasm, settings, &Options::default())
 }
@@ -68,10 +68,9 @@ pub fn optimize_with(
             pipeline::run(wasm, settings, options)
         })
     };
-    parallel::with_threads(options.threads, || {
-        match wasmparser::Parser::is_component(wasm) {
-            true => component::optimize(wasm, settings, options, optimize_module),
-            false => optimize_module(wasm, settings, options),
-        }
+    let threads = (options.threads).or_else(|| parallel::threads_for(wasm.len()));
+    parallel::with_threads(threads, || match wasmparser::Parser::is_component(wasm) {
+        true => component::optimize(wasm, settings, options, optimize_module),
+        false => optimize_module(wasm, settings, options),
     })?
 }

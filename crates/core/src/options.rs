@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Options<'a> {
-    /// Worker threads; all cores when `None`. Ignored on wasm32.
+    /// Worker threads. With `None`, one for each 256 KiB of input, up to all cores. Ignored on wasm32.
     pub threads: Option<NonZeroUsize>,
     /// Called, from any thread, as work is done.
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,

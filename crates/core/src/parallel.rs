@@ -20,6 +20,13 @@ pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync)
     items.into_par_iter().with_max_len(2).map(work).collect()
 }
 
+/// The workers that an input of this size keeps busy. More would mostly be woken, and spin.
+pub fn threads_for(bytes: usize) -> Option<NonZeroUsize> {
+    const BYTES_PER_THREAD: usize = 256 << 10;
+    let cores = std::thread::available_parallelism().ok()?;
+    Some(cores.min(NonZeroUsize::MIN.saturating_add(bytes / BYTES_PER_THREAD)))
+}
+
 /// Runs `job` with `threads` workers behind [`map`]; with all cores for `None`.
 #[cfg(not(target_family = "wasm"))]
 pub fn with_threads<R: Send>(

@@ -58,7 +58,7 @@ pub struct BlockData {
     pub params: Values,
     /// Ends with the terminator.
     pub insts: Values,
-    pub edges: SmallVec<[Edge; 1]>,
+    pub edges: SmallVec<[Edge; 2]>,
     pub region: Region,
     /// How often it runs for one run of the function, where a profile or an estimate has said so.
     pub runs: f32,

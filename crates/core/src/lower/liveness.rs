@@ -53,6 +53,36 @@ pub struct Liveness {
     walks: u32,
 }
 
+/// Each class's last read in each block, as linked lists in one array.
+#[derive(Default)]
+struct Reads {
+    latest: Vec<Option<u32>>,
+    /// A block, a position in it, and the class's entry before this one.
+    entries: Vec<(Block, u32, Option<u32>)>,
+}
+
+impl Reads {
+    /// Reads come in the order of their positions.
+    fn add(&mut self, class: u32, block: Block, position: u32) {
+        let class = class as usize;
+        self.latest.resize(self.latest.len().max(class + 1), None);
+        let latest = &mut self.latest[class];
+        match latest.map(|index| &mut self.entries[index as usize]) {
+            Some(entry) if entry.0 == block => entry.1 = position,
+            _ => {
+                let before = latest.replace(self.entries.len() as u32);
+                self.entries.push((block, position, before));
+            }
+        }
+    }
+
+    fn of(&self, class: usize) -> impl Iterator<Item = (Block, u32)> {
+        let entry = |index: Option<u32>| Some(self.entries[index? as usize]);
+        let latest = entry(self.latest.get(class).copied().flatten());
+        std::iter::successors(latest, move |it| entry(it.2)).map(|it| (it.0, it.1))
+    }
+}
+
 impl Liveness {
     pub fn new(body: &Body, blocks: &Blocks, slots: &[Value]) -> Self {
         let mut starts = vec![0];
@@ -72,7 +102,7 @@ impl Liveness {
         live.find_protected(body);
 
         let mut homes = Vec::new();
-        let mut reads = Vec::new();
+        let mut reads = Reads::default();
         for (block, code) in blocks.iter() {
             let span = live.span(block);
             let params = body[block]
@@ -105,23 +135,23 @@ impl Liveness {
                     // last round a loop: from its first access to its last is enough.
                     ranges.add(ranges.start().unwrap_or(position)..position + 1);
                 } else if matches!(token, Token::Get(_)) {
-                    reads.push((class, block, position));
+                    reads.add(class, block, position);
                 } else {
                     ranges.add(position..position + 1);
                 }
             }
             for &arg in body[block].edges.iter().flat_map(|edge| &edge.args) {
-                reads.extend(live.first_class[arg].map(|class| (class, block, span.end)));
+                if let Some(class) = live.first_class[arg] {
+                    reads.add(class, block, span.end);
+                }
             }
         }
         live.merged_into = (0..homes.len() as u32).collect();
 
-        reads.sort_unstable();
         let mut found = Vec::new();
-        for reads in reads.chunk_by(|a, b| a.0 == b.0) {
-            let class = reads[0].0 as usize;
+        for (class, &home) in homes.iter().enumerate() {
             found.clear();
-            live.walk_up(homes[class], reads.iter().map(|it| (it.1, it.2)), |range| {
+            live.walk_up(home, reads.of(class), |range| {
                 found.push(range);
                 true
             });

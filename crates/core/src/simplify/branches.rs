@@ -101,7 +101,7 @@ fn return_directly(body: &mut Body, block: Block) -> bool {
 fn tidy_switch(body: &mut Body, block: Block, id: usize) -> bool {
     let old_edges = &body[block].edges;
     let mut numbers = FxHashMap::default();
-    let mut edges: SmallVec<[Edge; 1]> = SmallVec::new();
+    let mut edges: SmallVec<[Edge; 2]> = SmallVec::new();
     let renumbered: Vec<u32> = (old_edges.iter())
         .map(|edge| {
             *numbers.entry(edge).or_insert_with(|| {
