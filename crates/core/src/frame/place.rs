@@ -156,9 +156,10 @@ fn exits(body: &Body, block: Block) -> bool {
     matches!(body.terminator_op(block), Op::Return | Op::TailCall(_))
 }
 
-/// The last block that every way to a use of a frame passes.
+/// The last block that every way to a use of a frame passes, and that a loop does not begin with.
 fn first_need(body: &Body, layout: &Layout, calls: &[Call]) -> Block {
-    let dominators = Dominators::new(body, &Preds::new(body));
+    let preds = Preds::new(body);
+    let dominators = Dominators::new(body, &preds);
     let users = body.blocks.keys().filter(|&block| {
         let mut uses_frame = false;
         body.for_each_use(block, |value| {
@@ -168,7 +169,11 @@ fn first_need(body: &Body, layout: &Layout, calls: &[Call]) -> Block {
         uses_frame
     });
     let needs = users.chain(calls.iter().map(|call| call.block));
-    (needs.reduce(|a, b| dominators.common(a, b))).unwrap_or(Block::ENTRY)
+    let mut home = (needs.reduce(|a, b| dominators.common(a, b))).unwrap_or(Block::ENTRY);
+    while home != Block::ENTRY && preds.is_loop_header(home) {
+        home = dominators.parent(home);
+    }
+    home
 }
 
 struct Placer<'a> {

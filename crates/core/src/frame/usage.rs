@@ -3,7 +3,7 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Addresses, Derivation};
+use crate::analysis::{Addresses, Derivation, Loops, Preds};
 use crate::ir::{Block, Body, Env, IntOp, Op, Value, Width, table};
 
 /// The stack pointer and every frame are aligned to this.
@@ -73,13 +73,21 @@ pub fn usage(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage 
         addresses,
         reads: &reads,
         read_at: FxHashMap::default(),
-        is_plain: reads.len() == 1 && !has_try,
+        is_plain: reads.len() == 1 && !has_try && !is_in_loop(body, reads[0]),
     };
     match (walk.run(), frame) {
         (None, _) => Usage::Irregular,
         (_, Some(bytes)) if walk.is_plain => Usage::Frame(bytes),
         _ => Usage::Private,
     }
+}
+
+/// A frame begins with no contents, but a loop that reads the pointer again finds those of its last trip.
+fn is_in_loop(body: &Body, read: Value) -> bool {
+    let found = body.all_insts().find(|&(_, inst)| inst == read);
+    found.is_some_and(|(block, _)| {
+        block != Block::ENTRY && Loops::new(body, &Preds::new(body)).depth(block) > 0
+    })
 }
 
 struct Walk<'a> {
