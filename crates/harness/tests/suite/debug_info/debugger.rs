@@ -123,6 +123,8 @@ pub fn watch(wasm: &[u8], calls: &[Call], is_input: bool) -> Vec<Vec<Stop>> {
             .wasm_function_references(true)
             .wasm_exceptions(true);
         config.cranelift_opt_level(wasmtime::OptLevel::None);
+        // An unset non-nullable local holds rubbish, which any other collector would follow.
+        config.collector(wasmtime::Collector::Null);
         Engine::new(&config).unwrap()
     });
     let module = Module::new(&ENGINE, wasm).unwrap();
