@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 use std::thread;
 
-use wasmtime::{Collector, Config, Engine, OperatorCost, OptLevel, VariableOperatorCost};
+pub(crate) use inline_opt_verify::host::on_large_stack;
+use inline_opt_verify::host::{AMPLE_STACK, config};
+use wasmtime::{Engine, OperatorCost, VariableOperatorCost};
 
 /// How much fuel and stack a run gets.
 ///
@@ -16,8 +18,6 @@ pub enum Budget {
 }
 
 const TIGHT_STACK: usize = 256 << 10;
-const AMPLE_STACK: usize = 8 << 20;
-const THREAD_STACK: usize = 4 * AMPLE_STACK;
 
 impl Budget {
     pub(crate) fn engine(self) -> &'static Engine {
@@ -47,28 +47,8 @@ impl Budget {
 }
 
 fn new_engine(stack: usize) -> Engine {
-    let mut config = Config::new();
-    config
-        .wasm_gc(true)
-        .wasm_function_references(true)
-        .wasm_exceptions(true)
-        .wasm_threads(true)
-        .wasm_wide_arithmetic(true)
-        .shared_memory(true)
-        .consume_fuel(true)
-        .operator_cost(flat_costs())
-        .async_stack_size(THREAD_STACK)
-        .max_wasm_stack(stack)
-        // These two fix what the spec leaves open, so that runs can be compared.
-        .cranelift_nan_canonicalization(true)
-        .relaxed_simd_deterministic(true)
-        // Each module runs once and briefly: compiling is the cost.
-        .cranelift_opt_level(OptLevel::None)
-        .collector(Collector::Null)
-        .memory_init_cow(false)
-        .native_unwind_info(false)
-        .generate_address_map(false)
-        .wasm_backtrace_max_frames(None);
+    let mut config = config(stack);
+    config.operator_cost(flat_costs());
     Engine::new(&config).expect("Wasmtime supports this configuration")
 }
 
@@ -95,17 +75,6 @@ fn flat_costs() -> OperatorCost {
         array_new_per_element: 0,
     };
     costs
-}
-
-/// Runs `job` on a stack that holds the largest budget: wasm runs on its caller's stack.
-pub(crate) fn on_large_stack<T: Send>(job: impl FnOnce() -> T + Send) -> T {
-    thread::scope(|scope| {
-        let builder = thread::Builder::new().stack_size(THREAD_STACK);
-        let handle = builder.spawn_scoped(scope, job).expect("a thread starts");
-        handle
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }
 
 pub(crate) fn core_count() -> usize {

@@ -1,6 +1,5 @@
 //! Differential fuzzing: generated modules, run before and after they are optimized.
 
-mod arguments;
 mod case;
 mod frames;
 mod program;

@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use arbitrary::Unstructured;
 use fastrand::Rng;
+use inline_opt_verify::arguments;
 use wasm_smith::{Config, MemoryOffsetChoices};
 use wasmparser::{AbstractHeapType, HeapType, ValType};
 
-use super::arguments;
 use crate::oracle::{Call, Interface, is_valid};
 
 /// The export that refills the counter with which a module stops its own loops and recursion.

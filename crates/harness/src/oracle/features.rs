@@ -1,12 +1,9 @@
 //! Which WebAssembly features a module needs.
 
+use inline_opt_verify::interface::SUPPORTED;
 use wasmparser::{Validator, WasmFeatures as Features};
 
 use crate::{Failure, FailureKind};
-
-pub(super) const SUPPORTED: Features = Features::WASM3
-    .union(Features::LEGACY_EXCEPTIONS)
-    .union(Features::WIDE_ARITHMETIC);
 
 /// A feature stands before those that it builds on, so the search keeps the weaker one.
 const OPTIONAL: [Features; 20] = [
@@ -43,14 +40,6 @@ pub(super) fn check_none_added(input: &[u8], output: &[u8]) -> Result<(), Failur
     validate(output, minimal(input)).map_err(|error| {
         FailureKind::AddedFeature.because(format!("with the input's features, {error}"))
     })
-}
-
-pub(super) fn needs_legacy_exceptions(wasm: &[u8]) -> bool {
-    validate(wasm, SUPPORTED - Features::LEGACY_EXCEPTIONS).is_err() && is_valid(wasm)
-}
-
-pub(crate) fn is_valid(wasm: &[u8]) -> bool {
-    validate(wasm, SUPPORTED).is_ok()
 }
 
 fn minimal(wasm: &[u8]) -> Features {

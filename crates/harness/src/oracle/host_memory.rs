@@ -1,8 +1,9 @@
 //! What the stubs do with an address, in each memory that the host holds. A range that is out of
 //! bounds is left alone.
 
+use inline_opt_verify::host::with_bytes;
+
 use super::on_wasmtime::Cx;
-use super::watch;
 
 pub(super) fn poke(cx: &mut Cx<'_>, address: i32) {
     each_memory(cx, |memory| {
@@ -25,8 +26,8 @@ pub(super) fn read_through(cx: &mut Cx<'_>, cell: i32, size: i32) {
 
 /// The bytes change from call to call.
 pub(super) fn write(cx: &mut Cx<'_>, address: i32, size: i32) {
-    cx.data_mut().import_calls += 1;
-    let first = cx.data().import_calls;
+    cx.data_mut().stub_results += 1;
+    let first = cx.data().stub_results;
     each_memory(cx, |memory| {
         for (byte, count) in range(memory, address, size)
             .into_iter()
@@ -44,7 +45,7 @@ fn note_bytes(cx: &mut Cx<'_>, size: i32, address: impl Fn(&mut [u8]) -> Option<
         let bytes = address(memory).and_then(|address| range(memory, address, size));
         events.extend(bytes.map(|bytes| format!("the host reads {bytes:02x?}")));
     });
-    cx.data_mut().events.append(&mut events);
+    cx.data_mut().watcher.events.append(&mut events);
 }
 
 fn range(memory: &mut [u8], address: i32, size: i32) -> Option<&mut [u8]> {
@@ -52,8 +53,8 @@ fn range(memory: &mut [u8], address: i32, size: i32) -> Option<&mut [u8]> {
 }
 
 fn each_memory(cx: &mut Cx<'_>, mut access: impl FnMut(&mut [u8])) {
-    let items: Vec<_> = (cx.data().watched.iter()).map(|w| w.item.clone()).collect();
+    let items: Vec<_> = cx.data().items.iter().map(|it| it.1.clone()).collect();
     for item in items {
-        watch::with_bytes(cx, &item, &mut access);
+        with_bytes(cx, &item, &mut access);
     }
 }

@@ -7,19 +7,17 @@ pub mod shadow_stack;
 
 mod features;
 mod host_memory;
-mod interface;
 mod on_node;
 mod on_wasmtime;
 mod stubs;
 mod trace;
-mod values;
 mod watch;
 
 use inline_opt_config::{Settings, ShadowStack, UnusedImports};
+pub(crate) use inline_opt_verify::interface::{Interface, is_valid};
+use inline_opt_verify::{Error, interface};
 
 pub use crate::runtime::Budget;
-pub(crate) use features::is_valid;
-pub(crate) use interface::Interface;
 pub use trace::{Call, Outcome, Step, Trace};
 
 use crate::node::Node;
@@ -75,7 +73,7 @@ impl Oracle {
         calls: &'a [Call],
         budget: Budget,
     ) -> anyhow::Result<Baseline<'a>> {
-        let on_node = features::needs_legacy_exceptions(wasm);
+        let on_node = interface::needs_legacy_exceptions(wasm);
         let trace = self.trace(wasm, calls, budget, on_node, usize::MAX)?;
         Ok(Baseline {
             wasm,
@@ -135,6 +133,10 @@ impl Oracle {
 /// What can be checked without running: the output is valid, has the input's imports and exports,
 /// and needs no further feature.
 pub fn check_contract(input: &[u8], output: &[u8], imports: UnusedImports) -> Result<(), Failure> {
-    interface::check_unchanged(input, output, imports)?;
-    features::check_none_added(input, output)
+    match interface::difference(input, output, imports == UnusedImports::Remove) {
+        Ok(None) => features::check_none_added(input, output),
+        Ok(Some(difference)) => Err(FailureKind::Interface.because(difference)),
+        Err(Error::InvalidAfter(error)) => Err(FailureKind::InvalidOutput.because(error)),
+        Err(error) => Err(FailureKind::Harness.because(format!("in the input, {error}"))),
+    }
 }

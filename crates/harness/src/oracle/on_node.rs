@@ -1,12 +1,12 @@
 //! Records a trace on Node, for the legacy exceptions that Wasmtime can't run.
 
 use anyhow::{Context, Result, anyhow, ensure};
+use inline_opt_verify::interface::{Entry, Interface};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use wasmparser::ValType;
 use wasmparser::types::EntityType;
 
-use super::interface::{Entry, Interface};
 use super::{Budget, Call, Step, Trace};
 use crate::node::Node;
 use crate::profile::from_words;

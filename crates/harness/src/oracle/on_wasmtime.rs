@@ -2,14 +2,11 @@
 
 use anyhow::{Context, Result, ensure};
 use inline_opt_core::Profile;
-use wasmtime::{
-    AsContextMut, Func, GcHeapOutOfMemory, Instance, Module, Store, StoreLimits,
-    StoreLimitsBuilder, ThrownException, Trap, Val,
-};
+use inline_opt_verify::host::{self, Host, stubs, values};
+use wasmtime::{AsContextMut, Func, Instance, Module, Store, Val};
 
-use super::values::{self, Identities};
-use super::watch::{self, Watched};
-use super::{Budget, Call, Outcome, Step, Trace, stubs};
+use super::watch::{self, Look};
+use super::{Budget, Call, Outcome, Step, Trace};
 use crate::profile;
 use crate::runtime::on_large_stack;
 
@@ -18,17 +15,16 @@ const MAX_TABLE_ELEMENTS: usize = 10_000;
 /// How many of the functions that leave the module by reference are called.
 const MAX_PROBES: usize = 12;
 
-/// The host's side of a run.
-pub(super) struct Host {
+/// What the host has seen in the present step.
+#[derive(Default)]
+pub(super) struct Recorder {
     pub events: Vec<String>,
-    pub watched: Vec<Watched>,
-    pub identities: Identities,
-    pub import_calls: u64,
+    /// One for each of the host's items.
+    pub looks: Vec<Look>,
     pub import_calls_in_step: u64,
-    limits: StoreLimits,
 }
 
-pub(super) type Cx<'a> = wasmtime::StoreContextMut<'a, Host>;
+pub(super) type Cx<'a> = host::Cx<'a, Recorder>;
 
 pub(super) fn trace(
     wasm: &[u8],
@@ -58,7 +54,7 @@ pub(super) fn trace(
 }
 
 struct Run {
-    store: Store<Host>,
+    store: Store<Host<Recorder>>,
     budget: Budget,
     max_steps: usize,
     trace: Trace,
@@ -66,19 +62,8 @@ struct Run {
 
 impl Run {
     fn new(budget: Budget, max_steps: usize) -> Self {
-        let host = Host {
-            events: Vec::new(),
-            watched: Vec::new(),
-            identities: Identities::default(),
-            import_calls: 0,
-            import_calls_in_step: 0,
-            limits: StoreLimitsBuilder::new()
-                .memory_size(MAX_MEMORY_BYTES)
-                .table_elements(MAX_TABLE_ELEMENTS)
-                .build(),
-        };
-        let mut store = Store::new(budget.engine(), host);
-        store.limiter(|host| &mut host.limits);
+        let (engine, recorder) = (budget.engine(), Recorder::default());
+        let store = Host::store(engine, recorder, MAX_MEMORY_BYTES, MAX_TABLE_ELEMENTS);
         Self {
             store,
             budget,
@@ -91,7 +76,7 @@ impl Run {
         let imports = stubs::create_imports(&mut self.store.as_context_mut(), module)?;
         // How the imports start out is not the module's doing.
         watch::note_changes(&mut self.store.as_context_mut())?;
-        self.store.data_mut().events.clear();
+        self.store.data_mut().watcher.events.clear();
 
         self.store.set_fuel(self.budget.fuel())?;
         let result = Instance::new(&mut self.store, module, &imports);
@@ -145,38 +130,15 @@ impl Run {
 
     fn finish_step(&mut self, label: String, result: wasmtime::Result<Vec<Val>>) -> Result<()> {
         let cx = &mut self.store.as_context_mut();
-        let outcome = match result {
-            Ok(results) => Outcome::Returned(values::show_all(cx, &results)?),
-            Err(error) => outcome_of(cx, error)?,
-        };
+        let outcome = Outcome::of(cx, result)?;
         watch::note_changes(cx)?;
-        cx.data_mut().import_calls_in_step = 0;
+        cx.data_mut().watcher.import_calls_in_step = 0;
         self.trace.steps.push(Step {
             label,
-            events: std::mem::take(&mut cx.data_mut().events),
+            events: std::mem::take(&mut cx.data_mut().watcher.events),
             outcome,
             fuel_used: Some(self.budget.fuel() - cx.get_fuel()?),
         });
         Ok(())
     }
-}
-
-fn outcome_of(cx: &mut Cx<'_>, error: wasmtime::Error) -> Result<Outcome> {
-    if error.is::<ThrownException>() {
-        let exception = cx
-            .take_pending_exception()
-            .context("no pending exception")?;
-        return Ok(Outcome::Threw(values::show_exception(cx, exception)?));
-    }
-    if error.is::<GcHeapOutOfMemory<()>>() {
-        return Ok(Outcome::Exhausted("heap".to_owned()));
-    }
-    Ok(match error.downcast_ref::<Trap>() {
-        Some(Trap::OutOfFuel) => Outcome::Exhausted("fuel".to_owned()),
-        Some(Trap::StackOverflow) => Outcome::Exhausted("stack".to_owned()),
-        Some(Trap::AllocationTooLarge) => Outcome::Exhausted("heap".to_owned()),
-        Some(trap) => Outcome::Trapped(trap.to_string().replace("wasm trap: ", "")),
-        None if error.is::<stubs::NoResult>() => Outcome::Trapped(stubs::NoResult.to_string()),
-        None => return Err(error.into()),
-    })
 }

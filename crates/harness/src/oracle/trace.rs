@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+pub use inline_opt_verify::host::Outcome;
 use serde::Deserialize;
 
 /// A call to an export. Each argument is read by the type of its parameter.
@@ -27,15 +28,6 @@ pub struct Step {
     pub outcome: Outcome,
     /// Unknown on Node.
     pub fuel_used: Option<u64>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub enum Outcome {
-    Returned(String),
-    Trapped(String),
-    Threw(String),
-    /// Ran out of `fuel`, `stack` or `heap`. When that happens is no part of a module's behaviour.
-    Exhausted(String),
 }
 
 impl Trace {
@@ -98,17 +90,5 @@ impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.export)?;
         self.args.iter().try_for_each(|arg| write!(f, " {arg}"))
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Returned(values) if values.is_empty() => f.write_str("nothing"),
-            Self::Returned(values) => f.write_str(values),
-            Self::Trapped(kind) => write!(f, "trap {kind}"),
-            Self::Threw(exception) => write!(f, "exception {exception}"),
-            Self::Exhausted(resource) => write!(f, "out of {resource}"),
-        }
     }
 }

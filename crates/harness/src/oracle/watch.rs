@@ -1,10 +1,10 @@
 //! Notes each change to the memories, globals and tables that the host holds.
 
 use anyhow::Result;
+use inline_opt_verify::host::{values, with_bytes};
 use wasmtime::{Extern, Val};
 
-use super::on_wasmtime::Cx;
-use super::values;
+use super::on_wasmtime::{Cx, Recorder};
 
 /// Bytes of memory in one event.
 const ROW: usize = 16;
@@ -12,37 +12,31 @@ const ROW: usize = 16;
 const PAGE: usize = 4096;
 const MAX_TABLE_ELEMENTS: u64 = 256;
 
-/// An import or an export, and how it looked last.
-pub(super) struct Watched {
-    pub name: String,
-    pub item: Extern,
-    last_bytes: Vec<u8>,
-    last_values: Vec<String>,
-}
-
-impl Watched {
-    pub(super) fn new(name: String, item: Extern) -> Self {
-        Self {
-            name,
-            item,
-            last_bytes: Vec::new(),
-            last_values: Vec::new(),
-        }
-    }
+/// How an import or an export looked last.
+#[derive(Default)]
+pub(super) struct Look {
+    bytes: Vec<u8>,
+    values: Vec<String>,
 }
 
 pub(super) fn add_export(cx: &mut Cx<'_>, name: String, item: Extern) {
     let name = name.escape_debug().to_string();
     if let Extern::Func(func) = item {
         let identity = values::name_function(cx, func, &name);
-        cx.data_mut().events.push(format!("{name} = {identity}"));
+        cx.data_mut()
+            .watcher
+            .events
+            .push(format!("{name} = {identity}"));
     }
-    cx.data_mut().watched.push(Watched::new(name, item));
+    cx.data_mut().items.push((name, item));
 }
 
 pub(super) fn note_changes(cx: &mut Cx<'_>) -> Result<()> {
-    for index in 0..cx.data().watched.len() {
-        let item = cx.data().watched[index].item.clone();
+    let count = cx.data().items.len();
+    let looks = &mut cx.data_mut().watcher.looks;
+    looks.resize_with(count, Look::default);
+    for index in 0..count {
+        let item = cx.data().items[index].1.clone();
         match item {
             Extern::Memory(_) | Extern::SharedMemory(_) => note_memory(cx, index, &item),
             Extern::Global(global) => {
@@ -71,25 +65,24 @@ fn note_values(cx: &mut Cx<'_>, index: usize, values: &[Val]) -> Result<()> {
         .map(|value| values::show(cx, value))
         .collect::<Result<Vec<_>>>()?;
     let host = cx.data_mut();
-    let watched = &mut host.watched[index];
+    let (name, item) = &host.items[index];
+    let Recorder { events, looks, .. } = &mut host.watcher;
     for (position, text) in now.iter().enumerate() {
-        if watched.last_values.get(position) != Some(text) {
-            let name = &watched.name;
-            host.events.push(match (&watched.item, position) {
+        if looks[index].values.get(position) != Some(text) {
+            events.push(match (item, position) {
                 (Extern::Table(_), 0) => format!("size of {name} = {text}"),
                 (Extern::Table(_), _) => format!("{name}[{}] = {text}", position - 1),
                 _ => format!("{name} = {text}"),
             });
         }
     }
-    watched.last_values = now;
+    looks[index].values = now;
     Ok(())
 }
 
 fn note_memory(cx: &mut Cx<'_>, index: usize, memory: &Extern) {
-    let watched = &mut cx.data_mut().watched[index];
-    let name = watched.name.clone();
-    let mut last = std::mem::take(&mut watched.last_bytes);
+    let name = cx.data().items[index].0.clone();
+    let mut last = std::mem::take(&mut cx.data_mut().watcher.looks[index].bytes);
     let mut events = Vec::new();
     with_bytes(cx, memory, |now| {
         if now.len() != last.len() {
@@ -110,21 +103,6 @@ fn note_memory(cx: &mut Cx<'_>, index: usize, memory: &Extern) {
             last.copy_from_slice(now);
         }
     });
-    cx.data_mut().watched[index].last_bytes = last;
-    cx.data_mut().events.append(&mut events);
-}
-
-/// Calls `access` with the contents of `item`, if that is a memory.
-pub(super) fn with_bytes(cx: &mut Cx<'_>, item: &Extern, access: impl FnOnce(&mut [u8])) {
-    match item {
-        Extern::Memory(memory) => access(memory.data_mut(&mut *cx)),
-        Extern::SharedMemory(memory) => {
-            let cells = memory.data();
-            let start = std::cell::UnsafeCell::raw_get(cells.as_ptr());
-            // SAFETY: a run has one thread, and no wasm executes while `access` does.
-            #[expect(unsafe_code, reason = "Wasmtime has no safe view of a shared memory")]
-            access(unsafe { std::slice::from_raw_parts_mut(start, cells.len()) });
-        }
-        _ => {}
-    }
+    cx.data_mut().watcher.looks[index].bytes = last;
+    cx.data_mut().watcher.events.append(&mut events);
 }

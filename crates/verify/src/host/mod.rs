@@ -23,7 +23,8 @@ pub struct Host<W> {
     pub items: Vec<(String, Extern)>,
     pub identities: Identities,
     pub watcher: W,
-    stub_results: u64,
+    /// How many values the stubs have made up.
+    pub stub_results: u64,
     limits: StoreLimits,
 }
 

@@ -72,7 +72,7 @@ fn create<W: Watcher>(cx: &mut Cx<'_, W>, name: &str, ty: ExternType) -> Result<
     })
 }
 
-fn make_up_results(
+pub fn make_up_results(
     cx: &mut Cx<'_, impl Watcher>,
     ty: &FuncType,
     results: &mut [Val],

@@ -18,8 +18,8 @@ mod values;
 mod writes;
 
 use fastrand::Rng;
+use inline_opt_verify::arguments;
 
-use super::arguments;
 use crate::oracle::Call;
 use crate::oracle::shadow_stack::IMPORTED_STACK_TOP;
 use crate::text::NAMELESS;

@@ -1,9 +1,10 @@
 //! Numbers: loaded at every width and type, computed, and gathered in `$h`.
 
+use inline_opt_verify::arguments;
+
 use super::body::Body;
 use super::places::Place;
 use super::{get, int, optional};
-use crate::fuzz::arguments;
 
 const LOADS: [(&str, u32); 18] = [
     ("i32.load", 4),

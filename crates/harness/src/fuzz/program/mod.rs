@@ -14,8 +14,8 @@ mod statements;
 mod types;
 
 use fastrand::Rng;
+use inline_opt_verify::arguments;
 
-use super::arguments;
 use crate::oracle::Call;
 use body::Body;
 use types::{Exceptions, Features, Function, Param, Signature, Ty, declare};

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use fastrand::Rng;
+use inline_opt_verify::arguments;
 
 use super::HEAP_END;
-use crate::fuzz::arguments;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ty {

@@ -4,14 +4,12 @@
 //! This needs no engine. It shares no code with the optimizer's own search for the stack pointer,
 //! so that a mistake there shows.
 
-mod find;
 mod view;
 
 use std::ops::Range;
 
-/// Where the host puts the top of the stack, for a module that imports its stack pointer.
-pub const IMPORTED_STACK_TOP: u32 = 0x1_f000;
-pub(crate) const STACK_POINTER: &str = "__stack_pointer";
+use inline_opt_verify::stack;
+pub use inline_opt_verify::stack::IMPORTED_STACK_TOP;
 
 /// A module's stack in linear memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +24,15 @@ pub struct Stack {
 }
 
 impl Stack {
+    /// `None` if the module has no shadow stack.
+    pub fn find(wasm: &[u8]) -> wasmparser::Result<Option<Self>> {
+        Ok(stack::Stack::find(wasm)?.map(|found| Self {
+            bytes: found.floor.max(found.top / 2)..found.top,
+            pointer_names: found.pointer_names,
+            memory_names: found.memory_names,
+        }))
+    }
+
     /// What is left of a value once slots may move: of an address in the stack, its alignment.
     pub fn alignment_of(&self, value: u32) -> Option<u32> {
         // An address may be one past the end of the first frame.
