@@ -3,6 +3,7 @@
 
 import { sep } from "node:path";
 import { parseArgs } from "node:util";
+import { setFlagsFromString } from "node:v8";
 import { gzipSync } from "node:zlib";
 
 import { withEngine } from "./engine.ts";
@@ -134,6 +135,9 @@ function summary(name: string, before: number, wasm: Uint8Array, { calls_inlined
 function say(line: string): void {
   console.error(printable(line));
 }
+
+// By default V8 recompiles so much of the optimizer that one run spends most of its CPU time on that.
+setFlagsFromString("--wasm-tiering-budget=2000000000");
 
 try {
   await main();
