@@ -28,15 +28,18 @@ pub fn threads_for(bytes: usize) -> Option<NonZeroUsize> {
 }
 
 /// Runs `job` with `threads` workers behind [`map`]; with all cores for `None`.
+///
+/// Idle workers search each other's queues, at a cost that grows with the square of their number.
+/// So there are no more than the cores, or than a few on a small machine.
 #[cfg(not(target_family = "wasm"))]
 pub fn with_threads<R: Send>(
     threads: Option<NonZeroUsize>,
     job: impl FnOnce() -> R + Send,
 ) -> Result<R, Error> {
-    let threads = threads.or_else(|| std::thread::available_parallelism().ok());
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.map_or(1, NonZeroUsize::get))
-        .build();
+    const ALWAYS_GRANTED: usize = 8;
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let threads = threads.map_or(cores, |it| it.get().min(cores.max(ALWAYS_GRANTED)));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     Ok(pool
         .map_err(|error| Error::Threads(error.to_string()))?
         .install(job))
@@ -75,4 +78,16 @@ pub fn batches<T>(items: Vec<T>, bytes: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
         batches.last_mut().expect("pushed above").push(item);
     }
     batches
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_threads_are_granted_and_thousands_are_not() {
+        let granted = |asked| with_threads(NonZeroUsize::new(asked), workers).unwrap();
+        assert_eq!(granted(3), 3);
+        assert_eq!(granted(2000), granted(0).max(8));
+    }
 }

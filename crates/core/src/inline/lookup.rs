@@ -1,9 +1,12 @@
 //! From a glob to the functions that it matches, and back.
 
+use std::sync::OnceLock;
+
 use cranelift_entity::PrimaryMap;
 use globset::GlobBuilder;
 use rustc_hash::FxHashMap;
 
+use super::sieve::{Sieve, Signature};
 use crate::Error;
 use crate::ir::Func;
 use crate::module::FuncNames;
@@ -15,6 +18,8 @@ pub struct Lookup {
     /// The most readable first, and `#INDEX` last.
     names: PrimaryMap<Func, Vec<String>>,
     by_name: FxHashMap<String, Vec<Func>>,
+    /// Of each function's names. The first glob with a wildcard makes them.
+    signatures: OnceLock<PrimaryMap<Func, Signature>>,
 }
 
 impl Lookup {
@@ -40,7 +45,11 @@ impl Lookup {
                 }
             }
         }
-        Self { names, by_name }
+        Self {
+            names,
+            by_name,
+            signatures: OnceLock::new(),
+        }
     }
 
     /// In order. Names such as `<[T]>::len` are full of glob syntax, so the text itself matches too.
@@ -51,16 +60,25 @@ impl Lookup {
         if let Some(name) = literal(glob) {
             funcs.extend(named(&name));
         } else {
-            // The default for escapes differs by platform.
-            let built = GlobBuilder::new(glob).backslash_escape(true).build();
-            let matcher = built
-                .map_err(|error| Error::Settings(error.to_string()))?
-                .compile_matcher();
-            let matches = |func: &Func| self.names[*func].iter().any(|it| matcher.is_match(it));
-            funcs.extend(self.names.keys().filter(matches));
+            funcs.extend(self.matching_wildcards(glob)?);
         }
         funcs.sort_unstable();
         funcs.dedup();
+        Ok(funcs)
+    }
+
+    fn matching_wildcards(&self, glob: &str) -> Result<Vec<Func>, Error> {
+        // The default for escapes differs by platform.
+        let built = GlobBuilder::new(glob).backslash_escape(true).build();
+        let built = built.map_err(|error| Error::Settings(error.to_string()))?;
+        let sign = || self.names.values().map(|all| Signature::of(all)).collect();
+        let (signatures, sieve) = (self.signatures.get_or_init(sign), Sieve::new(glob));
+        let passed = signatures.iter().filter(|(_, it)| sieve.passes(it));
+        let mut funcs: Vec<Func> = passed.map(|(func, _)| func).collect();
+        if !funcs.is_empty() {
+            let matcher = built.compile_matcher();
+            funcs.retain(|&func| self.names[func].iter().any(|it| matcher.is_match(it)));
+        }
         Ok(funcs)
     }
 
@@ -79,10 +97,12 @@ impl Lookup {
         globs.find(|glob| self.matching(glob).is_ok_and(|funcs| funcs == [func]))
     }
 
-    /// Advice for a glob that matches nothing.
+    /// Advice for a glob that matches nothing. It compares the glob with every name, which is slow.
     pub fn nearest(&self, glob: &str) -> String {
         const SHOWN: usize = 3;
-        let text = glob.replace('*', "");
+        const COMPARED_CHARACTERS: usize = 200;
+        let literals = glob.chars().filter(|&it| it != '*');
+        let text: String = literals.take(COMPARED_CHARACTERS).collect();
         let mut scored: Vec<(f64, &String)> = self
             .names
             .values()

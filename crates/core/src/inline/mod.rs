@@ -9,6 +9,7 @@ mod ranking;
 mod record;
 mod recursion;
 mod round;
+mod sieve;
 mod site;
 mod steer;
 mod trial;

@@ -13,8 +13,13 @@ use crate::analysis::{Loops, Preds};
 use crate::ir::{Body, Env, Func, Steer};
 use crate::module::FuncNames;
 
+/// How many of the globs that match nothing are shown with the nearest names.
+const MAX_ADVISED: usize = 10;
+
 pub struct Steering<'a> {
     rules: Vec<Matcher<'a>>,
+    /// The indices of the rules whose globs all match some function.
+    live: Vec<usize>,
     warnings: Vec<String>,
 }
 
@@ -35,6 +40,7 @@ impl<'a> Steering<'a> {
     ) -> Result<Self, Error> {
         let mut steering = Self {
             rules: Vec::new(),
+            live: Vec::new(),
             warnings: Vec::new(),
         };
         if settings.always.is_empty() && settings.never.is_empty() && settings.rules.is_empty() {
@@ -45,16 +51,14 @@ impl<'a> Steering<'a> {
         let mut matching = |glob: &str, key: Option<&str>| -> Result<Vec<Func>, Error> {
             let matches = lookup.matching(glob)?;
             if let Some(key) = key.filter(|_| matches.is_empty()) {
-                let advice = match names.has_name_section() {
-                    true => lookup.nearest(glob),
-                    false => {
-                        "the module has no name section, so only exports and `#INDEX` can match"
-                            .to_owned()
-                    }
-                };
-                steering
-                    .warnings
-                    .push(format!("{key} `{glob}` matches no function: {advice}"));
+                let mut warning = format!("{key} `{glob}` matches no function");
+                if !names.has_name_section() {
+                    warning +=
+                        ": the module has no name section, so only exports and `#INDEX` can match";
+                } else if steering.warnings.len() < MAX_ADVISED {
+                    warning += &format!(": {}", lookup.nearest(glob));
+                }
+                steering.warnings.push(warning);
             }
             Ok(matches)
         };
@@ -77,17 +81,17 @@ impl<'a> Steering<'a> {
                     .transpose()
             };
             let (callers, callees) = (side(&rule.caller, "caller")?, side(&rule.callee, "callee")?);
-            // A glob that matches no function has had its warning.
-            let is_hopeless = !rule.tuned
-                && [&callers, &callees]
-                    .into_iter()
-                    .flatten()
-                    .any(Vec::is_empty);
+            let is_hopeless = [&callers, &callees]
+                .into_iter()
+                .flatten()
+                .any(Vec::is_empty);
+            steering.live.extend((!is_hopeless).then_some(rules.len()));
             rules.push(Matcher {
                 rule,
                 callers,
                 callees,
-                has_matched: AtomicBool::new(is_hopeless),
+                // A user's glob that matches no function has had its warning.
+                has_matched: AtomicBool::new(is_hopeless && !rule.tuned),
             });
         }
         steering.rules = rules;
@@ -101,8 +105,9 @@ impl<'a> Steering<'a> {
                 .is_none_or(|set| set.binary_search(&func).is_ok())
         };
         let mut rules: Vec<_> = self
-            .rules
+            .live
             .iter()
+            .map(|&index| &self.rules[index])
             .filter(|it| accepts(&it.callers, caller))
             .map(|it| (it, 0))
             .collect();
