@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use inline_opt_config::{Config, MAX_FILE_BYTES, Settings};
 
-use crate::input::read_at_most;
+use crate::bounded::Bound;
+use crate::files::{Files, Role};
 use crate::{Failure, terminal};
 
 /// The flags that decide the output's bytes.
@@ -35,7 +36,7 @@ pub struct SettingsFlags {
 #[derive(Clone, Debug, Default, clap::Args)]
 #[non_exhaustive]
 pub struct RunFlags {
-    /// Optimize on N threads [default: all cores, or fewer for a small module]
+    /// Optimize on up to N threads [default: all cores, or fewer for a small module]
     #[arg(long, value_name = "N", value_parser = thread_count)]
     pub threads: Option<NonZeroUsize>,
     /// Print only warnings and errors
@@ -64,6 +65,13 @@ impl SettingsFlags {
             }
         }
         Ok(config)
+    }
+
+    /// Adds the files that these flags name, and the profile of the `settings` that they led to.
+    #[doc(hidden)]
+    pub fn add_files(&self, settings: &Settings, files: &mut Files) -> Result<(), Failure> {
+        files.add_all(Role::Settings, &self.config)?;
+        files.add_all(Role::InputProfile, &settings.pgo)
     }
 
     /// Lays these flags over the settings that an adapter found.
@@ -95,7 +103,9 @@ pub fn read_settings_file(path: &Path) -> Result<String, Failure> {
     let unreadable = |error: &dyn std::error::Error| {
         Failure::WrongCall(format!("cannot read settings from {name}: {error}"))
     };
-    let bytes = read_at_most(path, MAX_FILE_BYTES).map_err(|error| unreadable(&error))?;
+    let bytes = Bound::any(MAX_FILE_BYTES)
+        .read(path)
+        .map_err(|error| unreadable(&error))?;
     let bytes = bytes.ok_or_else(|| inline_opt_config::Error::too_large(&name))?;
     io::read_to_string(&*bytes).map_err(|error| unreadable(&error))
 }

@@ -1,12 +1,19 @@
 //! Reads a module from a file or stdin, as binary or text.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use inline_opt_core::{Error, MAX_INPUT_BYTES};
 
 use crate::Failure;
+use crate::bounded::{Bound, first_of_text};
+
+const BOUND: Bound = Bound {
+    max_bytes: MAX_INPUT_BYTES,
+    can_start: |head| {
+        head.starts_with(b"\0asm") || matches!(first_of_text(head), None | Some(b'(' | b';'))
+    },
+};
 
 /// The text parser takes about 100 bytes for each word.
 const MAX_TEXT_WORDS: usize = 5_000_000;
@@ -24,10 +31,10 @@ impl Input {
     /// `-` is stdin.
     pub fn read(path: &Path) -> Result<Self, Failure> {
         let (name, bytes) = if path == Path::new("-") {
-            let bytes = take(io::stdin(), MAX_INPUT_BYTES, Vec::new());
+            let bytes = BOUND.read_stream(io::stdin(), 0);
             ("<stdin>".to_owned(), bytes)
         } else {
-            let bytes = read_at_most(path, MAX_INPUT_BYTES);
+            let bytes = BOUND.read(path);
             (path.display().to_string(), bytes)
         };
         let bytes = bytes.map_err(|error| Failure::Job(format!("cannot read {name}: {error}")))?;
@@ -49,21 +56,6 @@ pub(crate) fn has_text_extension(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "wat")
 }
 
-/// `None` if the file has more than `limit` bytes.
-pub(crate) fn read_at_most(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
-    let file = File::open(path)?;
-    match usize::try_from(file.metadata()?.len()) {
-        // A pipe or a device claims to be empty.
-        Ok(length) if length <= limit => take(file, limit, Vec::with_capacity(length)),
-        _ => Ok(None),
-    }
-}
-
-fn take(stream: impl Read, limit: usize, mut bytes: Vec<u8>) -> io::Result<Option<Vec<u8>>> {
-    stream.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    Ok((bytes.len() <= limit).then_some(bytes))
-}
-
 /// What is neither text nor binary goes to the core, which says what is wrong with it.
 fn is_text(path: &Path, bytes: &[u8]) -> bool {
     match wat::Detect::from_bytes(bytes) {
@@ -74,7 +66,7 @@ fn is_text(path: &Path, bytes: &[u8]) -> bool {
 }
 
 fn assemble(name: &str, text: &[u8]) -> Result<Vec<u8>, Failure> {
-    let words = text.split(u8::is_ascii_whitespace);
+    let words = text.split(|byte| byte.is_ascii_whitespace() || b"()".contains(byte));
     if (words.filter(|word| !word.is_empty()).nth(MAX_TEXT_WORDS)).is_some() {
         return Err(Failure::Module {
             name: name.to_owned(),

@@ -6,9 +6,11 @@ pub mod commands;
 pub mod profile;
 pub mod terminal;
 
+mod bounded;
 mod compression;
 mod decisions;
 mod failure;
+mod files;
 mod flags;
 mod input;
 mod optimize;

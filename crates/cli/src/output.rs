@@ -62,14 +62,9 @@ impl Output {
         &self.name
     }
 
-    /// Whether a write would replace the file at `path`, which need not exist yet.
-    pub(crate) fn replaces(&self, path: &Path) -> bool {
-        let place = |path: &Path| {
-            let folder = fs::canonicalize(folder_of(path)).ok()?;
-            Some(folder.join(path.file_name()?))
-        };
-        let other = fs::canonicalize(path).ok().or_else(|| place(path));
-        matches!(&self.sink, Sink::File(own) if other.is_some() && place(own) == other)
+    /// Whether it is a regular file, present or not, rather than a stream.
+    pub(crate) fn is_file(&self) -> bool {
+        matches!(self.sink, Sink::File(_))
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<(), Failure> {
@@ -103,8 +98,7 @@ impl Output {
 
 impl Sink {
     fn open(path: &Path) -> io::Result<Self> {
-        // Following /dev/stdout would replace the file that the shell has open.
-        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+        if is_stdout(path) {
             return Ok(Self::Stdout);
         }
         match fs::metadata(path) {
@@ -120,6 +114,11 @@ impl Sink {
             ))),
         }
     }
+}
+
+/// Following /dev/stdout would replace the file that the shell has open.
+pub(crate) fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-") || path == Path::new("/dev/stdout")
 }
 
 fn write_stream(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {

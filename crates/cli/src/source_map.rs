@@ -1,13 +1,16 @@
 //! Finds a module's source map beside it, and writes the new one beside the output.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use inline_opt_config::DebugInfo;
 use inline_opt_core::{InputMap, Optimized, Settings, source_map_url};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
+use crate::bounded::Bound;
+use crate::files::{Files, Role, resolve};
 use crate::{Failure, Input, Output};
+
+const BOUND: Bound = Bound::json_object(512 << 20);
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
@@ -30,39 +33,50 @@ impl SourceMap {
         to: &Path,
         settings: &Settings,
     ) -> Result<Self, Failure> {
-        let url = source_map_url(&input.wasm).filter(|_| settings.debug == DebugInfo::Keep);
-        let Some(url) = url else {
+        Self::find_among(&mut Files::default(), input, from, to, settings)
+    }
+
+    /// The same, and adds both maps to the command's `files`.
+    pub(crate) fn find_among(
+        files: &mut Files,
+        input: &Input,
+        from: &Path,
+        to: &Path,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
+        let Some(url) = source_map_url(&input.wasm) else {
             return Ok(Self::default());
         };
+        let (server, relative) = split(url);
+        let path = from.with_file_name(&*percent_decode_str(relative).decode_utf8_lossy());
+        let mut name = to.file_name().unwrap_or_default().to_owned();
+        name.push(".map");
+        let new_path: PathBuf = to.with_file_name(&name);
+        let both_are_replaced =
+            resolve(from) == resolve(to) && resolve(&path) == resolve(&new_path);
+        if path.is_file() && !both_are_replaced {
+            files.add(Role::InputMap, &path)?;
+        }
+        if settings.debug != DebugInfo::Keep {
+            return Ok(Self::default());
+        }
+
         let unavailable = |reason: String| Ok(Self(Some(Err(reason))));
-        let module = Output::new(to)?;
-        let Some(name) = to.file_name().filter(|_| module.replaces(to)) else {
+        if !Output::new(to)?.is_file() {
             return unavailable("the output is not a file".to_owned());
-        };
+        }
         if from == Path::new("-") {
             return unavailable("the input is not a file".to_owned());
         }
         if url.starts_with("data:") {
             return unavailable("it is inside the module; give it a file of its own".to_owned());
         }
-        let (server, relative) = split(url);
-        let path = from.with_file_name(&*percent_decode_str(relative).decode_utf8_lossy());
-        let json = match read(&path) {
+        let json = match BOUND.read_regular(&path) {
             Ok(json) => json,
             Err(error) => return unavailable(format!("cannot read {}: {error}", path.display())),
         };
-
-        let mut name = name.to_owned();
-        name.push(".map");
-        let new_path: PathBuf = to.with_file_name(&name);
+        files.add(Role::OutputMap, &new_path)?;
         let output = Output::new(&new_path)?;
-        if output.replaces(&path) && !module.replaces(from) {
-            return Err(Failure::WrongCall(format!(
-                "the new source map would replace {}, which {} needs; choose another output, or `--set debug=strip`",
-                path.display(),
-                input.name
-            )));
-        }
         let new_url = format!(
             "{server}{}",
             percent_encode(name.as_encoded_bytes(), ESCAPED)
@@ -99,13 +113,5 @@ fn split(url: &str) -> (&str, &str) {
     match url.rfind('/') {
         Some(last) if url.starts_with('/') || url.contains("://") => url.split_at(last + 1),
         _ => ("", url),
-    }
-}
-
-/// The module chooses the path, and a pipe or a device might never end.
-fn read(path: &Path) -> std::io::Result<Vec<u8>> {
-    match fs::metadata(path)?.is_file() {
-        true => fs::read(path),
-        false => Err(std::io::Error::other("it is not a file")),
     }
 }

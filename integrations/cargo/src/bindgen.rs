@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use inline_opt::adapter::{Console, create_folder_of, sections, shown};
+use inline_opt::adapter::{self, Console, Role, create_folder_of, holds, sections, shown};
 use inline_opt::{Failure, Output};
 use serde::Deserialize;
 
@@ -68,7 +68,6 @@ impl BindgenFlags {
         }
 
         let mut files = read_all(folder.path(), Path::new("")).map_err(cannot_run)?;
-        let is_module = |path: &Path| path.extension().is_some_and(|it| it == "wasm");
         let Some(index) = files.iter().position(|(path, _)| is_module(path)) else {
             let message = format!("{PROGRAM} wrote no module for {input}; check `--bindgen-arg`");
             return Err(Failure::Job(message));
@@ -78,12 +77,35 @@ impl BindgenFlags {
     }
 }
 
+fn is_module(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "wasm")
+}
+
 impl Glue {
+    /// Returns the path that the module takes in place of `planned`. Adds that to `files` in the
+    /// same `role`, and the glue beside it.
+    pub fn place(
+        &self,
+        planned: &Path,
+        role: Role,
+        files: &mut adapter::Files,
+    ) -> Result<PathBuf, Failure> {
+        let module = planned.with_file_name(&self.module_name);
+        if module != planned {
+            files.add(role, &module)?;
+        }
+        for (name, _) in &self.files {
+            let role = if is_module(name) { role } else { Role::Glue };
+            files.add(role, &module.with_file_name(name))?;
+        }
+        Ok(module)
+    }
+
     pub fn write_beside(&self, module: &Path) -> Result<(), Failure> {
         for (name, contents) in &self.files {
             let path = module.with_file_name(name);
             // A needless write would wake whatever watches the file.
-            if !fs::read(&path).is_ok_and(|present| present == *contents) {
+            if !holds(&path, contents) {
                 create_folder_of(&path)?;
                 Output::new(&path)?.write(contents)?;
             }

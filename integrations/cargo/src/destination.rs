@@ -1,35 +1,31 @@
 //! Chooses where each optimized module goes.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use inline_opt::Failure;
-use inline_opt::adapter::{shortened, shown};
+use inline_opt::adapter::{Files, Role, shortened, shown};
 
 use crate::build::Module;
 use crate::plan::Plan;
 
-/// One path for each module. None is another's, or a file of cargo's.
+/// One path for each module. They are added to `files`, and so are cargo's own.
 pub(crate) fn destinations(
     plan: &Plan,
     modules: &[Module<'_>],
     out_dir: Option<&Path>,
+    files: &mut Files,
 ) -> Result<Vec<PathBuf>, Failure> {
+    files.add_all(Role::Built, modules.iter().map(|it| &it.path))?;
     let mut paths = Vec::new();
     for module in modules {
         let path = destination(plan, module, out_dir);
-        if modules.iter().any(|any| is_same_file(&any.path, &path)) {
-            return Err(Failure::WrongCall(format!(
-                "{} is cargo's own file, and the next build would undo the change; choose another `--out-dir`",
-                shown(&path)
-            )));
-        }
         if paths.contains(&path) {
             return Err(Failure::Job(format!(
                 "two modules would be written to {}; rename one, or build them apart with `--package`, `--lib` or `--bin`",
                 shown(&path)
             )));
         }
+        files.add(Role::Output, &path)?;
         paths.push(path);
     }
     Ok(paths)
@@ -54,8 +50,4 @@ fn destination(plan: &Plan, module: &Module<'_>, out_dir: Option<&Path>) -> Path
     }
     path.extend(module.path.file_name());
     path
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    matches!((fs::canonicalize(a), fs::canonicalize(b)), (Ok(a), Ok(b)) if a == b)
 }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use inline_opt::adapter::{Cache, Console, Job, attempt_all, create_folder_of, report_path};
+use inline_opt::adapter::{
+    Cache, Console, Files, Job, Role, attempt_all, create_folder_of, report_path,
+};
 use inline_opt::{Failure, ReportFile, Written};
 
 use crate::build::Module;
@@ -28,11 +30,19 @@ impl Optimize {
             ReportFile::check_name(report)?;
         }
         let plan = self.source.plan(console)?;
+        let mut files = self.source.files(&plan)?;
+        // The final names of the reports wait for the build, but a slip need not.
+        files.clone().add_all(Role::Report, &self.report)?;
         let modules = self.source.build(&plan, console)?;
-        let paths = destinations(&plan, &modules, self.out_dir.as_deref())?;
+        let paths = destinations(&plan, &modules, self.out_dir.as_deref(), &mut files)?;
+        let report_of = |path: &Path| self.report.as_ref().map(|it| report_path(it, path, &paths));
+        files.add_all(
+            Role::Report,
+            paths.iter().filter_map(|path| report_of(path)),
+        )?;
         attempt_all(modules.iter().zip(&paths).map(|(module, path)| {
-            let report = self.report.as_ref().map(|it| report_path(it, path, &paths));
-            self.optimize_module(&plan, module, path, report.as_deref(), console)
+            let report = report_of(path);
+            self.optimize_module(&plan, module, path, report.as_deref(), &mut files, console)
         }))
     }
 
@@ -42,11 +52,12 @@ impl Optimize {
         module: &Module<'_>,
         path: &Path,
         report: Option<&Path>,
+        files: &mut Files,
         console: &Console,
     ) -> Result<Written, Failure> {
         let (input, glue) = self.source.read(plan, module, console)?;
         let output = match &glue {
-            Some(glue) => path.with_file_name(&glue.module_name),
+            Some(glue) => glue.place(path, Role::Output, files)?,
             None => path.to_owned(),
         };
         create_folder_of(&output)?;

@@ -1,6 +1,6 @@
 //! The way from a package to the optimizer's input, which every command that builds takes.
 
-use inline_opt::adapter::{Console, shortened, shown};
+use inline_opt::adapter::{Console, Files, Role, shortened, shown};
 use inline_opt::{Failure, Input, RunFlags, SettingsFlags};
 use inline_opt_config::Config;
 
@@ -30,6 +30,18 @@ impl Source {
     /// `defaults` lie beneath every package's settings.
     pub fn plan_over(&self, defaults: &Config, console: &Console) -> Result<Plan, Failure> {
         Plan::new(&self.cargo, &self.settings, defaults, console)
+    }
+
+    /// The files that are read, as far as they are known before the build.
+    pub fn files(&self, plan: &Plan) -> Result<Files, Failure> {
+        let mut files = Files::default();
+        plan.workspace.add_files(&mut files)?;
+        let specifications = plan.targets.iter().filter(|it| it.ends_with(".json"));
+        files.add_all(Role::Settings, specifications)?;
+        for member in &plan.members {
+            self.settings.add_files(&member.settings, &mut files)?;
+        }
+        Ok(files)
     }
 
     /// Runs cargo. There is at least one module.

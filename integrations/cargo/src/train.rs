@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 
-use inline_opt::adapter::{Console, Job, create_folder_of, shown};
+use inline_opt::adapter::{Console, Job, Role, create_folder_of, shown};
 use inline_opt::profile::{self, ProfileFile, Recording};
 use inline_opt::{Failure, Input, Output};
 
@@ -27,6 +27,14 @@ impl Train {
     pub fn run(&self) -> Result<(), Failure> {
         let console = &Console::TERMINAL;
         let plan = self.source.plan(console)?;
+        let mut files = self.source.files(&plan)?;
+        files.add_command(&self.command)?;
+        if let [member] = plan.members.as_slice() {
+            // A slip need not wait for the build.
+            files
+                .clone()
+                .add_all(Role::OutputProfile, &member.settings.pgo)?;
+        }
         let modules = self.source.build(&plan, console)?;
         let [module] = modules.as_slice() else {
             let paths: Vec<_> = modules.iter().map(|module| shown(&module.path)).collect();
@@ -35,20 +43,24 @@ impl Train {
                 paths.join(", ")
             )));
         };
-        let mut output = destinations(&plan, &modules, self.out_dir.as_deref())?.remove(0);
+        let mut output =
+            destinations(&plan, &modules, self.out_dir.as_deref(), &mut files)?.remove(0);
+        let name = output.file_name().unwrap_or_default();
+        let mut counting = plan.target_dir.join("inline-opt/instrumented").join(name);
+        files.add(Role::Instrumented, &counting)?;
         let (input, glue) = self.source.read(&plan, module, console)?;
         if let Some(glue) = &glue {
-            output.set_file_name(&glue.module_name);
+            output = glue.place(&output, Role::Output, &mut files)?;
+            counting = glue.place(&counting, Role::Instrumented, &mut files)?;
         }
         let mut settings = module.member.settings.clone();
         let beside_the_module = || output.with_extension("profile");
         let profile_path = settings.pgo.get_or_insert_with(beside_the_module);
+        files.add(Role::OutputProfile, profile_path)?;
         create_folder_of(profile_path)?;
         create_folder_of(&output)?;
         let file = ProfileFile::new(profile_path, false)?;
 
-        let name = output.file_name().unwrap_or_default();
-        let counting = plan.target_dir.join("inline-opt/instrumented").join(name);
         let recording = self.record(&input, glue.as_ref(), &counting)?;
         recording.check_status("nothing was optimized")?;
         recording.warning().inspect(|it| console.warning(it));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use inline_opt::adapter::Console;
+use inline_opt::adapter::{Console, Role};
 use inline_opt::{Failure, TuneFlags, TunedFile, tune, tuning_config};
 
 use crate::source::Source;
@@ -21,10 +21,11 @@ pub(crate) struct Tune {
 
 impl Tune {
     pub fn run(&self) -> Result<(), Failure> {
-        let file = TunedFile::new(&self.output)?;
         let plan = self
             .source
             .plan_over(&tuning_config(), &Console::TERMINAL)?;
+        self.source.files(&plan)?.add(Role::Tuned, &self.output)?;
+        let file = TunedFile::new(&self.output)?;
         let (input, member) = self.source.only_module(&plan)?;
         tune(
             &input,

@@ -38,6 +38,7 @@ impl Build {
         let project = project.built_with(profile.cargo);
         let settings = project.settings(&self.common.settings, console)?;
         project.check_wasm_opt_step(profile.wasm_pack)?;
+        self.common.check_files(&[], &project, &settings)?;
 
         let finished = console.run(&mut self.wasm_pack_command(&folder, &project));
         let finished = finished.map_err(|error| match error.kind() {

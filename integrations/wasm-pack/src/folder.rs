@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use inline_opt::adapter::{Cache, Console, Job, attempt_all, report_path, sections};
+use inline_opt::adapter::{Cache, Console, Job, Role, attempt_all, report_path, sections};
 use inline_opt::{Failure, Input, ReportFile, RunFlags, SettingsFlags, Written};
 use inline_opt_config::Settings;
 
@@ -29,6 +29,29 @@ impl CommonFlags {
         self.report
             .as_deref()
             .map_or(Ok(()), ReportFile::check_name)
+    }
+
+    /// Refuses a run that would write over a file that it needs. Before a build, there are no
+    /// `modules` yet.
+    pub fn check_files(
+        &self,
+        modules: &[PathBuf],
+        project: &Project,
+        settings: &Settings,
+    ) -> Result<(), Failure> {
+        let mut files = project.files(&self.settings, settings)?;
+        for module in modules {
+            // Against the inputs alone: a folder may hold a module and a link to it.
+            files.clone().add(Role::Output, module)?;
+        }
+        files.add_all(Role::Input, modules)?;
+        match &self.report {
+            Some(report) if modules.len() > 1 => {
+                let reports = modules.iter().map(|it| report_path(report, it, modules));
+                files.add_all(Role::Report, reports)
+            }
+            report => files.add_all(Role::Report, report),
+        }
     }
 }
 
@@ -55,6 +78,7 @@ pub(crate) fn optimize(
     flags: &CommonFlags,
     console: &Console,
 ) -> Result<Vec<Written>, Failure> {
+    flags.check_files(modules, project, settings)?;
     attempt_all(modules.iter().map(|path| {
         let mut input = Input::read(path)?;
         let cache = Cache::in_place(project.target_dir(), path);

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Package;
-use inline_opt::adapter::{Console, PROFILING, Workspace, check_wasm_opt_arguments, shown};
+use inline_opt::adapter::{Console, Files, PROFILING, Workspace, check_wasm_opt_arguments, shown};
 use inline_opt::{Failure, SettingsFlags};
 use inline_opt_config::{Config, Settings};
 
@@ -110,6 +110,14 @@ impl Project {
             console.warning(&table.to_string());
         }
         Ok(config.settings(Some(profile)))
+    }
+
+    /// The files that `settings` come from, and the profile that they name.
+    pub fn files(&self, flags: &SettingsFlags, settings: &Settings) -> Result<Files, Failure> {
+        let mut files = Files::default();
+        self.workspace.add_files(&mut files)?;
+        flags.add_files(settings, &mut files)?;
+        Ok(files)
     }
 
     /// Refuses to skip a wasm-opt step that does more than optimize. `table` is wasm-pack's name

@@ -7,8 +7,13 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io, path};
 
 use inline_opt_config::Settings;
+use inline_opt_core::MAX_INPUT_BYTES;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+
+use crate::bounded::Bound;
+
+const BOUND: Bound = Bound::any(MAX_INPUT_BYTES);
 
 /// Its number is the format's version.
 const FOLDER: &str = "inline-opt/cache-1";
@@ -89,11 +94,11 @@ impl Cache {
     }
 
     fn record(&self) -> Option<Record> {
-        serde_json::from_slice(&fs::read(self.folder.join(RECORD)).ok()?).ok()
+        serde_json::from_slice(&BOUND.read_regular(&self.folder.join(RECORD)).ok()?).ok()
     }
 
     fn read(&self, name: &str, expected: &str) -> Option<Vec<u8>> {
-        let bytes = fs::read(self.folder.join(name)).ok()?;
+        let bytes = BOUND.read_regular(&self.folder.join(name)).ok()?;
         (digest(&bytes) == expected).then_some(bytes)
     }
 }

@@ -14,6 +14,7 @@ use crate::{Failure, read_settings_file};
 pub(super) struct CargoConfig {
     /// The strongest first: configuration files from cargo's folder outwards, then the manifest.
     files: Vec<File>,
+    pub paths: Vec<PathBuf>,
 }
 
 #[derive(Default, Deserialize)]
@@ -69,7 +70,7 @@ impl CargoConfig {
                 .map_err(|error| Failure::WrongCall(format!("{}: {error}", path.display())))
         });
         let files = files.collect::<Result<_, _>>()?;
-        Ok(Self { files })
+        Ok(Self { files, paths })
     }
 
     /// The value of `build.target`.

@@ -1,6 +1,5 @@
 //! Takes one module from its bytes to its file.
 
-use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
@@ -9,10 +8,11 @@ use inline_opt_config::Settings;
 
 use super::cache::Recipe;
 use super::sections::{self, NAME_SECTION, TOOL_SECTIONS};
-use super::{Cache, Console, Written, create_folder_of, shown};
+use super::{Cache, Console, Written, create_folder_of, holds, shown};
 use crate::optimize::optimize_silently;
 use crate::{Failure, Input, Output, ReportFile, RunFlags, SourceMap, Summary};
 
+/// Its files must have been added to a [`Files`](super::Files).
 pub struct Job<'a> {
     pub input: &'a Input,
     pub output: &'a Path,
@@ -81,7 +81,7 @@ impl Job<'_> {
     ) -> Result<Written, Failure> {
         let written = self.conclude(wasm, warnings, console);
         // A needless write would wake whatever watches the file.
-        if !fs::read(self.output).is_ok_and(|present| present == wasm) {
+        if !holds(self.output, wasm) {
             Output::new(self.output)?.write(wasm)?;
         }
         if !self.run.quiet {
@@ -102,14 +102,7 @@ impl Job<'_> {
             return Ok(None);
         };
         create_folder_of(path)?;
-        let file = ReportFile::new(path)?;
-        if file.replaces(self.output) || file.replaces(Path::new(&self.input.name)) {
-            return Err(Failure::WrongCall(format!(
-                "--report {}: that is the module's file; give the report its own",
-                path.display()
-            )));
-        }
-        Ok(Some(file))
+        ReportFile::new(path).map(Some)
     }
 
     fn conclude(&self, wasm: &[u8], warnings: &[String], console: &Console) -> Written {

@@ -11,6 +11,8 @@ mod paths;
 pub mod sections;
 mod workspace;
 
+pub use crate::bounded::holds;
+pub use crate::files::{Files, Role};
 pub use crate::wasm_opt::check_wasm_opt_arguments;
 pub use cache::Cache;
 pub use console::{Console, Finished, parse_arguments};

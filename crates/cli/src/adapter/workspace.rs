@@ -10,7 +10,7 @@ use globset::Glob;
 use inline_opt_config::Config;
 
 use super::cargo_config::CargoConfig;
-use super::shown;
+use super::{Files, Role, shown};
 use crate::{Failure, read_settings_file};
 
 /// wasm-pack's name for a release build that keeps its names. Cargo need not know it.
@@ -57,6 +57,14 @@ impl Workspace {
 
     pub fn root_manifest(&self) -> PathBuf {
         root_manifest(&self.metadata)
+    }
+
+    /// Adds the manifests, the lockfile and cargo's configuration.
+    pub fn add_files(&self, files: &mut Files) -> Result<(), Failure> {
+        let manifests = self.metadata.packages.iter().map(|it| &it.manifest_path);
+        files.add_all(Role::Settings, manifests)?;
+        files.add_all(Role::Settings, &self.cargo_config.paths)?;
+        files.add(Role::Settings, &self.root_manifest().with_extension("lock"))
     }
 
     /// `None` for the manifest of a virtual workspace.

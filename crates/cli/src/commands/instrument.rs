@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use indicatif::HumanCount;
 
+use crate::files::{Files, Role};
 use crate::{Failure, Input, Output, profile, terminal};
 
 #[derive(clap::Args)]
@@ -22,6 +23,9 @@ pub struct Command {
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
         let output = Output::new(&self.output)?;
+        let mut files = Files::default();
+        files.add(Role::Input, &self.input)?;
+        files.add(Role::Instrumented, &self.output)?;
         let input = Input::read(&self.input)?;
         let instrumented = profile::instrument(&input)?;
         output.write(&instrumented)?;

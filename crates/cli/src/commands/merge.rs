@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use inline_opt_core::Profile;
 
+use crate::files::resolve;
+use crate::output::is_stdout;
 use crate::profile::{ProfileFile, read};
 use crate::{Failure, terminal};
 
@@ -22,9 +24,22 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
-        let file = ProfileFile::new(&self.output, false)?;
+        // Adding the others to it keeps what is recorded there in the meantime.
+        let output = resolve(&self.output);
+        let is_output =
+            |path: &PathBuf| resolve(path) == output && !is_stdout(&self.output) && path.is_file();
+        let in_place = self.inputs.iter().position(is_output);
+        let file = match in_place {
+            Some(index) => {
+                // Its faults are an input's, with no advice on `--fresh`.
+                read(&self.inputs[index])?;
+                ProfileFile::new(&self.output, true)?
+            }
+            None => ProfileFile::overwriting(&self.output)?,
+        };
         let mut sum = Profile::default();
-        for path in &self.inputs {
+        let others = (self.inputs.iter().enumerate()).filter(|&(index, _)| Some(index) != in_place);
+        for (_, path) in others {
             sum.merge(read(path)?).map_err(|error| {
                 Failure::Job(format!("cannot add {} to the sum: {error}", path.display()))
             })?;

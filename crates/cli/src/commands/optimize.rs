@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use crate::files::{Files, Role};
 use crate::{
     Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, SourceMap, Summary, optimize,
     verify,
@@ -36,9 +37,14 @@ impl Command {
         }
         let settings = self.settings.settings()?;
         let output = Output::new(&self.output)?;
-        let report = self.report_file()?;
+        let report = self.report.as_deref().map(ReportFile::new).transpose()?;
+        let mut files = Files::default();
+        files.add(Role::Input, &self.input)?;
+        self.settings.add_files(&settings, &mut files)?;
+        files.add(Role::Output, &self.output)?;
+        files.add_all(Role::Report, &self.report)?;
         let input = Input::read(&self.input)?;
-        let map = SourceMap::find(&input, &self.input, &self.output, &settings)?;
+        let map = SourceMap::find_among(&mut files, &input, &self.input, &self.output, &settings)?;
         let optimized = optimize(&input, &map, &settings, &self.run, report.as_ref())?;
         let time = started.elapsed();
         let verified = match self.verify {
@@ -52,19 +58,5 @@ impl Command {
             }
         }
         verified
-    }
-
-    fn report_file(&self) -> Result<Option<ReportFile>, Failure> {
-        let Some(path) = &self.report else {
-            return Ok(None);
-        };
-        let file = ReportFile::new(path)?;
-        if file.replaces(&self.input) || file.replaces(&self.output) {
-            return Err(Failure::WrongCall(format!(
-                "--report {}: that is the module's file; give the report its own",
-                path.display()
-            )));
-        }
-        Ok(Some(file))
     }
 }

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use crate::files::{Files, Role};
 use crate::profile::{ProfileFile, record};
 use crate::{Failure, terminal};
 
@@ -11,7 +12,7 @@ pub struct Command {
     /// The profile; this run is added to the ones that it has
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Replace FILE instead
+    /// Drop the runs that FILE has now
     #[arg(long)]
     fresh: bool,
     /// Print only warnings and errors
@@ -24,6 +25,11 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
+        if self.fresh {
+            let mut files = Files::default();
+            files.add_command(&self.command)?;
+            files.add(Role::OutputProfile, &self.output)?;
+        }
         let file = ProfileFile::new(&self.output, !self.fresh)?;
         let recording = record(&self.command[0], &self.command[1..], &[])?;
         recording.warning().inspect(|it| terminal::warning(it));

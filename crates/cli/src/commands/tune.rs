@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::files::{Files, Role};
 use crate::{Failure, Input, RunFlags, SettingsFlags, TuneFlags, TunedFile, tune, tuning_config};
 
 #[derive(clap::Args)]
@@ -25,6 +26,10 @@ impl Command {
     pub fn run(self) -> Result<(), Failure> {
         let config = self.settings.laid_over(tuning_config())?;
         let start = config.settings(self.settings.profile.as_deref());
+        let mut files = Files::default();
+        files.add(Role::Input, &self.input)?;
+        self.settings.add_files(&start, &mut files)?;
+        files.add(Role::Tuned, &self.output)?;
         let file = TunedFile::new(&self.output)?;
         let input = Input::read(&self.input)?;
         tune(&input, &start, &self.search, &self.run, &file).map(drop)

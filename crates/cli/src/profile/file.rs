@@ -1,47 +1,97 @@
 //! Profiles as files.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
 use inline_opt_core::{Profile, ProfileError, Settings};
 
-use crate::{Failure, Output};
+use super::sharing::{Journal, Lock};
+use crate::bounded::Bound;
+use crate::files::{Role, check_replaceable, resolve};
+use crate::{Failure, Output, terminal};
+
+const BOUND: Bound = Bound {
+    max_bytes: Profile::MAX_BYTES,
+    can_start: starts_profile,
+};
 
 /// Where a profile goes. Open it before the run, so that a wrong path fails at once.
+///
+/// Any number of processes may have one file open, and none loses another's counts.
 #[derive(Debug)]
 pub struct ProfileFile {
     path: PathBuf,
     output: Output,
-    keeps_runs: bool,
+    keeps: Keeps,
+}
+
+/// Which counts a write keeps, besides its own.
+#[derive(Debug)]
+enum Keeps {
+    All,
+    /// Those saved since the file was opened.
+    Later(Journal),
+    None,
 }
 
 impl ProfileFile {
-    /// With `keeps_runs`, a profile that is there already is added to, and any other file is refused.
+    /// With `keeps_runs`, a profile that is there already is added to. Otherwise the counts that it
+    /// has now are dropped. A file of another kind is refused.
     pub fn new(path: &Path, keeps_runs: bool) -> Result<Self, Failure> {
-        let file = Self {
-            path: path.to_owned(),
-            output: Output::new(path)?,
-            keeps_runs,
-        };
-        file.earlier()?;
+        let mut file = Self::overwriting(path)?;
+        if let Some(lock) = file.lock()? {
+            file.keeps = match keeps_runs {
+                true => Keeps::All,
+                false => Keeps::Later(lock.start_journal().map_err(|it| file.cannot_write(it))?),
+            };
+        }
+        file.kept()?;
         Ok(file)
     }
 
+    /// For a file that is to hold just what is written.
+    pub(crate) fn overwriting(path: &Path) -> Result<Self, Failure> {
+        check_replaceable(Role::OutputProfile, path)?;
+        Ok(Self {
+            path: path.to_owned(),
+            output: Output::new(path)?,
+            keeps: Keeps::None,
+        })
+    }
+
     /// Returns a line that says what the file holds now.
-    pub fn write(&self, runs: &Profile) -> Result<String, Failure> {
+    pub fn write(self, runs: &Profile) -> Result<String, Failure> {
+        let lock = self.lock()?;
+        // The run may have put something else there.
+        check_replaceable(Role::OutputProfile, &self.path)?;
+        let kept = self.kept()?;
+        let addition = match (&kept, &self.keeps) {
+            (None, _) => "",
+            (_, Keeps::All) => ", with its earlier runs",
+            _ => ", with the runs that ended meanwhile",
+        };
+        let mut profile = kept.unwrap_or_default();
+        profile
+            .merge(runs.clone())
+            .map_err(|it| self.cannot_write(it))?;
+        let bytes = profile.to_bytes();
+        if bytes.len() > Profile::MAX_BYTES {
+            return Err(self.cannot_write(ProfileError::TooLarge));
+        }
+        self.output.write(&bytes)?;
+
         let name = self.output.name();
-        let earlier = self.earlier()?;
-        let addition = earlier.as_ref().map_or("", |_| ", with its earlier runs");
-        let mut profile = earlier.unwrap_or_default();
-        let bytes = profile.merge(runs.clone()).map(|()| profile.to_bytes());
-        let bytes = bytes.and_then(|bytes| match bytes.len() > Profile::MAX_BYTES {
-            true => Err(ProfileError::TooLarge),
-            false => Ok(bytes),
-        });
-        let cannot_write = |error| Failure::Job(format!("cannot write {name}: {error}"));
-        self.output.write(&bytes.map_err(cannot_write)?)?;
+        let is_a_run = !matches!(self.keeps, Keeps::None);
+        // Our own journal ends here.
+        drop(self.keeps);
+        if let Some(lock) = lock.filter(|_| is_a_run)
+            && let Err(error) = lock.add_to_journals(&runs.to_bytes())
+        {
+            terminal::warning(&format!(
+                "a run that is about to replace {name} may drop these counts: {error}"
+            ));
+        }
         let builds = match profile.builds() {
             1 => String::new(),
             builds => format!(" in {builds} different builds"),
@@ -54,38 +104,69 @@ impl ProfileFile {
         ))
     }
 
-    fn earlier(&self) -> Result<Option<Profile>, Failure> {
-        let has_contents = self.path.metadata().is_ok_and(|it| it.len() > 0);
-        let is_added_to = self.keeps_runs && has_contents && self.output.replaces(&self.path);
-        let earlier = is_added_to.then(|| read(&self.path)).transpose();
-        earlier.map_err(|failure| Failure::Job(format!("{failure}. `--fresh` replaces the file")))
+    /// `None` for a stream.
+    fn lock(&self) -> Result<Option<Lock>, Failure> {
+        let lock = self
+            .output
+            .is_file()
+            .then(|| Lock::take(&resolve(&self.path)));
+        lock.transpose().map_err(|it| self.cannot_write(it))
+    }
+
+    fn kept(&self) -> Result<Option<Profile>, Failure> {
+        let read_any = |path: &Path| {
+            let has_contents = path.metadata().is_ok_and(|it| it.len() > 0);
+            has_contents.then(|| read(path)).transpose()
+        };
+        match &self.keeps {
+            Keeps::All => read_any(&self.path)
+                .map_err(|failure| Failure::Job(format!("{failure}. `--fresh` replaces the file"))),
+            Keeps::Later(journal) => read_any(&journal.counts()),
+            Keeps::None => Ok(None),
+        }
+    }
+
+    fn cannot_write(&self, error: impl std::error::Error) -> Failure {
+        Failure::Job(format!("cannot write {}: {error}", self.output.name()))
     }
 }
 
 pub fn read(path: &Path) -> Result<Profile, Failure> {
-    let name = path.display();
-    let bytes = read_bytes(path)
-        .map_err(|error| Failure::Job(format!("cannot read the profile {name}: {error}")))?;
-    Profile::from_bytes(&bytes)
-        .map_err(|error| Failure::Job(format!("cannot use the profile {name}: {error}")))
+    let bytes = read_bytes(path, Failure::Job)?;
+    Profile::from_bytes(&bytes).map_err(|error| cannot_use(path, &error))
 }
 
 /// Reads the profile that the settings name into them, unless they have one.
 pub fn supply(settings: &mut Settings) -> Result<(), Failure> {
     if let (Some(path), None) = (&settings.pgo, &settings.pgo_bytes) {
-        let bytes = read_bytes(path).map_err(|error| {
-            let path = path.display();
-            Failure::WrongCall(format!("cannot read the profile {path}: {error}"))
-        })?;
-        settings.pgo_bytes = Some(bytes.into());
+        settings.pgo_bytes = Some(read_bytes(path, Failure::WrongCall)?.into());
     }
     Ok(())
 }
 
-/// Stops just past the limit, which is enough for the core to refuse it.
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut file = File::open(path)?.take(Profile::MAX_BYTES as u64 + 1);
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
+/// Whether a profile, whole or damaged, can start with these bytes.
+pub(crate) fn starts_profile(head: &[u8]) -> bool {
+    let first_word = &head[..head.len().min(8)];
+    !matches!(
+        Profile::from_bytes(first_word),
+        Err(ProfileError::NotAProfile)
+    )
+}
+
+fn read_bytes(path: &Path, unreadable: fn(String) -> Failure) -> Result<Vec<u8>, Failure> {
+    let cannot_read = |error: io::Error| {
+        unreadable(format!(
+            "cannot read the profile {}: {error}",
+            path.display()
+        ))
+    };
+    let bytes = BOUND.read(path).map_err(cannot_read)?;
+    bytes.ok_or_else(|| cannot_use(path, &ProfileError::TooLarge))
+}
+
+fn cannot_use(path: &Path, error: &ProfileError) -> Failure {
+    Failure::Job(format!(
+        "cannot use the profile {}: {error}",
+        path.display()
+    ))
 }

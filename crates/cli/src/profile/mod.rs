@@ -2,7 +2,9 @@
 
 mod file;
 mod record;
+mod sharing;
 
+pub(crate) use file::starts_profile;
 pub use file::{ProfileFile, read, supply};
 pub use record::{Recording, record};
 

@@ -3,14 +3,16 @@
 mod html;
 mod text;
 
-use std::fs;
 use std::path::Path;
 
 use inline_opt_core::Optimized;
 use inline_opt_report::json;
 
+use crate::bounded::Bound;
 use crate::terminal::printable;
 use crate::{Failure, Input, Output, compression};
+
+const BOUND: Bound = Bound::json_object(1 << 30);
 
 /// Where a report goes. Open it before the work, so that a wrong path fails at once.
 #[derive(Debug)]
@@ -38,10 +40,6 @@ impl ReportFile {
     /// Checks only the extension, for a file whose folder is yet to be made.
     pub fn check_name(path: &Path) -> Result<(), Failure> {
         Format::of(path).map(drop)
-    }
-
-    pub(crate) fn replaces(&self, path: &Path) -> bool {
-        self.output.replaces(path)
     }
 
     pub(crate) fn write(&self, input: &Input, optimized: &Optimized) -> Result<(), Failure> {
@@ -77,7 +75,10 @@ impl Format {
 /// Reads a JSON report back.
 pub(crate) fn read(path: &Path) -> Result<json::Saved, Failure> {
     let name = path.display();
-    let bytes =
-        fs::read(path).map_err(|error| Failure::Job(format!("cannot read {name}: {error}")))?;
+    let cannot_read = |cause: String| Failure::Job(format!("cannot read {name}: {cause}"));
+    let bytes = BOUND
+        .read(path)
+        .map_err(|error| cannot_read(error.to_string()))?;
+    let bytes = bytes.ok_or_else(|| cannot_read(BOUND.excess()))?;
     json::parse(&bytes).map_err(|problem| Failure::Job(format!("{name}: {}", printable(&problem))))
 }

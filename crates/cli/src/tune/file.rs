@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io, iter};
 
+use inline_opt_config::MAX_FILE_BYTES;
 use inline_opt_core::{Error, Settings};
 
+use crate::bounded::Bound;
 use crate::{Failure, Output};
 
 /// Opens the file, and marks it as one that the next search may replace.
@@ -22,11 +24,14 @@ impl TunedFile {
     pub fn new(path: &Path) -> Result<Self, Failure> {
         let output = Output::for_text(path)?;
         // A slip such as `-o Cargo.toml` must not cost the user a file.
-        if output.replaces(path) && path.exists() {
+        if output.is_file() && path.exists() {
             let name = output.name();
-            let earlier = fs::read(path)
+            let earlier = Bound::any(MAX_FILE_BYTES)
+                .read(path)
                 .map_err(|error| Failure::Job(format!("cannot read {name}: {error}")))?;
-            if !earlier.is_empty() && !String::from_utf8_lossy(&earlier).contains(HEADING) {
+            let is_ours =
+                |it: Vec<u8>| it.is_empty() || String::from_utf8_lossy(&it).contains(HEADING);
+            if !earlier.is_some_and(is_ours) {
                 return Err(Failure::WrongCall(format!(
                     "{name} exists, and `tune` did not write it; give the tuned settings a file of their own"
                 )));

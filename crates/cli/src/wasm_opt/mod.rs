@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use inline_opt_config::Config;
 use wasmparser::{Validator, WasmFeatures};
 
-use crate::adapter::{Console, Job, parse_arguments, sections};
+use crate::adapter::{Console, Files, Job, Role, parse_arguments, sections};
 use crate::{Failure, Input, Outcome, Output, RunFlags, SettingsFlags, Written, terminal};
 use arguments::Arguments;
 use project::Project;
@@ -94,9 +94,14 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
     for warning in &args.warnings {
         console.warning(warning);
     }
+    let mut files = Files::default();
+    files.add(Role::Input, input_path)?;
     let mut input = Input::read(input_path)?;
     let size_before = input.wasm.len();
     let Some(preset) = args.preset().or(own.settings.preset.as_deref()) else {
+        files.add_all(Role::Settings, &own.settings.config)?;
+        files.add_all(Role::InputProfile, &own.settings.pgo)?;
+        files.add(Role::Output, output)?;
         return copy(input, output, &args);
     };
 
@@ -113,12 +118,17 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
     if own.settings.profile.is_some() && !project.knows(profile) {
         config.check_profile(profile)?;
     }
+    let settings = config.settings(Some(profile));
+    project.add_files(&mut files)?;
+    own.settings.add_files(&settings, &mut files)?;
+    files.add(Role::Output, output)?;
+    files.add_all(Role::Report, &own.report)?;
 
     sections::remove(&mut input.wasm, |name| args.drops_section(name));
     let job = Job {
         input: &input,
         output,
-        settings: &config.settings(Some(profile)),
+        settings: &settings,
         run: &own.run,
         report: own.report.as_deref(),
         cache: None,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::Package;
 use inline_opt_config::Config;
 
-use crate::adapter::{Workspace, shown};
+use crate::adapter::{Files, Role, Workspace, shown};
 use crate::{Failure, read_settings_file};
 
 const MANIFEST: &str = "Cargo.toml";
@@ -46,6 +46,14 @@ impl Project {
                 workspace.add_settings(config, package.as_deref(), profile)
             }
             Self::File(path) => Ok(config.add_file(&shown(path), &read_settings_file(path)?)?),
+            Self::None => Ok(()),
+        }
+    }
+
+    pub fn add_files(&self, files: &mut Files) -> Result<(), Failure> {
+        match self {
+            Self::Cargo(workspace, _) => workspace.add_files(files),
+            Self::File(path) => files.add(Role::Settings, path),
             Self::None => Ok(()),
         }
     }

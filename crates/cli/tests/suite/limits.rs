@@ -100,6 +100,8 @@ fn the_size_of_a_file() {
     );
     let said = sandbox.run("in.wasm -o out.wasm --pgo huge", 1);
     assert_says(&said, "larger than 268435456 bytes");
+    let said = sandbox.run("compare huge huge", 1);
+    assert_says(&said, "larger than 1073741824 bytes");
     sandbox.write("full.toml", "#".repeat(4 << 20));
     sandbox.run("in.wasm -o out.wasm --config full.toml", 0);
 }
@@ -110,6 +112,11 @@ fn the_words_of_a_text() {
     sandbox.write("long.wat", function(5_000_000, "local.get 0"));
     assert_says(
         &sandbox.run("long.wat -o out.wasm", 1),
+        "more than 5000000 words",
+    );
+    sandbox.write("dense.wat", format!("(func{})", "(nop)".repeat(5_000_000)));
+    assert_says(
+        &sandbox.run("dense.wat -o out.wasm", 1),
         "more than 5000000 words",
     );
 }
@@ -125,4 +132,20 @@ fn globs() {
     let longest = "?*".repeat(8192);
     assert_says(&run(format!("'{longest}'"), 0), "matches no function");
     assert_says(&run(format!("'{longest}?'"), 2), "the limit of 16384 bytes");
+}
+
+#[test]
+fn every_glob_that_matches_nothing_is_named_and_the_first_get_advice() {
+    let sandbox = Sandbox::new();
+    let globs = each(3000, |number| format!("'*absent{number}*',"));
+    sandbox.write("inline.toml", format!("never = [{globs} '*{{crem,x}}e?t']"));
+    let said = sandbox.run("in.wasm -o out.wasm --config inline.toml --threads 2000", 0);
+    assert_eq!(said.matches("matches no function").count(), 3000);
+    assert_eq!(said.matches("the nearest names").count(), 10);
+    assert_eq!(
+        sandbox.read("out.wasm"),
+        sandbox.optimized("--set never=['increment']")
+    );
+    assert_ne!(sandbox.read("out.wasm"), sandbox.optimized(""));
+    assert_eq!(sandbox.execute("out.wasm"), "42");
 }

@@ -2,8 +2,11 @@
 
 mod bad_input;
 mod bisect;
+mod clashes;
 mod compare;
 mod components;
+#[cfg(unix)]
+mod endless;
 mod explain;
 mod files;
 #[cfg(unix)]
@@ -17,6 +20,7 @@ mod sandbox;
 mod schema;
 mod settings;
 mod settings_schema;
+mod shared_profile;
 mod side_modules;
 mod source_maps;
 mod tune;

@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::sandbox::{Sandbox, assert_says};
 
 /// Each `run()` makes three calls.
-const LOAD: &str = r#"
+pub const LOAD: &str = r#"
     import fs from "node:fs";
     import { Worker, isMainThread, parentPort } from "node:worker_threads";
     const bytes = fs.readFileSync("counting.wasm");
@@ -15,7 +15,7 @@ const LOAD: &str = r#"
     const spawn = () => new Worker(new URL(import.meta.url));
 "#;
 
-fn instrumented(sandbox: Sandbox) -> Sandbox {
+pub fn instrumented(sandbox: Sandbox) -> Sandbox {
     sandbox.run("instrument in.wasm -o counting.wasm", 0);
     sandbox
 }

@@ -131,7 +131,11 @@ fn a_name_that_cannot_be_used_is_refused_before_anything_is_written() {
         ("-o out.wasm --report r.csv", 2, "in .txt, .json or .html"),
         ("-o out.wasm --report r", 2, "in .txt, .json or .html"),
         ("-o out.wasm --report absent/r.txt", 1, "does not exist"),
-        ("-o r.json --report ./r.json", 2, "the module's file"),
+        (
+            "-o r.json --report ./r.json",
+            2,
+            "would replace the output module",
+        ),
     ] {
         assert_says(&sandbox.run(&format!("in.wasm {flags}"), status), words);
         assert_eq!(sandbox.file_names(), ["in.wasm"]);

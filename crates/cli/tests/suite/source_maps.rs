@@ -200,7 +200,39 @@ fn the_map_of_an_input_that_stays_is_not_replaced() {
     fs::rename(sandbox.path("in.wasm"), sandbox.path("old.wasm")).unwrap();
     assert_says(
         &sandbox.run("old.wasm -o in.wasm", 2),
-        "would replace in.wasm.map",
+        "would replace the input's source map in.wasm.map",
     );
     assert_eq!(sandbox.read("in.wasm.map"), map);
+}
+
+#[test]
+fn no_other_output_replaces_a_map() {
+    let sandbox = sandbox("map.json");
+    fs::rename(sandbox.path("in.wasm.map"), sandbox.path("map.json")).unwrap();
+    let map = sandbox.read("map.json");
+    for flags in [
+        "-o map.json",
+        "-o map.json --set debug=strip",
+        "-o out.wasm --report map.json",
+        "-o in.wasm --report map.json",
+    ] {
+        let said = sandbox.run(&format!("in.wasm {flags}"), 2);
+        assert_says(&said, "would replace the input's source map map.json");
+    }
+    sandbox.write("out.wasm.map", "rounds = 1");
+    assert_says(
+        &sandbox.run("in.wasm -o out.wasm --config out.wasm.map", 2),
+        "the new source map out.wasm.map would replace the settings file",
+    );
+    assert_eq!(sandbox.read("map.json"), map);
+}
+
+#[test]
+fn a_map_past_the_limit_is_dropped() {
+    let sandbox = sandbox("huge.map");
+    let sparse = fs::File::create(sandbox.path("huge.map")).unwrap();
+    sparse.set_len((512 << 20) + 1).unwrap();
+    let said = sandbox.run("in.wasm -o out.wasm", 0);
+    assert_says(&said, "larger than 536870912 bytes");
+    assert!(!names_a_map(&sandbox.read("out.wasm")));
 }

@@ -193,12 +193,12 @@ fn wrong_calls_are_refused_and_no_file_is_lost() {
         "size, gzip, brotli",
     );
     sandbox.write("Cargo.toml", "[package]");
-    for name in ["Cargo.toml", "in.wasm"] {
+    for (name, words) in [
+        ("Cargo.toml", "`tune` did not write it"),
+        ("in.wasm", "would replace the input module"),
+    ] {
         let earlier = sandbox.read(name);
-        assert_says(
-            &sandbox.run(&format!("tune in.wasm -o {name}"), 2),
-            "`tune` did not write it",
-        );
+        assert_says(&sandbox.run(&format!("tune in.wasm -o {name}"), 2), words);
         assert_eq!(sandbox.read(name), earlier);
     }
     sandbox.write("in.wasm", "\0asm");

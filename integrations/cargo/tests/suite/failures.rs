@@ -72,3 +72,55 @@ fn wrong_calls_exit_with_2() {
         "cannot be used with",
     );
 }
+
+#[test]
+fn no_input_and_no_module_is_written_over() {
+    let project = Project::app("");
+    project.write("settings.txt", "rounds = 1");
+    project.write("bench.mjs", "// A benchmark");
+    project.write("old.wasm", "\0asm\x01\0\0\0");
+    project.write("dist/app.wasm", "rounds = 1");
+    let refuses = |args: &str, victim: &str, words: &str| {
+        let earlier = project.read(victim);
+        assert_says(&project.run(args, 2), words);
+        assert_eq!(project.read(victim), earlier);
+    };
+    refuses(
+        "--config settings.txt --report settings.txt",
+        "settings.txt",
+        "the report settings.txt would replace the settings file",
+    );
+    refuses(
+        "train --pgo Cargo.toml -- node",
+        "Cargo.toml",
+        "would replace the settings file",
+    );
+    refuses(
+        "train --pgo bench.mjs -- node bench.mjs",
+        "bench.mjs",
+        "would replace the command's file",
+    );
+    refuses(
+        "train --pgo old.wasm -- node",
+        "old.wasm",
+        "which is a WebAssembly module",
+    );
+    refuses(
+        "tune -o old.wasm",
+        "old.wasm",
+        "which is a WebAssembly module",
+    );
+    assert!(!project.path("target").exists());
+
+    refuses(
+        "-r --config dist/app.wasm --out-dir dist",
+        "dist/app.wasm",
+        "would replace the settings file",
+    );
+    let said = project.run("train -r --pgo new/app.wasm --out-dir new -- node", 2);
+    assert_says(
+        &said,
+        "the output module new/app.wasm would replace the input profile",
+    );
+    assert!(!project.path("new").exists());
+}

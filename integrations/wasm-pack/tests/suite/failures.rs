@@ -93,3 +93,32 @@ fn mistakes_show_before_the_build() {
         assert!(!project.path("target").exists());
     }
 }
+
+#[test]
+fn no_input_and_no_module_is_written_over() {
+    let project = Project::new("clashing", "");
+    project.write("settings.txt", "rounds = 1");
+    project.write("module.json", EMPTY_MODULE);
+    project.write("pkg/a.wasm", EMPTY_MODULE);
+    for command in [
+        "wasm-pack-inline",
+        &format!("wasm-pack-inline build {NO_INSTALL}"),
+    ] {
+        for (flags, words) in [
+            (
+                "--config settings.txt --report ./settings.txt",
+                "would replace the settings file",
+            ),
+            ("--report module.json", "which is a WebAssembly module"),
+        ] {
+            assert_says(&project.run(&format!("{command} {flags}"), 2), words);
+        }
+    }
+    assert_says(
+        &project.run("wasm-pack-inline --pgo pkg/a.wasm", 2),
+        "would replace the input profile",
+    );
+    assert_eq!(project.read("settings.txt"), b"rounds = 1");
+    assert_eq!(project.read("module.json"), EMPTY_MODULE);
+    assert!(!project.path("target").exists());
+}
