@@ -6,9 +6,10 @@ import { parseArgs } from "node:util";
 import { setFlagsFromString } from "node:v8";
 import { gzipSync } from "node:zlib";
 
+import { checkClashes } from "./clashes.ts";
 import { withEngine } from "./engine.ts";
 import { OptimizeError } from "./error.ts";
-import { Failure, locate, read, write } from "./files.ts";
+import { Failure, MODULE, PROFILE, SETTINGS, read, write } from "./files.ts";
 import { printable } from "./printable.ts";
 import { encodeRequest } from "./request.ts";
 import type { Options, Report } from "./types.ts";
@@ -67,13 +68,14 @@ async function main(): Promise<void> {
   if (positionals.length !== 1 || output === undefined) {
     throw new Failure(2, "expected `inline-opt IN -o OUT`; see --help");
   }
-  await checkPaths(input, output, flags.report);
+  checkNames(input, output, flags.report);
 
   const request = encodeRequest(await readSettings(flags));
   const pgoPath = await withEngine((engine) => engine.checkSettings(request));
-  const pgo = pgoPath === undefined ? undefined : await read(pgoPath, `the profile ${pgoPath}`, 2);
+  await checkClashes({ input, output, config: flags.config, pgo: pgoPath, report: flags.report });
+  const pgo = pgoPath === undefined ? undefined : await read(pgoPath, `the profile ${pgoPath}`, PROFILE);
   const name = input === "-" ? "<stdin>" : input;
-  const bytes = await read(input, name, 1);
+  const bytes = await read(input, name, MODULE);
   const [wasm, json] = await withEngine((engine) => {
     const run = engine.optimize(bytes, request, pgo, flags.report !== undefined);
     return [run.wasm(), run.report(name)] as const;
@@ -89,7 +91,7 @@ async function main(): Promise<void> {
   if (!flags.quiet) say(summary(output === "-" ? "<stdout>" : output, bytes.length, wasm, report));
 }
 
-async function checkPaths(input: string, output: string, report?: string): Promise<void> {
+function checkNames(input: string, output: string, report?: string): void {
   const refuse = (message: string) => {
     throw new Failure(2, message);
   };
@@ -100,9 +102,6 @@ async function checkPaths(input: string, output: string, report?: string): Promi
   }
   if (report === undefined) return;
   if (!/\.json$/i.test(report)) refuse(`--report ${report}: the npm package writes only .json reports`);
-  if ([await locate(input), await locate(output)].includes(await locate(report))) {
-    refuse(`--report ${report}: that is the module's file; give the report its own`);
-  }
 }
 
 async function readSettings({ config = [], preset, profile, pgo, set = [] }: Flags): Promise<Options> {
@@ -112,7 +111,7 @@ async function readSettings({ config = [], preset, profile, pgo, set = [] }: Fla
   const readFile = async (path: string) => ({
     // The engine finds `pgo` from this name, and knows only the one separator.
     name: path.replaceAll(sep, "/"),
-    text: String(await read(path, `settings from ${path}`, 2)),
+    text: String(await read(path, `settings from ${path}`, SETTINGS)),
   });
   return {
     config: await Promise.all(config.map(readFile)),

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, readdirSync, statSync } from "node:fs";
+import { linkSync, mkdirSync, readFileSync, readdirSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -54,6 +54,51 @@ test("a failure has the native message and status, and leaves the earlier output
   assert.equal(spawnSync(bin, [module, "--fast"], inScratch).status, 2);
   assert.equal(String(read("kept.wasm")), "earlier");
   assert.deepEqual(readdirSync(scratch), files);
+});
+
+test("it writes over no input and no file of another kind, and says so as the native binary does", () => {
+  const files = {
+    "settings.json": "pgo = 'named.profile'",
+    "named.profile": "\0iop",
+    "module.json": readFileSync(program()),
+    "text.json": ";; A comment\n(module)",
+  };
+  for (const [name, contents] of Object.entries(files)) save(name, contents);
+  symlinkSync("settings.json", join(scratch, "soft"));
+  symlinkSync("new.wasm", join(scratch, "dangling.json"));
+  linkSync(join(scratch, "settings.json"), join(scratch, "hard"));
+  for (const line of [
+    "--pgo named.profile -o ./named.profile",
+    "--config settings.json -o named.profile",
+    "--config settings.json -o soft",
+    "--config settings.json -o hard",
+    "--config soft -o new.wasm --report settings.json",
+    "-o new.wasm --report dangling.json",
+    "-o new.wasm --report module.json",
+    "-o new.wasm --report text.json",
+    "-o named.profile",
+  ]) {
+    const call = ["program.wasm", ...line.split(" ")];
+    const [ours, native] = [spawnSync(bin, call, inScratch), runNative(...call)];
+    assert.match(ours.stderr, /would replace/);
+    assert.deepEqual([ours.status, ours.stderr], [2, native.stderr]);
+  }
+  for (const [name, contents] of Object.entries(files)) assertSameBytes(read(name), Buffer.from(contents));
+});
+
+test("it refuses an input that is endless or past its limit", () => {
+  truncateSync(save("huge", "\0asm"), 2 ** 30 + 1);
+  for (const [args, status, words] of [
+    [["/dev/zero"], 1, /not a WebAssembly module/],
+    [["huge"], 1, /larger than 1073741824 bytes/],
+    [[program(), "--pgo", "/dev/zero"], 1, /not a profile/],
+    [[program(), "--pgo", "huge"], 1, /larger than 268435456 bytes/],
+    [[program(), "--config", "/dev/zero"], 2, /larger than 4194304 bytes/],
+  ] as const) {
+    const ours = spawnSync(bin, [...args, "-o", "new.wasm"], inScratch);
+    assert.match(ours.stderr, words);
+    assert.equal(ours.status, status);
+  }
 });
 
 test("a typed program imports it by name", () => {
