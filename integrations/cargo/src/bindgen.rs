@@ -95,7 +95,11 @@ impl Glue {
             files.add(role, &module)?;
         }
         for (name, _) in &self.files {
-            let role = if is_module(name) { role } else { Role::Glue };
+            let role = match role {
+                _ if is_module(name) => role,
+                Role::Instrumented => Role::InstrumentedGlue,
+                _ => Role::Glue,
+            };
             files.add(role, &module.with_file_name(name))?;
         }
         Ok(module)

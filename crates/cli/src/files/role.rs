@@ -18,6 +18,7 @@ pub enum Role {
     OutputProfile,
     Instrumented,
     Glue,
+    InstrumentedGlue,
     Report,
     Tuned,
 }
@@ -38,8 +39,8 @@ impl Role {
             (self, other),
             (Output | Instrumented, Input)
                 | (OutputProfile, InputProfile)
-                // The command that trains may load the module from where it is deployed.
-                | (Output, Argument)
+                // The command that trains may spell out where its module is written.
+                | (Output | Instrumented | InstrumentedGlue, Argument)
                 // A search may go on from its last result. `TunedFile` protects other settings.
                 | (Tuned, Settings)
                 // Modules with a common dependency share its JavaScript snippets.
@@ -70,6 +71,7 @@ impl fmt::Display for Role {
             Self::OutputProfile => "the new profile",
             Self::Instrumented => "the instrumented module",
             Self::Glue => "wasm-bindgen's glue",
+            Self::InstrumentedGlue => "the instrumented module's glue",
             Self::Report => "the report",
             Self::Tuned => "the tuned settings",
         })

@@ -32,3 +32,14 @@ fn one_command_builds_records_and_optimizes() {
     project.write("bench/typical.profile", "damaged");
     assert_says(&project.run("--release", 1), "not a profile");
 }
+
+#[test]
+fn the_command_may_spell_out_the_instrumented_modules_path() {
+    let project = Project::app("");
+    project.write("bench.mjs", BENCH);
+    let train = "train --release -- node bench.mjs target/inline-opt/instrumented/app.wasm 0";
+    for _ in 0..2 {
+        assert_says(&project.run(train, 0), "app.profile: 30 calls");
+    }
+    assert_eq!(project.execute(OPTIMIZED), "42");
+}
