@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use indicatif::HumanCount;
-use inline_opt_core::{Decision, Optimized, ProfileMatch, Reason, Settings, Variables};
+use inline_opt_core::{
+    Decision, Optimized, ProfileMatch, Reason, Settings, StackAssumptions, Variables,
+};
 
 use crate::compression::gzip_size;
 use crate::{Output, terminal};
@@ -18,6 +20,7 @@ pub struct Summary {
     debug_bytes: usize,
     variables: Variables,
     calls_inlined: usize,
+    shadow_stack: StackAssumptions,
     time: Duration,
     profile: Option<ProfileMatch>,
     bisection: Option<String>,
@@ -41,6 +44,7 @@ impl Summary {
             debug_bytes: optimized.report.debug_bytes,
             variables: optimized.report.variables,
             calls_inlined: optimized.report.calls_inlined,
+            shadow_stack: optimized.report.shadow_stack.clone(),
             time,
             profile: optimized.report.profile,
             bisection: settings
@@ -73,6 +77,7 @@ impl Summary {
             },
             self.time.as_secs_f64(),
         )];
+        lines.push(format!("  shadow stack: {}", self.shadow_stack));
         if self.name_bytes > 0 {
             lines.push(format!(
                 "  names take {} bytes ({:.1}%); `--set names=strip` removes them",
@@ -151,6 +156,7 @@ mod tests {
             debug_bytes: 7_500,
             variables,
             calls_inlined: 1_234,
+            shadow_stack: StackAssumptions::Vouched,
             time: Duration::from_millis(420),
             profile: None,
             bisection: None,
@@ -159,6 +165,7 @@ mod tests {
             summary.lines(),
             [
                 "app.wasm: 20,000 -> 15,000 bytes (-25.0%), 6,100 with gzip; 1,234 calls inlined in 0.42 s",
+                "  shadow stack: assumptions used, as `shadow-stack = \"assume\"` asks",
                 "  names take 1,500 bytes (10.0%); `--set names=strip` removes them",
                 "  DWARF takes 7,500 bytes (50.0%); `--set debug=strip` removes it",
                 "  1,850 of the 2,000 variables whose values survive have a location (92.5%); 100 more were optimized away",

@@ -58,8 +58,11 @@ pub(crate) const HINT_CONFLICTS: &[(&str, HintConflict)] = &[
     ("drop", HintConflict::Drop),
     ("separate", HintConflict::Separate),
 ];
-pub(crate) const SHADOW_STACKS: &[(&str, ShadowStack)] =
-    &[("auto", ShadowStack::Auto), ("off", ShadowStack::Off)];
+pub(crate) const SHADOW_STACKS: &[(&str, ShadowStack)] = &[
+    ("auto", ShadowStack::Auto),
+    ("assume", ShadowStack::Assume),
+    ("off", ShadowStack::Off),
+];
 pub(crate) const UNUSED_IMPORTS: &[(&str, UnusedImports)] = &[
     ("keep", UnusedImports::Keep),
     ("remove", UnusedImports::Remove),

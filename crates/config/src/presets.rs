@@ -35,6 +35,7 @@ impl Settings {
             rules: Vec::new(),
             hint_conflict: HintConflict::KeepFirst,
             shadow_stack: ShadowStack::Auto,
+            built_from_rust: false,
             unused_imports: UnusedImports::Keep,
             names: Names::Keep,
             debug: DebugInfo::Keep,

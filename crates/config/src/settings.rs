@@ -55,6 +55,9 @@ pub struct Settings {
     /// The profile itself. Neither this crate nor the core reads files, so the caller puts it here.
     pub pgo_bytes: Option<Arc<[u8]>>,
     pub shadow_stack: ShadowStack,
+    /// The caller ran the build, and linked nothing but Rust. No key sets this. It is the evidence
+    /// for [`ShadowStack::Auto`] where the `producers` section was stripped.
+    pub built_from_rust: bool,
     pub unused_imports: UnusedImports,
     pub names: Names,
     /// DWARF and source maps.
@@ -144,7 +147,10 @@ pub enum HintConflict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ShadowStack {
+    /// Only on evidence that rustc alone compiled the module, and never under the `size` preset.
     Auto,
+    /// The user vouches for the module.
+    Assume,
     Off,
 }
 

@@ -55,6 +55,7 @@ impl Settings {
             rules: _,
             hint_conflict,
             shadow_stack,
+            built_from_rust: _,
             unused_imports,
             names,
             debug,

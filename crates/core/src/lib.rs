@@ -24,6 +24,8 @@ mod program;
 mod report;
 mod shrink;
 mod simplify;
+mod stack;
+mod stack_assumptions;
 mod strategy;
 mod tune;
 
@@ -36,6 +38,7 @@ pub use limits::MAX_INPUT_BYTES;
 pub use options::{Options, Progress};
 pub use profile::{Profile, ProfileError, ProfileMatch, collect_profile, instrument};
 pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report, Variables};
+pub use stack_assumptions::StackAssumptions;
 pub use tune::{TuneHost, TuneStatus, Tuned, tune};
 
 /// An optimized module, and what was done to it.

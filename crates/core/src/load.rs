@@ -1,7 +1,7 @@
 //! From the input's bytes to a program: reads, lifts and marks every function.
 
 use cranelift_entity::PrimaryMap;
-use inline_opt_config::{Preset, Settings, ShadowStack};
+use inline_opt_config::{Preset, Settings};
 use rustc_hash::FxHashSet;
 
 use crate::fault::OfFunc;
@@ -14,7 +14,7 @@ use crate::module::{self, Customs, FuncNames, Input, Links, Shell};
 use crate::profile::{FuncCounts, ModuleCounts};
 use crate::program::{Function, Program};
 use crate::strategy::Strategy;
-use crate::{Error, Options, Report, frame, parallel, simplify};
+use crate::{Error, Options, Report, frame, parallel, simplify, stack};
 
 pub struct Loaded<'a> {
     pub program: Program,
@@ -151,13 +151,13 @@ pub fn load<'a>(
     if program.is_profiled {
         hot::scale_entries(&mut program, code_size);
     }
-    if settings.shadow_stack == ShadowStack::Auto {
-        frame::recover(
-            &mut program,
-            &links,
-            customs.global_named("__stack_pointer"),
-        );
-    }
+    let facts = stack::Facts {
+        links: &links,
+        names: &names,
+        global_names: module::global_names(&shell, &customs),
+        producers: customs.producers(),
+    };
+    report.shadow_stack = stack::recover_frames(&mut program, &facts, settings);
     Ok(Loaded {
         program,
         shell,

@@ -17,6 +17,7 @@ pub struct Report {
     /// Bytes of the output's DWARF sections.
     pub debug_bytes: usize,
     pub variables: Variables,
+    pub shadow_stack: crate::StackAssumptions,
     /// `None` without a profile.
     pub profile: Option<crate::ProfileMatch>,
     pub warnings: Vec<String>,

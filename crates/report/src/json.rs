@@ -20,9 +20,17 @@ struct Document<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<Sizes>,
     calls_inlined: usize,
+    shadow_stack: ShadowStack,
     warnings: &'a [String],
     hint_conflicts: &'a [Conflict],
     decisions: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+struct ShadowStack {
+    assumed: bool,
+    reason: &'static str,
+    text: String,
 }
 
 #[derive(Serialize)]
@@ -59,6 +67,11 @@ pub fn render(input_name: &str, report: &Report, output: Option<Sizes>) -> Strin
         code_after: report.code_after,
         output,
         calls_inlined: report.calls_inlined,
+        shadow_stack: ShadowStack {
+            assumed: report.shadow_stack.is_assumed(),
+            reason: report.shadow_stack.key(),
+            text: report.shadow_stack.to_string(),
+        },
         warnings: &report.warnings,
         hint_conflicts: &report.hint_conflicts,
         decisions: report.decisions.iter().map(Entry::new).collect(),

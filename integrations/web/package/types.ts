@@ -44,6 +44,8 @@ export interface Report {
   code_before: number;
   code_after: number;
   calls_inlined: number;
+  /** Whether the assumptions about the stack in linear memory were used, and why. */
+  shadow_stack: { assumed: boolean; reason: string; text: string };
   warnings: string[];
   hint_conflicts: HintConflict[];
   decisions: Decision[];

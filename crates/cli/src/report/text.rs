@@ -28,6 +28,7 @@ pub fn render(input_name: &str, report: &Report, output: Sizes) -> String {
             "output: {} bytes, {} with gzip, {} with brotli",
             output.size, output.gzip, output.brotli
         ),
+        format!("shadow stack: {}", report.shadow_stack),
     ];
     let mut section = |heading: String, items: Vec<String>| {
         if !items.is_empty() {

@@ -8,6 +8,11 @@ pub fn merge(reports: Vec<Report>) -> Report {
     let mut whole = Report {
         warnings: warnings(&reports),
         profile: (reports.iter().filter_map(|it| it.profile)).max_by_key(|it| it.matched),
+        // A liberty taken in any module must show. Otherwise the largest speaks: the rest are mostly glue.
+        shadow_stack: (reports.iter())
+            .max_by_key(|it| (it.shadow_stack.is_assumed(), it.code_before))
+            .map(|it| it.shadow_stack.clone())
+            .unwrap_or_default(),
         ..Report::default()
     };
     for report in reports {

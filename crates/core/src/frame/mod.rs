@@ -11,7 +11,6 @@ mod forward;
 mod pieces;
 mod place;
 mod promote;
-mod recover;
 mod split;
 mod usage;
 
@@ -20,8 +19,7 @@ use crate::ir::{Body, Env, IntOp, Op, Value};
 pub use bulk::expand_bulk;
 use events::Events;
 pub use place::{PROLOGUE_BYTES, place};
-pub use recover::recover;
-pub use usage::{ALIGNMENT, Prologue, prologue};
+pub use usage::{ALIGNMENT, Prologue, Usage, prologue, usage};
 
 /// The [`Op::Frame`]s of a body, in order.
 pub fn frames(body: &Body) -> impl Iterator<Item = Value> {

@@ -9,6 +9,7 @@ use wasmparser::CustomSectionReader;
 use super::annotations::{Annotations, Kind};
 use super::indices::Indices;
 use super::names::NameSection;
+use super::producers::{self, Producer};
 use crate::debug::{self, DebugInfo, LocalNames, Written};
 use crate::ir::Env;
 use crate::program::Program;
@@ -78,6 +79,13 @@ impl<'a> Customs<'a> {
         let locals = names.map_or_else(LocalNames::default, |names| names.locals_to_follow(env));
         let sections = std::mem::take(&mut self.debug_sections);
         self.debug = sections.read(settings, options, locals, &mut self.warnings);
+    }
+
+    /// Empty if a `producers` section can't be read, since that one may name anything.
+    pub fn producers(&self) -> Vec<Producer<'_>> {
+        let sections = (self.trailing.iter().flatten()).filter(|it| it.name == "producers");
+        let lists: Result<Vec<_>, _> = sections.map(|it| producers::read(&it.data)).collect();
+        lists.unwrap_or_default().concat()
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {

@@ -179,7 +179,7 @@ impl Links {
     }
 }
 
-fn exported(item: ExportItem) -> Item {
+pub(super) fn exported(item: ExportItem) -> Item {
     match item {
         ExportItem::Function(id) => Item::Func(Func(id.index() as u32)),
         ExportItem::Table(id) => Item::Table(id.index() as u32),

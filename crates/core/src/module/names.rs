@@ -5,7 +5,9 @@ use wasm_encoder::{IndirectNameMap, NameMap};
 use wasmparser::{BinaryReader, BinaryReaderError, CustomSectionReader, Name, NameSectionReader};
 
 use super::indices::Indices;
-use super::{Customs, Links};
+use super::links::exported;
+use super::shell::imported;
+use super::{Customs, Links, Shell};
 use crate::debug::LocalNames;
 use crate::ir::{Env, Func, Item};
 use crate::program::Program;
@@ -177,14 +179,20 @@ impl<'a> NameSection<'a> {
     }
 }
 
-impl Customs<'_> {
-    pub fn global_named(&self, wanted: &str) -> Option<u32> {
-        let mut items = self.names.iter().flat_map(|section| &section.items);
-        items.find_map(|&(item, name)| match item {
-            Item::Global(global) if name == wanted => Some(global),
-            _ => None,
-        })
-    }
+/// Every name that a global has: in the name section, as an import, or as an export.
+pub fn global_names<'a>(shell: &'a Shell, customs: &'a Customs<'_>) -> Vec<(u32, &'a str)> {
+    let named = customs.names.iter().flat_map(|it| it.items.iter().copied());
+    let imports = (shell.module.imports.iter()).map(|it| (imported(&it.kind), it.name.as_str()));
+    let exports = (shell.module.exports.iter()).map(|it| (exported(it.item), it.name.as_str()));
+    let of_global = |(item, name)| match item {
+        Item::Global(global) => Some((global, name)),
+        _ => None,
+    };
+    named
+        .chain(imports)
+        .chain(exports)
+        .filter_map(of_global)
+        .collect()
 }
 
 /// The names of each function of the input.

@@ -57,6 +57,8 @@ pub(super) fn random(
     }
     if rng.u8(..6) == 0 || !may_assume {
         line += &format!("; {ASSUME_NOTHING}");
+    } else {
+        line += "; shadow-stack = \"assume\"";
     }
     if rng.u8(..3) == 0 {
         for (key, values) in KEYS {

@@ -97,7 +97,7 @@ impl Oracle {
         let trace = self
             .trace(output, input.calls, Budget::Ample, input.on_node, steps)
             .map_err(|error| FailureKind::InvalidOutput.because(error))?;
-        let stack = (input.stack.as_ref()).filter(|_| liberties.shadow_stack == ShadowStack::Auto);
+        let stack = (input.stack.as_ref()).filter(|_| liberties.shadow_stack != ShadowStack::Off);
         let difference = match stack {
             Some(stack) => stack
                 .view(&input.trace)

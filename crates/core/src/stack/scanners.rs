@@ -1,0 +1,139 @@
+//! Looks for functions to which other functions' frames matter, as they do to a conservative collector.
+//!
+//! This is a second line of defence behind the evidence, and finds only the common forms.
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::Addresses;
+use crate::frame::{ALIGNMENT, Usage};
+use crate::ir::{Body, Func, IntOp, Item, Op, Value, Width};
+use crate::module::Links;
+use crate::parallel;
+use crate::program::Program;
+
+pub fn find(
+    program: &Program,
+    links: &Links,
+    pointer: u32,
+    usages: &[(Func, Usage)],
+) -> Option<Func> {
+    let with = |wanted: fn(Usage) -> bool| {
+        (usages.iter()).filter_map(move |&(func, usage)| wanted(usage).then_some(func))
+    };
+    let irregular: FxHashSet<Func> = with(|it| it == Usage::Irregular).collect();
+    let search = Search {
+        program,
+        pointer,
+        top: links.initial_values[pointer as usize],
+    };
+    first_callable(program, links, &irregular).or_else(|| {
+        let funcs = with(|it| matches!(it, Usage::Frame(_) | Usage::Private)).collect();
+        let found = parallel::map_funcs(funcs, |func| search.scans(func).then_some(func));
+        found.into_iter().flatten().next()
+    })
+}
+
+/// The first of `funcs` that the module's own code may call. A host that calls one does so between
+/// calls, or puts the pointer back.
+fn first_callable(program: &Program, links: &Links, funcs: &FxHashSet<Func>) -> Option<Func> {
+    if funcs.is_empty() {
+        return None;
+    }
+    let listed = links
+        .needs
+        .values()
+        .flatten()
+        .filter_map(|item| match *item {
+            Item::Func(func) => Some(func),
+            _ => None,
+        });
+    let insts = program.defined().flat_map(|(_, it)| it.body.insts.values());
+    let named = insts.filter_map(|inst| match inst.op {
+        Op::RefFunc(func) => Some(func),
+        op => op.direct_callee(),
+    });
+    listed.chain(named).filter(|it| funcs.contains(it)).min()
+}
+
+struct Search<'a> {
+    program: &'a Program,
+    pointer: u32,
+    /// The stack pointer's first value.
+    top: Option<u64>,
+}
+
+impl Search<'_> {
+    /// Whether `func` or a direct callee walks from an address in its frame to the top of the stack.
+    fn scans(&self, func: Func) -> bool {
+        let body = &self.program[func].body;
+        let insts = || body.all_insts().map(|(_, inst)| inst);
+        let reads = insts().filter(|&inst| body[inst].op == Op::GlobalGet(self.pointer));
+        let Some(addresses) = Addresses::new(body, &Vec::from_iter(reads)) else {
+            return true;
+        };
+        let is_address = |value: Value| addresses[value].roots != 0;
+        let walks_in_callee = |call: Value, callee: Func| {
+            let args = body.args(call);
+            let places = |wanted: &dyn Fn(Value) -> bool| {
+                Vec::from_iter((0..args.len()).filter(|&it| wanted(args[it])))
+            };
+            let starts = places(&is_address);
+            !starts.is_empty() && self.walks(callee, &starts, &places(&|it| self.is_top(body, it)))
+        };
+        let measures_stack = |inst: Value| match (body[inst].op, body.args(inst)) {
+            (Op::Int(IntOp::Sub, Width::W32), &[end, start]) => {
+                self.is_top(body, end) && addresses[start].exact().is_some()
+            }
+            _ => false,
+        };
+        loop_bounds(body, &addresses).any(|it| self.is_top(body, it))
+            || insts().any(measures_stack)
+            || (body.direct_calls()).any(|(_, call, callee)| walks_in_callee(call, callee))
+    }
+
+    /// Whether `func` walks from one of the parameters `starts` to the top, which `ends` hold too.
+    fn walks(&self, func: Func, starts: &[usize], ends: &[usize]) -> bool {
+        // A scanner is a short loop, and a large function with many callers would be searched for each.
+        const MAX_VALUES: usize = 400;
+        let function = self.program.funcs[func].as_ref();
+        let Some(body) = (function.map(|it| &it.body)).filter(|it| it.insts.len() <= MAX_VALUES)
+        else {
+            return false;
+        };
+        let starts = starts.iter().take(Addresses::MAX_ROOTS);
+        let roots: Vec<Value> = starts.map(|&it| body.params()[it]).collect();
+        let is_end = |value: Value| ends.iter().any(|&it| body.params()[it] == value);
+        Addresses::new(body, &roots).is_some_and(|addresses| {
+            loop_bounds(body, &addresses).any(|it| self.is_top(body, it) || is_end(it))
+        })
+    }
+
+    /// Whether `value` may be the top of the stack: that constant, or a static or global variable.
+    fn is_top(&self, body: &Body, value: Value) -> bool {
+        match body[value].op {
+            Op::Const(bits) => (self.top).is_some_and(|top| top.abs_diff(bits) <= ALIGNMENT.into()),
+            Op::Load(access) => access.bytes() == 4 && body.bits(body.args(value)[0]).is_some(),
+            Op::GlobalGet(global) => global != self.pointer,
+            _ => false,
+        }
+    }
+}
+
+/// The values that a cursor is compared with: a loop's variable that starts from a root and is loaded from.
+fn loop_bounds<'a>(body: &'a Body, addresses: &'a Addresses) -> impl Iterator<Item = Value> + 'a {
+    let base = |value: Value| match (body[value].op, body.args(value)) {
+        (Op::Int(IntOp::Add, _), &[inner, step]) if body.bits(step).is_some() => inner,
+        _ => value,
+    };
+    let insts = || body.all_insts().map(|(_, inst)| inst);
+    let loads = insts().filter(|&inst| matches!(body[inst].op, Op::Load(_)));
+    let cursors: FxHashSet<Value> = (loads.map(|load| base(body.args(load)[0])))
+        .filter(|&it| body[it].op == Op::Param && addresses[it].roots != 0)
+        .filter(|&it| addresses[it].exact().is_none())
+        .collect();
+    insts().filter_map(move |inst| match (body[inst].op, body.args(inst)) {
+        (Op::Int(op, _), &[a, b]) if op.is_test() && cursors.contains(&base(a)) => Some(b),
+        (Op::Int(op, _), &[a, b]) if op.is_test() && cursors.contains(&base(b)) => Some(a),
+        _ => None,
+    })
+}
