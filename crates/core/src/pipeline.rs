@@ -25,17 +25,22 @@ pub fn run(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<Op
     (fixed.converge, fixed.rounds) = (false, 0);
     let mut best = run_once(wasm, &fixed, options, &[])?;
     let mut inlined = best.report.calls_inlined;
-    loop {
-        fixed.rounds += 1;
+    let asked = settings.rounds.max(listed_rounds(settings));
+    let mut is_settled = false;
+    while !is_settled || fixed.rounds < asked {
+        // Once a round adds nothing, one run stands for all the counts up to the one asked for.
+        fixed.rounds = if is_settled {
+            asked
+        } else {
+            fixed.rounds.saturating_add(1)
+        };
         let next = run_once(wasm, &fixed, options, &[])?;
-        let is_settled = std::mem::replace(&mut inlined, next.report.calls_inlined) >= inlined;
+        is_settled = std::mem::replace(&mut inlined, next.report.calls_inlined) >= inlined;
         if (next.report.code_after, next.wasm.len()) <= (best.report.code_after, best.wasm.len()) {
             best = next;
         }
-        if is_settled && fixed.rounds >= settings.rounds.max(listed_rounds(settings)) {
-            return Ok(best);
-        }
     }
+    Ok(best)
 }
 
 /// The functions in `frugal` are to reuse no values.

@@ -26,7 +26,7 @@ impl Counts {
 
     pub(crate) fn add(&mut self, env: &Env, op: Op) {
         match op {
-            Op::Call(callee) | Op::TailCall(callee) => {
+            Op::Call(callee, _) | Op::TailCall(callee) => {
                 self.calls += 1;
                 self.indirect += u32::from(!matches!(callee, Callee::Direct(_)));
             }

@@ -1,14 +1,18 @@
 //! What a function's callers may rely on.
 
-use crate::ir::{Body, Effects, Env, Op, Summary};
+use crate::ir::{Body, Effects, Env, Frame, Op, Summary};
 
 /// Builds on the callees' summaries as they stand, so a recursive function keeps the unknown
 /// effects that it starts with.
 pub fn summarize(env: &Env, body: &Body) -> Summary {
     let mut effects = Effects::empty();
     let mut results = Vec::new();
+    let mut leaks_stack = false;
     for (block, inst) in body.all_insts() {
         effects |= body.effects(env, inst);
+        if let Op::Call(callee, Frame::NONE) | Op::TailCall(callee) = body[inst].op {
+            leaks_stack |= env.may_leak_stack(callee);
+        }
         match body[inst].op {
             Op::Return => results.push(match *body.args(inst) {
                 [result] => body.bits(result),
@@ -29,6 +33,7 @@ pub fn summarize(env: &Env, body: &Body) -> Summary {
     results.dedup();
     Summary {
         effects: effects.seen_by_caller(),
+        leaks_stack,
         returns: !results.is_empty(),
         result: results
             .first()

@@ -4,6 +4,7 @@ use cranelift_entity::PrimaryMap;
 use fixedbitset::FixedBitSet;
 
 use super::events::{Action, Events};
+use super::wipes;
 use crate::ir::{Block, Body, table};
 
 /// Tells whether there were any.
@@ -22,10 +23,7 @@ pub fn drop_dead_stores(body: &mut Body, events: &Events<'_>) -> bool {
                     Action::Load(cell) => live.extend(events.overlapping(cell)),
                     Action::Store(cell) => {
                         dead.set(event.inst.0 as usize, !live.contains(cell));
-                        let is_covered =
-                            |&other: &usize| events.cells[cell].covers(events.cells[other]);
-                        (events.overlapping(cell).filter(is_covered))
-                            .for_each(|it| live.remove(it));
+                        events.covered(cell).for_each(|it| live.remove(it));
                     }
                     Action::Use {
                         ref cells,
@@ -41,8 +39,9 @@ pub fn drop_dead_stores(body: &mut Body, events: &Events<'_>) -> bool {
             }
         }
     }
+    let has_new_wipes = wipes::keep(body, events, &mut dead);
     for data in body.blocks.values_mut() {
         data.insts.retain(|inst| !dead.contains(inst.0 as usize));
     }
-    !dead.is_clear()
+    has_new_wipes || !dead.is_clear()
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use cranelift_entity::PrimaryMap;
 
 use crate::analysis::{Addresses, Derivation, Preds};
-use crate::ir::{Access, Block, Body, Effects, Env, IntOp, Op, Span, Value, table};
+use crate::ir::{Access, Block, Body, Effects, Env, Frame, IntOp, Op, Span, Value, table};
 
 /// Blocks times cells: the bits that one analysis takes.
 const MAX_BITS: usize = 1 << 27;
@@ -58,6 +58,8 @@ pub struct Events<'a> {
     pub of: PrimaryMap<Block, Vec<Event>>,
     pub preds: Preds,
     addresses: Addresses,
+    /// For each frame of the body, a bit for each of `frames` that begins it.
+    roots_of: PrimaryMap<Frame, u64>,
 }
 
 impl<'a> Events<'a> {
@@ -69,7 +71,11 @@ impl<'a> Events<'a> {
             of: table(body.blocks.len(), Vec::new()),
             preds: Preds::new(body),
             addresses: Addresses::new(body, frames)?,
+            roots_of: table(body.frames.len(), 0),
         };
+        for (index, &begin) in frames.iter().enumerate() {
+            events.roots_of[body.frame_begun_by(begin)?] |= 1 << index;
+        }
         let named = (body.all_insts()).filter_map(|(_, inst)| events.cell_of(body, inst));
         let mut cells: Vec<Cell> = named.collect();
         cells.sort_unstable();
@@ -92,10 +98,7 @@ impl<'a> Events<'a> {
         };
         let (frame, base) = self.addresses[body.args(inst)[0]].exact()?;
         let offset = u32::try_from(base).ok()?.checked_add(access.offset)?;
-        let room = body[self.frames[frame]]
-            .op
-            .frame_bytes()?
-            .checked_sub(offset)?;
+        let room = body.frame_bytes(self.frames[frame])?.checked_sub(offset)?;
         (access.bytes() <= room).then_some(Cell {
             frame,
             offset,
@@ -130,6 +133,12 @@ impl<'a> Events<'a> {
         };
         ((first..self.cells.len()).take_while(before_end))
             .filter(move |&other| self.cells[other].end() > own.offset)
+    }
+
+    /// The cells that lie within this one, itself included.
+    pub fn covered(&self, index: usize) -> impl Iterator<Item = usize> {
+        let own = self.cells[index];
+        (self.overlapping(index)).filter(move |&other| own.covers(self.cells[other]))
     }
 
     fn begun_by(&self, body: &Body, inst: Value) -> u64 {
@@ -275,9 +284,10 @@ impl<'a> Events<'a> {
                 if is_elsewhere { 0 } else { u64::MAX }
             }
             // A call outside an inlined copy runs before or after that copy's frame.
-            Op::Call(_) => (self.frames.iter().enumerate())
-                .filter(|&(_, &frame)| body[frame].note.depth <= body[inst].note.depth)
-                .fold(0, |frames, (index, _)| frames | 1 << index),
+            Op::Call(_, innermost) if innermost != Frame::ANY => {
+                let live = body.frames_round(innermost);
+                live.fold(0, |roots, frame| roots | self.roots_of[frame])
+            }
             Op::TailCall(_) => 0,
             _ => u64::MAX,
         }

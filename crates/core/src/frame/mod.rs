@@ -1,50 +1,43 @@
-//! Frames on the shadow stack: finds them, takes values out of them, and puts back what is left.
+//! Frames on the shadow stack: takes values out of them, and puts back what is left.
 //!
-//! `recover` replaces a function's arithmetic on the stack pointer with an [`Op::Frame`], which
-//! inlining copies like any instruction. `place` turns those back into arithmetic. What all this
-//! assumes of a program is in `docs/assumptions.md`.
+//! While a body is optimized, its frames are a table and `Op::Frame`s, which inlining copies.
+//! `place` turns those back into arithmetic on the stack pointer. What all this assumes of a
+//! program is in `docs/assumptions.md`.
 
 mod bulk;
 mod dead;
 mod events;
 mod forward;
+mod moves;
 mod pieces;
 mod place;
 mod promote;
 mod split;
+mod unused;
 mod usage;
+mod wipes;
 
 use crate::analysis::Addresses;
-use crate::ir::{Body, Env, IntOp, Op, Value};
+use crate::ir::{Body, Env, Value};
 pub use bulk::expand_bulk;
 use events::Events;
 pub use place::{PROLOGUE_BYTES, place};
-pub use usage::{ALIGNMENT, Prologue, Usage, prologue, usage};
+pub use unused::drop_unused;
+pub use usage::{Prologue, Usage, prologue, usage};
 
-/// The [`Op::Frame`]s of a body, in order.
-pub fn frames(body: &Body) -> impl Iterator<Item = Value> {
-    let insts = body.all_insts().map(|(_, inst)| inst);
-    insts.filter(|&inst| matches!(body[inst].op, Op::Frame(_)))
-}
-
-/// Whether `value` is plainly an address in a frame.
-pub fn is_address(body: &Body, value: Value) -> bool {
-    let base = match body[value].op {
-        Op::Int(IntOp::Add, _) => body.args(value)[0],
-        _ => value,
-    };
-    matches!(body[base].op, Op::Frame(_))
-}
+/// Each group of frames takes a pass over the whole body, so more would take quadratic time.
+const MAX_GROUPS: usize = 16;
 
 /// Removes the loads and stores of frames that are not needed. Tells whether there were any.
 pub fn remove_traffic(env: &Env, body: &mut Body) -> bool {
     // A handler could see a frame at any instruction that throws.
-    if !body.has_frames || body.regions.len() > 1 || body.is_frugal {
+    if !body.has_frames() || body.regions.len() > 1 || body.is_frugal {
         return false;
     }
-    let frames: Vec<Value> = frames(body).collect();
+    let insts = body.all_insts().map(|(_, inst)| inst);
+    let frames: Vec<Value> = insts.filter(|&it| body.frame_bytes(it) > Some(0)).collect();
     let mut changed = false;
-    for frames in frames.chunks(Addresses::MAX_ROOTS) {
+    for frames in frames.chunks(Addresses::MAX_ROOTS).take(MAX_GROUPS) {
         changed |= remove_from(env, body, frames).unwrap_or(false);
     }
     changed

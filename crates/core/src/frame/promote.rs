@@ -2,12 +2,16 @@
 //!
 //! It only adds accesses that change nothing: a load and a store of the cell before each cold use,
 //! and a load after each one that may write. Forwarding and dead stores then remove the hot ones.
+//!
+//! A hot store would have to stay if it overwrote what a cold use left in memory, since it might be
+//! a wipe. So after such a use the cell is cleared, and its value stored again.
 
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use super::events::{Action, Events, access_of};
 use super::pieces::Pieces;
-use crate::ir::{Access, Body, Op, Value, Values};
+use crate::ir::{Access, Block, Body, Op, Value, Values};
 
 /// The accesses that go must run this many times as often as those that come.
 const MIN_GAIN: f32 = 3.0;
@@ -49,7 +53,9 @@ struct Traffic {
 /// Tells whether it added anything.
 pub fn bracket_cold_uses(body: &mut Body, events: &Events<'_>) -> bool {
     let mut before: FxHashMap<Value, Vec<(Value, Access)>> = FxHashMap::default();
-    let mut after = before.clone();
+    let (mut after, mut cleared) = (before.clone(), before.clone());
+    let earliest = earliest_reachable(body);
+    let blocks = body.defining_blocks();
     for (cell, traffic) in events.cells.iter().zip(traffic(body, events)) {
         let Some(&example) = traffic
             .loads
@@ -72,6 +78,13 @@ pub fn bracket_cold_uses(body: &mut Body, events: &Events<'_>) -> bool {
         if stores_back {
             (traffic.uses.insts.iter())
                 .for_each(|&inst| before.entry(inst).or_default().push(entry));
+            let last_store = traffic.stores.insts.last().map(|&it| blocks[it]);
+            let leads_to_store = |&&inst: &&Value| {
+                let block = blocks[inst];
+                body.terminator_op(block) != Op::Unreachable && Some(earliest[block]) <= last_store
+            };
+            (traffic.uses.insts.iter().filter(leads_to_store))
+                .for_each(|&inst| cleared.entry(inst).or_default().push(entry));
         }
         if stores_back || !traffic.loads.insts.is_empty() {
             (traffic.writers.insts.iter())
@@ -97,10 +110,25 @@ pub fn bracket_cold_uses(body: &mut Body, events: &Events<'_>) -> bool {
             for &(frame, load) in after.get(&inst).into_iter().flatten() {
                 out.load(load, frame, true);
             }
+            for &(frame, load) in cleared.get(&inst).into_iter().flatten() {
+                let (value, zero) = (out.load(load, frame, true), out.body.zero(load.ty()));
+                out.store(load.as_store(), frame, zero, true);
+                out.store(load.as_store(), frame, value, true);
+            }
         }
         body[block].insts = insts;
     }
     true
+}
+
+/// For each block, about the lowest one that control can reach from it.
+fn earliest_reachable(body: &Body) -> PrimaryMap<Block, Block> {
+    let mut earliest: PrimaryMap<Block, Block> = body.blocks.keys().collect();
+    for (block, data) in body.blocks.iter().rev() {
+        let reached = data.edges.iter().map(|edge| earliest[edge.target]);
+        earliest[block] = reached.fold(block, Block::min);
+    }
+    earliest
 }
 
 fn traffic(body: &Body, events: &Events<'_>) -> Vec<Traffic> {

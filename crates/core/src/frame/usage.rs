@@ -4,10 +4,10 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Addresses, Derivation, Loops, Preds};
-use crate::ir::{Block, Body, Env, IntOp, Op, Value, Width, table};
+use crate::ir::{
+    Block, Body, Env, Frame, FrameData, IntOp, Op, Reach, STACK_ALIGNMENT, Value, Width, table,
+};
 
-/// The stack pointer and every frame are aligned to this.
-pub const ALIGNMENT: u32 = 16;
 const MAX_FRAME_BYTES: u32 = 1 << 28;
 
 /// A function's first subtraction of a frame's size from a global.
@@ -31,7 +31,7 @@ pub fn prologue(body: &Body) -> Option<Prologue> {
             (IntOp::Add, bytes) => bytes.wrapping_neg(),
             _ => return None,
         };
-        ((1..=MAX_FRAME_BYTES).contains(&bytes) && bytes % ALIGNMENT == 0)
+        ((1..=MAX_FRAME_BYTES).contains(&bytes) && bytes % STACK_ALIGNMENT == 0)
             .then_some(Prologue { global, bytes })
     })
 }
@@ -39,8 +39,8 @@ pub fn prologue(body: &Body) -> Option<Prologue> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
     None,
-    /// One frame of this size, for the whole function.
-    Frame(u32),
+    /// One frame of a fixed size, for the whole function.
+    Frame(FrameData),
     /// Its own business, such as `alloca`: it stays below the stack pointer, and puts that back.
     Private,
     /// Other functions' frames matter to it: it scans the stack, switches it, or leaves it moved.
@@ -77,7 +77,11 @@ pub fn usage(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage 
     };
     match (walk.run(), frame) {
         (None, _) => Usage::Irregular,
-        (_, Some(bytes)) if walk.is_plain => Usage::Frame(bytes),
+        (_, Some(bytes)) if walk.is_plain => Usage::Frame(FrameData {
+            parent: Frame::NONE,
+            bytes,
+            is_write_only: walk.is_write_only(),
+        }),
         _ => Usage::Private,
     }
 }
@@ -153,7 +157,7 @@ impl Walk<'_> {
             }
             Op::Return | Op::TailCall(_) if level != Some(0) => return None,
             // Holding the frame for longer than the function did would take more stack.
-            Op::Call(_) => self.is_plain &= level == bottom,
+            Op::Call(..) => self.is_plain &= level == bottom,
             // Realigning, or a leaf's `alloca`, reaches below the frame.
             Op::Int(IntOp::And, _) if self.addresses[inst].roots != 0 => {
                 let keeps_low_bits = |bits: u64| bits < MAX_FRAME_BYTES.into();
@@ -176,15 +180,39 @@ impl Walk<'_> {
             }
             _ => {}
         }
-        (self.frame.is_some() || !self.is_leaf || !self.hands_on_address(inst)).then_some(level)
+        // In a function with no frame, the only addresses on the stack are those of other frames.
+        let is_scanning = self.frame.is_none() && self.is_leaf && self.hands_on_address(inst);
+        (!is_scanning && !self.passes_on_pointer(inst)).then_some(level)
     }
 
-    /// In a function with no frame, the only addresses on the stack are those of other frames.
+    /// A compiler reads the pointer to make room below it. Giving a callee the very value that was
+    /// read, after the prologue, tells it where the live frames begin.
+    fn passes_on_pointer(&self, inst: Value) -> bool {
+        let is_late_read = |arg| self.read_at.get(arg).is_some_and(|&level| level != Some(0));
+        self.body[inst].op.callee().is_some() && self.body.args(inst).iter().any(is_late_read)
+    }
+
+    /// Whether the frame is never loaded from, and is filled either by stores or by one call.
+    fn is_write_only(&self) -> bool {
+        let (mut stores, mut calls) = (0, 0);
+        for (_, inst) in self.body.all_insts() {
+            match self.body[inst].op {
+                _ if !self.hands_on_address(inst) => {}
+                Op::GlobalSet(global) if global == self.pointer => {}
+                Op::Store(_) => stores += 1,
+                Op::Call(..) | Op::Rare(_) => calls += 1,
+                _ => return false,
+            }
+        }
+        calls == 0 || (calls, stores) == (1, 0)
+    }
+
+    /// Whether `inst` uses an address on the stack for more than arithmetic.
     fn hands_on_address(&self, inst: Value) -> bool {
         let mut operands = self.body.args(inst).iter().enumerate();
         operands.any(|(index, &arg)| {
             let Derivation { roots, .. } = self.addresses[arg];
-            roots != 0 && self.body.reach(self.env, inst, index) != crate::ir::Reach::NONE
+            roots != 0 && self.body.reach(self.env, inst, index) != Reach::NONE
         })
     }
 }

@@ -9,7 +9,7 @@ const MIN_SHARE: f32 = 0.6;
 /// For the indirect calls of a freshly lifted body: the offset, the table's slot and its share.
 pub fn dominant_targets(body: &Body, counts: &FuncCounts) -> Vec<(u32, (u32, f32))> {
     let dominant = |(_, call): (Block, Value)| {
-        let (Op::Call(Callee::Indirect { .. }), loc) = (body[call].op, body[call].loc) else {
+        let (Op::Call(Callee::Indirect { .. }, _), loc) = (body[call].op, body[call].loc) else {
             return None;
         };
         let target = counts.targets(loc).first()?;
@@ -30,7 +30,7 @@ pub struct Guard {
 /// The hot calls that can be guarded, in order. The profile only chooses the slot: what is in it is proven.
 pub fn guards(env: &Env, body: &Body) -> Vec<Guard> {
     let guard = |(block, call): (Block, Value)| {
-        let Op::Call(callee @ Callee::Indirect { .. }) = body[call].op else {
+        let Op::Call(callee @ Callee::Indirect { .. }, _) = body[call].op else {
             return None;
         };
         let &(slot, share) = env.dominant_targets.get(&body[call].loc)?;

@@ -7,9 +7,9 @@ use super::trips::{CountedLoop, counted_loops};
 use super::unroll::unroll;
 use crate::analysis::CallGraph;
 use crate::ir::{Body, Func, Op};
+use crate::parallel;
 use crate::program::{Finished, Program};
 use crate::simplify::simplify;
-use crate::{frame, parallel};
 
 /// An instruction with its operands, as a rule.
 const INST_BYTES: f64 = 4.0;
@@ -93,7 +93,7 @@ fn gains_by_heat(program: &Program, old: &Body, new: &Body) -> bool {
     heated.any(|(_, inst)| match new[inst].op {
         // Only measured odds are worth a new order of the arms.
         Op::Branch if program.is_profiled => true,
-        op => new.has_frames || program.env.bulk(op).is_some(),
+        op => new.has_frames() || program.env.bulk(op).is_some(),
     })
 }
 
@@ -128,7 +128,7 @@ fn weigh_loop(
             let first = body.args(inst).first().and_then(|arg| trip.get(arg));
             let is_slot = first
                 .and_then(|it| it.base)
-                .is_some_and(|it| frame::is_address(body, it));
+                .is_some_and(|it| body.is_frame_address(it));
             let worth = match body[inst].op {
                 Op::Jump | Op::Frame(_) => continue,
                 Op::Branch if first.is_some_and(|it| it.base.is_none()) => {

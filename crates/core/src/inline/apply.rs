@@ -6,7 +6,7 @@ use inline_opt_config::Settings;
 
 use super::policy::Judgement;
 use crate::frame;
-use crate::ir::{Body, Func, Value};
+use crate::ir::{Body, Env, Func, Value};
 use crate::program::{Finished, Program};
 use crate::report::Reason;
 use crate::simplify::{Plan, simplify_with};
@@ -29,24 +29,18 @@ pub fn apply<'a>(
             .filter(|it| it.reason.inlines())
             .collect();
         let callees = || accepted.iter().map(|it| body_of(it.site.callee));
-        let keeps_frames_apart = callees()
+        let is_explicit = callees()
             .chain([&old.body])
             .any(|it| it.moves_stack_pointer);
-        let bodies: Vec<Cow<'_, Body>> = callees()
-            .map(|body| {
-                let mut body = Cow::Borrowed(body);
-                if keeps_frames_apart && body.has_frames {
-                    frame::place(env, body.to_mut());
-                }
-                body
-            })
+        let bodies: Vec<_> = callees()
+            .map(|it| placed_if(is_explicit, env, it))
             .collect();
         let calls = accepted.iter().map(|it| it.site.call);
         let mut inline: Vec<(Value, &Body)> = calls.zip(bodies.iter().map(Cow::as_ref)).collect();
         inline.sort_by_key(|&(call, _)| call);
         let copied = simplify_with(
             env,
-            &old.body,
+            &placed_if(is_explicit, env, &old.body),
             &Plan {
                 inline: &inline,
                 ..Plan::default()
@@ -75,4 +69,14 @@ pub fn apply<'a>(
             .iter_mut()
             .for_each(|it| it.reason = reason);
     }
+}
+
+/// Code that reads the stack pointer itself must find it below every live frame, so where there is
+/// such code, all frames become explicit arithmetic too.
+fn placed_if<'a>(is_explicit: bool, env: &Env, body: &'a Body) -> Cow<'a, Body> {
+    let mut body = Cow::Borrowed(body);
+    if is_explicit && body.has_frames() {
+        frame::place(env, body.to_mut());
+    }
+    body
 }

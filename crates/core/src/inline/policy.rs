@@ -56,7 +56,7 @@ impl<'a> Phase<'a> {
 
     /// Whether the calls that a copy brings along will be judged.
     pub(super) fn has_next_round(self) -> bool {
-        self.settings.converge || self.round + 1 < self.settings.rounds
+        self.settings.converge || self.round.saturating_add(1) < self.settings.rounds
     }
 }
 

@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use crate::analysis::Heat;
-use crate::frame;
 use crate::ir::{Block, Body, Env, Func, Note, Op, Value};
 use crate::program::{Function, Program};
 
@@ -58,7 +57,7 @@ pub fn sites(program: &Program, caller: Func, branch_factor: f64) -> Vec<Site> {
     let site = |(block, call, callee, ordinal): (Block, Value, Func, u32)| {
         let argument = |&arg: &Value| match body[arg].op {
             op if op.is_constant() => Argument::Constant(op),
-            _ if frame::is_address(body, arg) => Argument::Slot,
+            _ if body.is_frame_address(arg) => Argument::Slot,
             // Values are numbered in order, so this one was made in the same block.
             op if op != Op::Param && uses[arg] == 1 && arg >= body[block].insts[0] => {
                 Argument::Temporary
@@ -83,7 +82,7 @@ pub fn sites(program: &Program, caller: Func, branch_factor: f64) -> Vec<Site> {
             is_unconditional: heat.is_unconditional(block),
             args: body.args(call).iter().map(argument).collect(),
             ignores_results,
-            caller_has_frame: body.has_frames,
+            caller_has_frame: body.has_frames(),
             bytes: call_bytes(env, body, call) + if ignores_results { results } else { 0 },
         }
     };

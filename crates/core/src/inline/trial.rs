@@ -241,7 +241,7 @@ impl<'a> Trials<'a> {
             trial,
             looked_through: trial,
             params: param_uses(body),
-            has_frame: frame::frames(body).next().is_some(),
+            has_frame: body.has_frames(),
         }
     }
 }
@@ -272,7 +272,7 @@ fn inner_calls(env: &Env, callee: &Body, code: &Code, body: &Body) -> Vec<Call> 
         callee,
         args: body.args(call).iter().map(argument).collect(),
         ignores_results: false,
-        caller_has_frame: body.has_frames,
+        caller_has_frame: body.has_frames(),
         bytes: call_bytes(env, body, call),
     });
     calls.collect()

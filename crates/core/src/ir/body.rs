@@ -7,7 +7,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Block, Func, Note, Op, Region, Type, Value, Width, table};
+use super::{Block, Frame, FrameData, Func, Note, Op, Region, Type, Value, Width, table};
 use crate::debug::Trace;
 
 pub type Values = SmallVec<[Value; 4]>;
@@ -23,14 +23,12 @@ pub struct Body {
     pub slots: Vec<Type>,
     /// Values are computed again rather than reused, since keeping them takes too many locals.
     pub is_frugal: bool,
-    /// It may hold an [`Op::Frame`].
-    pub has_frames: bool,
+    /// Its own frame on the shadow stack and those of inlined copies. Each comes after its parent.
+    pub frames: PrimaryMap<Frame, FrameData>,
     /// Its frame's slots may have moved, or be out of date.
     pub frame_is_edited: bool,
-    /// It has arithmetic of its own on the stack pointer, so no further frame may join its own.
+    /// It has arithmetic of its own on the stack pointer, so it can have no `frames`.
     pub moves_stack_pointer: bool,
-    /// It may call itself, so its frame must not grow.
-    pub is_recursive: bool,
     /// Speed is worth bytes in the blocks that run at least this often.
     pub hot_runs: f32,
     /// `None` unless there is debug info to keep.
@@ -118,10 +116,9 @@ impl Default for Body {
             cases: Vec::new(),
             slots: Vec::new(),
             is_frugal: false,
-            has_frames: false,
+            frames: PrimaryMap::new(),
             frame_is_edited: false,
             moves_stack_pointer: false,
-            is_recursive: false,
             hot_runs: f32::INFINITY,
             trace: None,
             operands: Vec::new(),
@@ -135,7 +132,6 @@ impl Body {
     pub fn sized_like(other: &Self) -> Self {
         let mut body = Self {
             is_frugal: other.is_frugal,
-            is_recursive: other.is_recursive,
             hot_runs: other.hot_runs,
             frame_is_edited: other.frame_is_edited,
             ..Self::default()

@@ -112,7 +112,7 @@ impl Body {
             Op::GlobalSet(_) => Effects::WRITES_GLOBAL,
             Op::SlotGet(_) => Effects::READS_SLOT,
             Op::SlotSet(_) => Effects::WRITES_SLOT,
-            Op::Call(callee) | Op::TailCall(callee) => env.summary(callee).effects,
+            Op::Call(callee, _) | Op::TailCall(callee) => env.summary(callee).effects,
             Op::Rare(id) => env.rare[id as usize].effects,
             Op::Unreachable => Effects::TRAPS,
             Op::Throw(_) | Op::Rethrow(_) => Effects::THROWS,

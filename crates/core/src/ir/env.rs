@@ -15,6 +15,9 @@ pub struct Env {
     pub memory: MemoryInfo,
     /// The global that points into the shadow stack, once frames have been recovered.
     pub stack_pointer: Option<u32>,
+    /// The module has frames and can call the host, which may catch an exception that has skipped
+    /// some epilogues, and so return with the stack pointer too low.
+    pub host_may_leak_stack: bool,
     /// The type index of each tag.
     pub tags: Vec<u32>,
     /// The function at a table's index, for the tables that nobody can change.
@@ -55,6 +58,8 @@ pub struct Summary {
     pub returns: bool,
     /// The constant that every return gives, for a function with one numeric result.
     pub result: Option<u64>,
+    /// It may reach the host outside any frame, so no epilogue repairs the stack pointer.
+    pub leaks_stack: bool,
 }
 
 impl Summary {
@@ -62,6 +67,7 @@ impl Summary {
         effects: Effects::UNKNOWN_CALL,
         returns: true,
         result: None,
+        leaks_stack: true,
     };
 }
 
@@ -129,6 +135,16 @@ impl Env {
             Callee::Direct(func) => self.funcs[func].summary,
             _ => Summary::UNKNOWN,
         }
+    }
+
+    pub fn may_use_stack(&self, callee: Callee) -> bool {
+        self.summary(callee).effects.contains(Effects::READS_GLOBAL)
+    }
+
+    /// Whether a call may return with the stack pointer lower than it found it.
+    pub fn may_leak_stack(&self, callee: Callee) -> bool {
+        let summary = self.summary(callee);
+        self.host_may_leak_stack && summary.leaks_stack && summary.returns
     }
 
     /// The function that an indirect call reaches with this last operand, if that is certain and its type is exactly right.

@@ -5,6 +5,7 @@
 mod body;
 mod effects;
 mod env;
+mod frames;
 mod int;
 mod op;
 mod order;
@@ -15,6 +16,7 @@ mod verify;
 pub use body::{BlockData, Body, Clause, Edge, RegionData, RegionKind, Values};
 pub use effects::Effects;
 pub use env::{Env, FuncInfo, GlobalInfo, Item, MemoryInfo, Rare, Signature, Summary};
+pub use frames::{FrameData, STACK_ALIGNMENT};
 pub use int::{IntOp, Width};
 pub use op::{Access, Callee, Note, Op, Steer, opcode};
 pub use reach::{Bulk, Reach, Span};
@@ -37,6 +39,8 @@ ids! {
     Block "b";
     /// The function itself, a try body, or a legacy catch body.
     Region "r";
+    /// A frame on the shadow stack: an entry of [`Body::frames`].
+    Frame "frame";
     /// A function, by its index in the input. New functions are numbered on from there.
     Func "f";
 }

@@ -1,6 +1,6 @@
 //! The operators. Those that the optimizer reasons about have a variant; the rest are [`Op::Rare`].
 
-use super::{Func, IntOp, Region, Span, Type, Width, signed_size};
+use super::{Frame, Func, IntOp, Region, Span, Type, Width, signed_size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -27,10 +27,10 @@ pub enum Op {
     /// Slots carry the values that change inside a try body to its handlers.
     SlotGet(u32),
     SlotSet(u32),
-    Call(Callee),
-    /// The address of this many fresh bytes on the shadow stack. They last until the function, or
-    /// the inlined copy that the instruction is in, ends.
-    Frame(u32),
+    /// With the innermost frame that is live during the call.
+    Call(Callee, Frame),
+    /// Begins the life of a frame, with unspecified contents, and gives its lowest address.
+    Frame(Frame),
     /// An index into [`Env::rare`](super::Env).
     Rare(u32),
 
@@ -52,6 +52,9 @@ pub enum Op {
     Rethrow(Region),
 }
 
+// Every instruction holds one.
+const _: () = assert!(size_of::<Op>() <= 16);
+
 impl Op {
     pub fn is_constant(self) -> bool {
         matches!(self, Self::Const(_) | Self::Zero | Self::RefFunc(_))
@@ -69,13 +72,6 @@ impl Op {
         }
     }
 
-    pub fn frame_bytes(self) -> Option<u32> {
-        match self {
-            Self::Frame(bytes) => Some(bytes),
-            _ => None,
-        }
-    }
-
     pub fn has_edges(self) -> bool {
         matches!(
             self,
@@ -85,7 +81,7 @@ impl Op {
 
     pub fn callee(self) -> Option<Callee> {
         match self {
-            Self::Call(callee) | Self::TailCall(callee) => Some(callee),
+            Self::Call(callee, _) | Self::TailCall(callee) => Some(callee),
             _ => None,
         }
     }
@@ -100,8 +96,8 @@ impl Op {
     /// The same kind of call, to `func`.
     pub fn redirected(self, func: Func) -> Self {
         match self {
-            Self::TailCall(_) => Self::TailCall(Callee::Direct(func)),
-            _ => Self::Call(Callee::Direct(func)),
+            Self::Call(_, live) => Self::Call(Callee::Direct(func), live),
+            _ => Self::TailCall(Callee::Direct(func)),
         }
     }
 
@@ -236,7 +232,7 @@ pub struct Note {
     pub in_bounds: bool,
     /// Of a call: what the user asked for.
     pub steer: Steer,
-    /// Of a call or a frame: how many inlinings brought it here.
+    /// Of a call: how many inlinings brought it here, for `max-depth`.
     pub depth: u8,
     /// Of a call: 32 plus the log2 of its runs for each run of its function; 0 is never and 127 always.
     pub frequency: Option<u8>,

@@ -134,7 +134,7 @@ impl Body {
             }
             (Op::Load(access), _) => Reach::reading(access.span()),
             (Op::Store(access), 0) => Reach::writing(access.span()),
-            (Op::Call(Callee::Direct(func)) | Op::TailCall(Callee::Direct(func)), _) => {
+            (Op::Call(Callee::Direct(func), _) | Op::TailCall(Callee::Direct(func)), _) => {
                 let known = env.funcs[func].reach.get(operand);
                 known.copied().unwrap_or(Reach::CAPTURES)
             }

@@ -4,13 +4,14 @@
 //! - an edge goes to a higher id, or back to a block that dominates it;
 //! - each value is defined once, and definitions dominate uses;
 //! - operand and edge-argument counts and types match (references only as references);
-//! - regions are entered only by their try, and tail calls and rethrows stand in the right region.
+//! - regions are entered only by their try, and tail calls and rethrows stand in the right region;
+//! - frames nest, lie apart from explicit stack arithmetic, and have begun at the calls that name them.
 
 use std::mem::discriminant;
 
 use cranelift_entity::PrimaryMap;
 
-use super::{Block, Body, Env, Op, Region, RegionKind, Type, Value, table};
+use super::{Block, Body, Env, Frame, Op, Region, RegionKind, STACK_ALIGNMENT, Type, Value, table};
 use crate::analysis::{Dominators, Preds};
 
 macro_rules! check {
@@ -66,6 +67,37 @@ impl Body {
             }
             self.verify_terminator(block, &preds)?;
         }
+        self.verify_frames(env)
+    }
+
+    fn verify_frames(&self, env: &Env) -> Result<(), String> {
+        check!(
+            !(self.has_frames() && self.moves_stack_pointer),
+            "frames stand beside arithmetic on the stack pointer"
+        );
+        for (frame, data) in self.frames.iter() {
+            let is_nested = data.parent == Frame::NONE || data.parent < frame;
+            check!(is_nested, "{frame} comes before its parent");
+            check!(data.bytes % STACK_ALIGNMENT == 0, "{frame} is not aligned");
+        }
+        let mut has_begun = table(self.frames.len(), false);
+        for (_, inst) in self.all_insts() {
+            match self[inst].op {
+                Op::Frame(frame) => {
+                    check!(self.frames.is_valid(frame), "{frame} is not in the table");
+                    has_begun[frame] = true;
+                }
+                Op::Call(_, Frame::NONE) => {}
+                Op::Call(callee, Frame::ANY) => {
+                    check!(!env.may_use_stack(callee), "{inst} needs a stack pointer");
+                }
+                Op::Call(_, frame) => {
+                    let is_live = has_begun.get(frame) == Some(&true);
+                    check!(is_live, "{inst} comes before {frame} begins");
+                }
+                _ => {}
+            }
+        }
         Ok(())
     }
 
@@ -94,7 +126,7 @@ impl Body {
             Op::Store(access) => are(args, &[address, access.ty()]),
             Op::SlotSet(slot) => are(args, &[self.slots[slot as usize]]),
             Op::Branch | Op::Switch(_) => are(args, &[Type::I32]),
-            op @ (Op::Call(callee) | Op::TailCall(callee)) => {
+            op @ (Op::Call(callee, _) | Op::TailCall(callee)) => {
                 let signature = env.callee_signature(callee);
                 let target = usize::from(op.direct_callee().is_none());
                 let results = matches!(op, Op::TailCall(_))

@@ -145,7 +145,7 @@ impl Lifter<'_> {
             Operator::Call { .. } | Operator::CallIndirect { .. } | Operator::CallRef { .. } => {
                 let (callee, operands) = self.callee(operator);
                 let results = self.cx.env.callee_signature(callee).results.len();
-                self.plain(Op::Call(callee), operands, results);
+                self.plain(Op::Call(callee, crate::ir::Frame::NONE), operands, results);
                 self.locals.may_throw(self.loc);
             }
             _ => match (IntOp::from_opcode(code), self.access(code)?) {

@@ -305,7 +305,7 @@ impl Encoder<'_> {
                     Item::Global(global),
                 );
             }
-            (Op::Call(callee), _) => self.call(inst, callee, [0x10, 0x11, 0x14]),
+            (Op::Call(callee, _), _) => self.call(inst, callee, [0x10, 0x11, 0x14]),
             (Op::TailCall(callee), _) => self.call(inst, callee, [0x12, 0x13, 0x15]),
             (Op::Rare(id), _) => self.hole(Hole::Rare(id)),
             (Op::Unreachable, _) => _ = self.sink().unreachable(),

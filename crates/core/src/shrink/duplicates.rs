@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Conflicts, Usage};
 use crate::hot;
-use crate::ir::{Func, Steer};
+use crate::ir::{Func, Op, Steer};
 use crate::lower::{Code, Hint, Hole};
 use crate::module::Shell;
 use crate::program::{Function, Program};
@@ -157,7 +157,7 @@ fn disagreements(first: &Code, second: &Code) -> Vec<Option<Hint>> {
         .collect()
 }
 
-/// A function, equal to those with the same code in which the same calls are forbidden.
+/// A function, equal to those with the same code and the same facts about its calls.
 struct Shape<'a> {
     func: Func,
     ty: u32,
@@ -176,11 +176,15 @@ impl Shape<'_> {
         })
     }
 
-    fn forbidden(&self) -> impl Iterator<Item = bool> {
+    /// What the code does not show of each call: whether it is forbidden, and whether an epilogue
+    /// must repair the stack pointer after it.
+    fn calls(&self) -> impl Iterator<Item = (bool, bool)> {
         let Function { body, code, .. } = self.function;
-        code.calls
-            .iter()
-            .map(|&call| body[call].note.steer == Steer::Never)
+        code.calls.iter().map(|&call| {
+            let is_in_frame =
+                matches!(body[call].op, Op::Call(_, live) if body.frames.is_valid(live));
+            (body[call].note.steer == Steer::Never, is_in_frame)
+        })
     }
 }
 
@@ -195,7 +199,7 @@ impl PartialEq for Shape<'_> {
     fn eq(&self, other: &Self) -> bool {
         (self.ty, &self.function.code.bytes) == (other.ty, &other.function.code.bytes)
             && self.holes().eq(other.holes())
-            && self.forbidden().eq(other.forbidden())
+            && self.calls().eq(other.calls())
     }
 }
 

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::repeats::{Inputs, Operand, Place, Repeat, repeats, step};
 use crate::ir::{
-    Block, Body, Callee, Env, Func, FuncInfo, Note, Op, Signature, Steer, Summary, Value, Values,
+    Block, Body, Callee, Env, Frame, Func, FuncInfo, Note, Op, Signature, Steer, Summary, Value,
+    Values,
 };
 use crate::program::{Finished, Function, Program};
 use crate::{debug, parallel};
@@ -153,7 +154,9 @@ fn replace_with_call(
     if repeat.result.is_none() {
         body.drop_results(call);
     }
-    (body[call].op, body[call].note) = (Op::Call(Callee::Direct(callee)), Note::default());
+    // The run does not record which frames are live, and its loads and stores may reach any.
+    body[call].op = Op::Call(Callee::Direct(callee), Frame::ANY);
+    body[call].note = Note::default();
     body.set_args(call, &args);
     let (insts, start) = (&mut body[place.block].insts, place.start as usize);
     insts[start] = call;

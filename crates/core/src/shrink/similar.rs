@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Conflicts;
 use crate::grouping::equal_sets;
 use crate::ir::{
-    Block, Body, Callee, Func, FuncInfo, Note, Op, Signature, Steer, Summary, Type, Value, Values,
+    Block, Body, Callee, Frame, FrameData, Func, FuncInfo, Note, Op, Signature, Steer, Summary,
+    Type, Value, Values,
 };
 use crate::program::{Function, Program};
 use crate::{hot, parallel};
@@ -31,8 +32,7 @@ enum Step {
     Cases(Vec<u32>),
     /// The next instruction is a call that may not be inlined.
     Forbidden,
-    /// Of the next instruction, where that decides which frames share their space.
-    Depth(u8),
+    Frame(FrameData),
 }
 
 /// A body without its constants, and those constants in order.
@@ -139,7 +139,7 @@ fn can_share(Function { body, code, .. }: &Function) -> bool {
 
 fn outline(body: &Body) -> Outline {
     let mut outline = Outline {
-        steps: Vec::new(),
+        steps: body.frames.values().copied().map(Step::Frame).collect(),
         constants: Vec::new(),
     };
     let mut numbers: SecondaryMap<Value, u32> = SecondaryMap::new();
@@ -164,9 +164,6 @@ fn outline(body: &Body) -> Outline {
             outline
                 .steps
                 .extend((inst.note.steer == Steer::Never).then_some(Step::Forbidden));
-            outline
-                .steps
-                .extend(body.has_frames.then_some(Step::Depth(inst.note.depth)));
             for result in
                 std::iter::once(value).chain(body.results(value).filter(|&it| it != value))
             {
@@ -310,14 +307,13 @@ fn share(
         let is_forbidden = program.env.funcs[func].steer == Steer::Never;
         let function = &mut program[func];
         let mut wrapper = Body::with_params(&old.params);
-        wrapper.moves_stack_pointer = function.body.moves_stack_pointer;
         let mut args = Values::from_slice(wrapper.params());
         for constant in columns.iter().map(|places| constants[places[0]]) {
             args.push(wrapper.constant(function.body[constant].op, function.body.ty(constant)));
         }
         let call = wrapper.append(
             Block::ENTRY,
-            Op::Call(Callee::Direct(shared)),
+            Op::Call(Callee::Direct(shared), Frame::NONE),
             &args,
             &old.results,
         );

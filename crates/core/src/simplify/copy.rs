@@ -13,8 +13,8 @@ use super::tries::needed_regions;
 use crate::analysis::{Counts, Pred};
 use crate::debug::Carrier;
 use crate::ir::{
-    Block, BlockData, Body, Callee, Edge, Env, Note, Op, Region, RegionData, RegionKind, Type,
-    Value, Values, table,
+    Block, BlockData, Body, Callee, Edge, Env, Frame, FrameData, Note, Op, Region, RegionData,
+    RegionKind, Type, Value, Values, table,
 };
 
 /// What to do beside simplifying.
@@ -69,6 +69,8 @@ struct Site {
     note: Note,
     is_tail: bool,
     runs: f32,
+    /// The innermost frame of the new body that is live round the copy.
+    frame: Frame,
 }
 
 struct Walk<'a, 'env> {
@@ -85,6 +87,7 @@ struct Walk<'a, 'env> {
     regions: PrimaryMap<Region, Region>,
     needed_regions: PrimaryMap<Region, bool>,
     first_slot: u32,
+    first_frame: u32,
     returns: Edges,
     /// How often the source runs for one run of the new body.
     scale: f32,
@@ -109,7 +112,8 @@ impl<'a, 'env> Walk<'a, 'env> {
         out.body.moves_stack_pointer |= source.moves_stack_pointer;
         let runs = site.map_or(1.0, |site| site.runs);
         out.carrier.enter(source, site.is_some());
-        Self {
+        let walk = Self {
+            first_frame: out.body.frames.len() as u32,
             values: table(source.insts.len(), None),
             uses: source.use_counts(),
             incoming: table(source.blocks.len(), Edges::new()),
@@ -123,7 +127,30 @@ impl<'a, 'env> Walk<'a, 'env> {
             source,
             plan,
             site,
+        };
+        for &data in source.frames.values() {
+            let parent = walk.frame(data.parent);
+            walk.out.body.frames.push(FrameData { parent, ..data });
         }
+        walk
+    }
+
+    /// What stands for a frame of the source in the new body.
+    fn frame(&self, old: Frame) -> Frame {
+        match old {
+            Frame::NONE => self.site.map_or(Frame::NONE, |site| site.frame),
+            Frame::ANY => Frame::ANY,
+            Frame(index) => Frame(self.first_frame + index),
+        }
+    }
+
+    /// The innermost frame of the new body that is live during a call of the source.
+    fn frame_at(&self, call: Value) -> Frame {
+        self.frame(match self.source[call].op {
+            Op::Call(_, live) => live,
+            // A tail call comes after its function's frames have ended.
+            _ => Frame::NONE,
+        })
     }
 
     /// Gives the edges that stand for an inlined body's returns.
@@ -212,16 +239,16 @@ impl<'a, 'env> Walk<'a, 'env> {
         self.out.carrier.visit(inst, &self.out.body);
         self.out.visited.add(self.out.env, data.op);
         let op = match data.op {
-            Op::Call(callee) => {
+            Op::Call(callee, _) => {
                 let types = self.source.result_types(inst);
                 let results = self.call(inst, callee, &mut args, &types);
                 return results
                     .map(|values| self.bind(self.source.results(inst), &values))
                     .is_some();
             }
-            Op::Frame(bytes) => {
-                let frame = self.out.frame(bytes, self.note(inst));
-                self.bind(std::iter::once(inst), &[frame]);
+            Op::Frame(frame) => {
+                let address = self.out.begin_frame(self.frame(frame));
+                self.bind(std::iter::once(inst), &[address]);
                 return true;
             }
             Op::SlotGet(slot) => Op::SlotGet(self.first_slot + slot),
@@ -257,7 +284,9 @@ impl<'a, 'env> Walk<'a, 'env> {
                 .then(|| self.out.join(&returns, region, runs, types, false));
         }
         let (callee, note) = self.resolve(inst, callee, args, true);
-        let mut results = self.out.inst(Op::Call(callee), args, types, note);
+        let mut results = self
+            .out
+            .inst(Op::Call(callee, self.frame_at(inst)), args, types, note);
         let summary = self.out.env.summary(callee);
         if !summary.returns {
             self.out.terminate(Op::Unreachable, &[], Note::default());
@@ -282,6 +311,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         let site = Site {
             note: self.source[inst].note,
             is_tail,
+            frame: self.frame_at(inst),
             runs: self.out.body[self.out.block].runs,
         };
         for &arg in args {

@@ -4,8 +4,10 @@
 //! offsets, which assumes nothing about the program.
 
 use super::builder::Builder;
-use crate::frame;
-use crate::ir::{Access, Effects, IntOp, Note, Op, Type, Value, Width, opcode, unsigned_size};
+use crate::ir::{
+    Access, Effects, Frame, IntOp, Note, Op, STACK_ALIGNMENT, Type, Value, Width, opcode,
+    unsigned_size,
+};
 
 /// Older entries are forgotten, which bounds the work for each access.
 const MAX_ENTRIES: usize = 24;
@@ -68,12 +70,11 @@ impl Contents {
 }
 
 impl Builder<'_> {
-    pub(super) fn frame(&mut self, bytes: u32, note: Note) -> Value {
-        let frame = self.append(Op::Frame(bytes), &[], &[Type::I32], note);
-        self.possible[frame] = !u64::from(frame::ALIGNMENT - 1);
-        self.learn_accessed(frame, bytes.into());
-        self.body.has_frames = true;
-        frame
+    pub(super) fn begin_frame(&mut self, frame: Frame) -> Value {
+        let address = self.append(Op::Frame(frame), &[], &[Type::I32], Note::default());
+        self.possible[address] = !u64::from(STACK_ALIGNMENT - 1);
+        self.learn_accessed(address, self.body.frames[frame].bytes.into());
+        address
     }
 
     /// The frame that `address` is in or just past, and its offset there.
@@ -81,7 +82,7 @@ impl Builder<'_> {
         let (base, offset) = self
             .with_constant(address, IntOp::Add)
             .unwrap_or((address, 0));
-        (offset <= self.body[base].op.frame_bytes()?.into()).then_some((base, offset))
+        (offset <= self.body.frame_bytes(base)?.into()).then_some((base, offset))
     }
 
     pub(super) fn offsets_in_one_frame(&self, a: Value, b: Value) -> Option<(u64, u64)> {

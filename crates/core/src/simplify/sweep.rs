@@ -5,6 +5,7 @@ use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Preds;
+use crate::frame;
 use crate::ir::{Access, Block, Body, Effects, Env, Op, Value, table};
 
 /// Nested loops can need a turn each; what is left waits for the next sweep.
@@ -18,7 +19,8 @@ pub fn sweep(env: &Env, body: &mut Body) -> bool {
     let preds = Preds::new(body);
     let replaced = replace_redundant_params(body, &preds);
     drop_overwritten(env, body);
-    let live = mark(env, body, &preds);
+    let mut live = mark(env, body, &preds);
+    frame::drop_unused(env, body, &mut live);
     for block in body.blocks.keys() {
         body[block].insts.retain(|inst| live[*inst]);
         if preds.is_entry(body, block) || body[block].params.iter().all(|&param| live[param]) {

@@ -9,7 +9,6 @@
 //! An ending never holds a branch, so no hints meet.
 
 use crate::analysis::Preds;
-use crate::frame;
 use crate::grouping::equal_sets;
 use crate::ir::{Block, Body, Edge, Env, LOCAL_ACCESS, Op, Steer, Value, Values, unsigned_size};
 
@@ -180,7 +179,7 @@ impl Search<'_> {
             } else if matches!(body.ty(value), crate::ir::Type::Ref(_)) {
                 // Their types may have no common name.
                 return None;
-            } else if column().any(|(_, other)| frame::is_address(body, other)) {
+            } else if column().any(|(_, other)| body.is_frame_address(other)) {
                 // The frame passes could no longer tell which bytes are meant.
                 return None;
             } else {
@@ -200,7 +199,7 @@ impl Search<'_> {
         i64::from(match self.body[inst].op {
             Op::Jump => 0,
             Op::Load(access) | Op::Store(access) => 2 + unsigned_size(access.offset.into()),
-            Op::Call(_) => 1 + self.env.func_index_size,
+            Op::Call(..) => 1 + self.env.func_index_size,
             Op::GlobalGet(_) | Op::GlobalSet(_) => 2,
             Op::Rare(id) => self.env.rare[id as usize].bytes.len() as u32,
             _ => 1,

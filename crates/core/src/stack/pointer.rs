@@ -5,8 +5,7 @@
 
 use super::Facts;
 use crate::analysis::Addresses;
-use crate::frame::ALIGNMENT;
-use crate::ir::{Body, Op, Value};
+use crate::ir::{Body, Op, STACK_ALIGNMENT, Value};
 use crate::program::Program;
 
 const NAME: &str = "__stack_pointer";
@@ -25,7 +24,7 @@ fn unnamed(program: &Program, facts: &Facts<'_>) -> Option<u32> {
     let pointer = program.env.globals.iter().position(|it| !it.imported)? as u32;
     let top = facts.links.initial_values[pointer as usize]?;
     let has_other_name = facts.global_names.iter().any(|it| it.0 == pointer);
-    if has_other_name || top < MIN_STACK_BYTES || top % u64::from(ALIGNMENT) != 0 {
+    if has_other_name || top < MIN_STACK_BYTES || top % u64::from(STACK_ALIGNMENT) != 0 {
         return None;
     }
     let (mut frames, mut needed) = (0, 0);
@@ -71,7 +70,7 @@ fn needs_memory(body: &Body, pointer: u32) -> bool {
     insts().any(|inst| match (body[inst].op, body.args(inst)) {
         (Op::Load(_), [base]) => is_indexed(base),
         (Op::Store(_), [base, value]) => is_indexed(base) || is_address(value),
-        (Op::Call(_) | Op::Rare(_), args) => args.iter().any(is_address),
+        (Op::Call(..) | Op::Rare(_), args) => args.iter().any(is_address),
         _ => false,
     })
 }

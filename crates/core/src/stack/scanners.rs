@@ -5,8 +5,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Addresses;
-use crate::frame::{ALIGNMENT, Usage};
-use crate::ir::{Body, Func, IntOp, Item, Op, Value, Width};
+use crate::frame::Usage;
+use crate::ir::{Body, Func, IntOp, Item, Op, STACK_ALIGNMENT, Value, Width};
 use crate::module::Links;
 use crate::parallel;
 use crate::program::Program;
@@ -111,7 +111,9 @@ impl Search<'_> {
     /// Whether `value` may be the top of the stack: that constant, or a static or global variable.
     fn is_top(&self, body: &Body, value: Value) -> bool {
         match body[value].op {
-            Op::Const(bits) => (self.top).is_some_and(|top| top.abs_diff(bits) <= ALIGNMENT.into()),
+            Op::Const(bits) => {
+                (self.top).is_some_and(|top| top.abs_diff(bits) <= STACK_ALIGNMENT.into())
+            }
             Op::Load(access) => access.bytes() == 4 && body.bits(body.args(value)[0]).is_some(),
             Op::GlobalGet(global) => global != self.pointer,
             _ => false,

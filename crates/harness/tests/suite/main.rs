@@ -19,6 +19,7 @@ mod profile_matching;
 mod profile_sources;
 mod shadow_stack;
 mod spec_runner;
+mod stack_cases;
 mod subject;
 
 use inline_opt_core::Optimized;

@@ -1,0 +1,225 @@
+//! Decides where a body with frames sets the stack pointer.
+//!
+//! A callee that may use the stack finds the pointer exactly below the frames that are live, so
+//! no path and no level of a recursion holds more stack than in the input. Between such calls the
+//! pointer may be anywhere, which leaves a choice of where to move it.
+
+use cranelift_entity::PrimaryMap;
+
+use crate::ir::{Block, Body, Env, Frame, Op, Value, table};
+
+/// Sets the stack pointer to `depth` bytes below its value on entry.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub block: Block,
+    pub before: Value,
+    pub depth: u32,
+}
+
+/// For each frame, the bytes of it and its ancestors.
+pub struct Depths(PrimaryMap<Frame, u32>);
+
+impl Depths {
+    pub fn new(body: &Body) -> Self {
+        let mut depths = Self(PrimaryMap::with_capacity(body.frames.len()));
+        for frame in body.frames.values() {
+            depths
+                .0
+                .push(depths.of(frame.parent).wrapping_add(frame.bytes));
+        }
+        depths
+    }
+
+    pub fn of(&self, frame: Frame) -> u32 {
+        self.0.get(frame).copied().unwrap_or(0)
+    }
+
+    pub fn greatest(&self) -> u32 {
+        self.0.values().copied().max().unwrap_or(0)
+    }
+}
+
+/// The cheapest of a few plans, in the order of the instructions.
+pub fn plan(env: &Env, body: &Body, depths: &Depths) -> Vec<Move> {
+    let planner = Planner::new(env, body, depths);
+    let usual = planner.usual_depth();
+    let mut strategies = vec![(0, true), (0, false)];
+    if usual > 0 {
+        strategies.extend([(usual, true), (usual, false)]);
+    }
+    let plans = (strategies.into_iter()).map(|(held, returns_to_held)| {
+        let moves = planner.moves(Strategy {
+            held,
+            returns_to_held,
+        });
+        (planner.cost(&moves), moves)
+    });
+    let best = plans.min_by(|a, b| a.0.total_cmp(&b.0));
+    best.expect("there are strategies").1
+}
+
+#[derive(Clone, Copy)]
+struct Strategy {
+    /// The depth that the prologue sets.
+    held: u32,
+    /// Whether a block that sets another depth goes back to `held`, or leaves that to whoever needs it.
+    returns_to_held: bool,
+}
+
+/// What is known of the stack pointer.
+#[derive(Clone, Copy, PartialEq)]
+enum Pointer {
+    At(u32),
+    /// It was right for this frame, and then a call may have left it lower. The input goes on like
+    /// that until the frame ends, so we may too.
+    LeakedIn(Frame),
+    Unknown,
+}
+
+/// An instruction to which the stack pointer matters.
+#[derive(Clone, Copy)]
+enum Need {
+    Begin(Frame),
+    Call { live: Frame, leaks: bool },
+    Exit,
+}
+
+struct Planner<'a> {
+    body: &'a Body,
+    depths: &'a Depths,
+    needs: PrimaryMap<Block, Vec<(Value, Need)>>,
+}
+
+impl<'a> Planner<'a> {
+    fn new(env: &Env, body: &'a Body, depths: &'a Depths) -> Self {
+        let need = |&inst: &Value| match body[inst].op {
+            Op::Frame(frame) if env.host_may_leak_stack => Some((inst, Need::Begin(frame))),
+            Op::Call(callee, live) if live != Frame::ANY && env.may_use_stack(callee) => {
+                let leaks = env.may_leak_stack(callee);
+                Some((inst, Need::Call { live, leaks }))
+            }
+            Op::Return | Op::TailCall(_) => Some((inst, Need::Exit)),
+            _ => None,
+        };
+        let needs = (body.blocks.values()).map(|it| it.insts.iter().filter_map(need).collect());
+        Self {
+            body,
+            depths,
+            needs: needs.collect(),
+        }
+    }
+
+    /// A move counts once for its bytes, and again for its time where that matters.
+    fn weight(&self, block: Block) -> f32 {
+        match self.body.is_hot(block) {
+            true => 1.0 + 16.0 * self.body[block].runs,
+            false => 1.0,
+        }
+    }
+
+    fn cost(&self, moves: &[Move]) -> f32 {
+        let weights = moves.iter().map(|it| self.weight(it.block));
+        // Returns share their move.
+        let at_returns = moves
+            .iter()
+            .filter(|it| self.body[it.before].op == Op::Return);
+        weights.sum::<f32>() - at_returns.skip(1).count() as f32
+    }
+
+    /// The depth other than 0 that the most calls need, by weight; 0 if there is none.
+    fn usual_depth(&self) -> u32 {
+        let mut weights = std::collections::BTreeMap::new();
+        for (block, needs) in self.needs.iter() {
+            for (_, need) in needs {
+                if let Need::Call { live, .. } = *need {
+                    *weights.entry(self.depths.of(live)).or_insert(0.0) += self.weight(block);
+                }
+            }
+        }
+        let heaviest = weights.range(1..).max_by(|a, b| a.1.total_cmp(b.1));
+        heaviest.map_or(0, |(&depth, _)| depth)
+    }
+
+    fn moves(&self, strategy: Strategy) -> Vec<Move> {
+        let body = self.body;
+        let mut on_entry: PrimaryMap<Block, Option<Pointer>> = table(body.blocks.len(), None);
+        on_entry[Block::ENTRY] = Some(Pointer::At(strategy.held));
+        // A block's state changes at most three times.
+        let mut work = vec![Block::ENTRY];
+        while let Some(block) = work.pop() {
+            let entered = on_entry[block].expect("it was reached");
+            let left = self.walk(block, entered, strategy, |_| {});
+            for edge in &body[block].edges {
+                let old = on_entry[edge.target];
+                on_entry[edge.target] = Some(old.map_or(left, |old| self.join(old, left)));
+                work.extend((on_entry[edge.target] != old).then_some(edge.target));
+            }
+        }
+        let mut moves = Vec::from_iter((strategy.held > 0).then(|| Move {
+            block: Block::ENTRY,
+            before: body[Block::ENTRY].insts[0],
+            depth: strategy.held,
+        }));
+        for (block, entered) in on_entry.iter() {
+            let entered = entered.unwrap_or(Pointer::Unknown);
+            self.walk(block, entered, strategy, |it| moves.push(it));
+        }
+        moves
+    }
+
+    fn join(&self, a: Pointer, b: Pointer) -> Pointer {
+        match (a, b) {
+            _ if a == b => a,
+            (Pointer::At(depth), leaked @ Pointer::LeakedIn(frame))
+            | (leaked @ Pointer::LeakedIn(frame), Pointer::At(depth))
+                if self.depths.of(frame) == depth =>
+            {
+                leaked
+            }
+            _ => Pointer::Unknown,
+        }
+    }
+
+    /// Reports the moves in `block`, and gives the state at its end.
+    fn walk(
+        &self,
+        block: Block,
+        mut pointer: Pointer,
+        strategy: Strategy,
+        mut add: impl FnMut(Move),
+    ) -> Pointer {
+        let mut set = |before: Value, depth: u32| {
+            add(Move {
+                block,
+                before,
+                depth,
+            });
+            Pointer::At(depth)
+        };
+        for &(inst, need) in &self.needs[block] {
+            let (live, leaks) = match need {
+                Need::Call { live, leaks } => (live, leaks),
+                Need::Exit => (Frame::NONE, false),
+                Need::Begin(frame) => {
+                    // The leak was in the frame's last life, whose epilogue has repaired it in the input.
+                    if pointer == Pointer::LeakedIn(frame) {
+                        pointer = Pointer::Unknown;
+                    }
+                    continue;
+                }
+            };
+            let depth = self.depths.of(live);
+            if pointer != Pointer::At(depth) && pointer != Pointer::LeakedIn(live) {
+                pointer = set(inst, depth);
+            }
+            if leaks {
+                pointer = Pointer::LeakedIn(live);
+            }
+        }
+        let is_at_held = self.join(pointer, Pointer::At(strategy.held)) != Pointer::Unknown;
+        if strategy.returns_to_held && !is_at_held && !self.body[block].edges.is_empty() {
+            pointer = set(self.body.terminator(block), strategy.held);
+        }
+        pointer
+    }
+}

@@ -1,0 +1,25 @@
+;; As `import-catches.wat`, but the import is called twice, through a wrapper with no frame, and the frame whose
+;; epilogue repairs the pointer is never used. run() counts how often `fails` got as far as `fail`: 200.
+(module
+  (import "env" "attempt" (func $attempt))
+  (import "env" "fail" (func $fail (param i32)))
+  (memory (export "memory") 1)
+  (global $__stack_pointer (mut i32) (i32.const 4096))
+  (table (export "callbacks") 1 funcref)
+  (elem (i32.const 0) $fails)
+  (func $fails (local $frame i32)
+    (global.set $__stack_pointer (local.tee $frame (i32.sub (global.get $__stack_pointer) (i32.const 64))))
+    (i32.store (local.get $frame) (i32.const 1))
+    (i32.store (i32.const 9000) (i32.add (i32.load (i32.const 9000)) (i32.const 1)))
+    (call $fail (local.get $frame))
+    (global.set $__stack_pointer (i32.add (local.get $frame) (i32.const 64))))
+  (func $wrapper (export "wrapper") (call $attempt) (call $attempt))
+  (func $guarded (local $frame i32)
+    (global.set $__stack_pointer (local.tee $frame (i32.sub (global.get $__stack_pointer) (i32.const 16))))
+    (call $wrapper)
+    (global.set $__stack_pointer (i32.add (local.get $frame) (i32.const 16))))
+  (func (export "run") (result i32) (local $n i32)
+    (loop $more
+      (call $guarded)
+      (br_if $more (i32.lt_u (local.tee $n (i32.add (local.get $n) (i32.const 1))) (i32.const 100))))
+    (i32.load (i32.const 9000))))
