@@ -17,7 +17,8 @@ type Import = { module: string; name: string } & (
 type Call = { label: string; export: string; args: [type: string, text: string][] };
 type Request = { wasm: number[]; imports: Import[]; calls: Call[]; milliseconds: number };
 type Outcome = Record<string, string>;
-type Step = { label: string; events: string[]; outcome: Outcome };
+type Levels = { start: number; at_imports: number[]; lowest: number; end: number };
+type Step = { label: string; events: string[]; outcome: Outcome; levels?: Levels };
 type Trace = { steps: Step[]; profile: string[] | null };
 
 const ROW = 16;
@@ -26,6 +27,10 @@ const WATCHED_IMPORT_CALLS = 64;
 const LONGEST_PAYLOAD = 8;
 const IMPORTED_STACK_TOP = 0x1f000;
 const TAKES_ADDRESS = ["host.poke", "host.read", "host.read_through", "host.write"];
+const CALLS_BACK = ["host.call_back", "host.attempt"];
+// What `src/oracle/shadow_stack/probe.rs` adds to a module.
+const POINTER = "oracle:pointer";
+const LOWEST = "oracle:lowest";
 const hostTag = new WebAssembly.Tag({ parameters: [] });
 
 function parse(type: string, text: string): unknown {
@@ -49,6 +54,8 @@ class Run {
   functions: unknown[] = [];
   importCalls = 0;
   importCallsInStep = 0;
+  gauge?: { pointer: WebAssembly.Global; lowest: WebAssembly.Global };
+  levelsAtImports: number[] = [];
 
   show = (value: unknown): string => {
     if (Array.isArray(value)) return value.map(this.show).join(" ");
@@ -111,14 +118,31 @@ class Run {
     }
   }
 
+  fill(address: number, byte: number, size: number): void {
+    for (const item of this.watched.values()) {
+      if (item instanceof WebAssembly.Memory) new Uint8Array(item.buffer).fill(byte, address, address + size);
+    }
+  }
+
   callImport(name: string, args: unknown[], results: string[]): unknown {
+    if (this.gauge) this.levelsAtImports.push(this.gauge.pointer.value >>> 0);
     if (this.importCallsInStep++ < WATCHED_IMPORT_CALLS) this.noteChanges();
     this.events.push(`${name}(${this.show(args)})`);
     if (TAKES_ADDRESS.includes(name)) {
       this.useAddress(name, (args[0] as number) >>> 0, (args[1] as number) >>> 0);
     }
-    const callback = this.watched.get("callback");
-    if (name === "host.call_back" && typeof callback === "function") return callback(...args);
+    if (name === "host.fill") this.fill(...(args as [number, number, number]));
+    const table = this.watched.get("callbacks");
+    const callback = table instanceof WebAssembly.Table ? table.get(0) : this.watched.get("callback");
+    if (CALLS_BACK.includes(name) && typeof callback === "function") {
+      try {
+        return callback(...args);
+      } catch (error) {
+        const isFailure = error instanceof WebAssembly.Exception || error instanceof WebAssembly.RuntimeError;
+        if (name !== "host.attempt" || !isFailure) throw error;
+        this.events.push("the host catches");
+      }
+    }
     if (name === "host.throw") throw new WebAssembly.Exception(hostTag, []);
     const values = results.map((type) => parse(type, String((++this.importCalls * 5) % 8)));
     return values.length === 1 ? values[0] : values;
@@ -176,13 +200,21 @@ class Run {
   step(label: string, milliseconds: number, job: () => unknown): Outcome {
     let outcome: Outcome;
     this.importCallsInStep = 0;
+    const gauge = this.gauge;
+    const start = gauge ? (gauge.lowest.value = gauge.pointer.value) >>> 0 : 0;
     try {
       outcome = { Returned: this.show(withDeadline(milliseconds, job)) };
     } catch (error) {
       outcome = this.outcomeOf(error);
     }
     this.noteChanges();
-    this.steps.push({ label, events: this.events.splice(0), outcome });
+    const levels = gauge && {
+      start,
+      at_imports: this.levelsAtImports.splice(0),
+      lowest: gauge.lowest.value >>> 0,
+      end: gauge.pointer.value >>> 0,
+    };
+    this.steps.push({ label, events: this.events.splice(0), outcome, levels });
     return outcome;
   }
 }
@@ -203,11 +235,13 @@ function trace({ wasm, imports, calls, milliseconds }: Request): Trace {
     // TypeScript's library leaves tags out of what can be imported.
     exports = new WebAssembly.Instance(module, stubs as WebAssembly.Imports).exports;
     for (const [name, item] of Object.entries(exports)) {
+      if (name === POINTER || name === LOWEST) continue;
       run.watched.set(name, item);
       if (typeof item === "function") run.noteText(name, run.show(item));
     }
   });
   if (!("Returned" in started)) return { steps: run.steps, profile: null };
+  if (POINTER in exports) run.gauge = { pointer: exports[POINTER], lowest: exports[LOWEST] };
   for (const call of calls) {
     const args = call.args.map(([type, text]) => parse(type, text));
     if ("Exhausted" in run.step(call.label, milliseconds, () => exports[call.export](...args))) break;

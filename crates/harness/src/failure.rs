@@ -22,6 +22,10 @@ pub enum FailureKind {
     Interface,
     AddedFeature,
     Behaviour,
+    /// The output takes more of the shadow stack than it may.
+    StackUse,
+    /// The output leaves a secret that the input wipes.
+    LostWipe,
     Nondeterminism,
     /// A branch went against its hint.
     FalseHint,

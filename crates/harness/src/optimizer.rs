@@ -67,7 +67,7 @@ impl Configuration {
     }
 
     /// `record` gives `None` if the module never ran.
-    pub(crate) fn settings_with(
+    pub fn settings_with(
         &self,
         wasm: &[u8],
         record: impl FnOnce() -> Result<Option<Vec<u8>>, Failure>,

@@ -83,7 +83,7 @@ pub(crate) fn invent(wasm: &[u8], seed: u64) -> Result<Vec<u8>, Failure> {
 }
 
 /// Node sends a profile as its words, in decimal.
-pub(crate) fn from_words(words: &[String]) -> Result<Vec<u8>> {
+pub fn from_words(words: &[String]) -> Result<Vec<u8>> {
     let bytes = words.iter().map(|word| word.parse().map(i64::to_le_bytes));
     Ok(bytes.collect::<Result<Vec<_>, _>>()?.concat())
 }

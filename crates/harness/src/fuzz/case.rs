@@ -1,17 +1,18 @@
 //! One fuzz case: a module, the calls to make, and settings. A seed decides all of them.
 
-use std::fmt;
+use std::{fmt, iter};
 
+use clap::ValueEnum;
 use fastrand::Rng;
 
 use super::statistics::Counts;
-use super::{Args, frames, program, settings, smith};
+use super::{Args, frames, program, settings, smith, stack};
 use crate::fixture::check_thoroughly;
 use crate::oracle::shadow_stack::Stack;
-use crate::oracle::{Budget, Call, Oracle, check_contract};
+use crate::oracle::{Budget, Call, Liberties, Oracle, check_contract};
 use crate::{Configuration, Failure, assemble, hints, optimize};
 
-#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(ValueEnum, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Generator {
     /// wasm-smith: any instruction, in any arrangement
     Smith,
@@ -21,7 +22,36 @@ pub enum Generator {
     Legacy,
     /// Frames on a shadow stack, whose addresses escape in every way
     Frames,
+    /// Large frames that are never live together
+    Nesting,
+    /// Deep recursion: direct, through a table or through the host
+    Recursion,
+    /// Frames read through a captured address, by code that is outlined or merged
+    Captured,
+    /// Secrets in frames, overwritten before the frames end
+    Wipes,
+    /// Imports that catch, and return with the stack pointer too low
+    Catches,
+    /// A global that only looks like the stack pointer
+    Lookalike,
+    /// A conservative collector, in a module that rustc did not build
+    Collector,
 }
+
+/// Each generator, and its share of the cases in percent.
+const SHARES: [(Generator, u8); 11] = [
+    (Generator::Smith, 22),
+    (Generator::Program, 22),
+    (Generator::Legacy, 7),
+    (Generator::Frames, 25),
+    (Generator::Nesting, 4),
+    (Generator::Recursion, 5),
+    (Generator::Captured, 4),
+    (Generator::Wipes, 4),
+    (Generator::Catches, 3),
+    (Generator::Lookalike, 2),
+    (Generator::Collector, 2),
+];
 
 #[derive(Clone)]
 pub(super) struct Case {
@@ -50,31 +80,52 @@ impl Generator {
             Self::Program => program::generate(rng, false),
             Self::Legacy => program::generate(rng, true),
             Self::Frames => frames::generate(rng),
+            Self::Nesting => stack::depth::nesting(rng),
+            Self::Recursion => stack::depth::recursion(rng),
+            Self::Captured => stack::captured::generate(rng),
+            Self::Wipes => stack::wipes::generate(rng),
+            Self::Catches => stack::catches::generate(rng),
+            Self::Lookalike => stack::lookalike::generate(rng),
+            Self::Collector => stack::collector::generate(rng),
         }
+    }
+
+    fn random(rng: &mut Rng) -> Self {
+        let shares = SHARES.iter();
+        let lots = shares.flat_map(|&(generator, share)| iter::repeat_n(generator, share.into()));
+        rng.choice(lots.collect::<Vec<_>>())
+            .expect("there are generators")
+    }
+
+    /// Whether its programs are built round a shadow stack, or something like one.
+    pub(super) fn has_stack(self) -> bool {
+        !matches!(self, Self::Smith | Self::Program | Self::Legacy)
     }
 }
 
 impl Case {
     pub(super) fn generate(seed: u64, args: &Args) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let drawn = match rng.u8(..10) {
-            0..3 => Generator::Smith,
-            3..6 => Generator::Program,
-            6 => Generator::Legacy,
-            _ => Generator::Frames,
-        };
+        let drawn = Generator::random(&mut rng);
         let generator = args.generator.unwrap_or(drawn);
-        let (wat, calls) = generator.generate(&mut rng);
+        let (mut wat, calls) = generator.generate(&mut rng);
         let checks_hints = rng.u8(..5) == 0 || args.hints;
-        // A module that only happens to look as if it had a shadow stack breaks the assumptions.
-        let may_assume = generator == Generator::Frames || !seems_to_have_stack(&wat);
+        let keeps_assumptions = match generator {
+            Generator::Collector => false,
+            // A module that only happens to look as if it had a shadow stack may break them.
+            _ => generator.has_stack() || !seems_to_have_stack(&wat),
+        };
+        let (shadow_stack, producers) = settings::random_trust(&mut rng, keeps_assumptions);
+        if generator.has_stack() {
+            wat = wat.replacen("(module\n", &format!("(module\n{producers}\n"), 1);
+        }
         Self {
             seed,
             generator,
             wat,
             training_calls: if rng.u8(..3) == 0 { 1 } else { usize::MAX },
             calls,
-            configuration: settings::random(&mut rng, generator, checks_hints, may_assume),
+            configuration: settings::random(&mut rng, generator, checks_hints, shadow_stack),
             thorough: rng.u8(..8) == 0,
             checks_hints,
         }
@@ -82,7 +133,12 @@ impl Case {
 
     pub(super) fn check(&self, oracle: &mut Oracle) -> Result<Counts, Failure> {
         let input = assemble(&self.wat)?;
-        let baseline = match oracle.baseline(&input, &self.calls, Budget::Tight) {
+        // These always end, and each level through the host takes kilobytes of the native stack.
+        let budget = match self.generator {
+            Generator::Recursion => Budget::Ample,
+            _ => Budget::Tight,
+        };
+        let baseline = match oracle.baseline(&input, &self.calls, budget) {
             Ok(baseline) => baseline,
             // wasm-smith may import what no host can make, such as a non-null struct.
             Err(_) if self.generator == Generator::Smith => {
@@ -95,14 +151,15 @@ impl Case {
         };
         let settings = &(self.configuration).settings_for(oracle, &input, self.training())?;
         let output = optimize(&input, settings, 1)?;
-        oracle.compare(&baseline, &output.wasm, settings)?;
+        let liberties = Liberties::of(settings, &output.report);
+        oracle.compare(&baseline, &output.wasm, liberties)?;
         if self.thorough {
             check_thoroughly(oracle, &baseline, &input, settings, &output)?;
         }
         let mut counts = Counts::of_run(&baseline.trace.steps, &output.report);
         if self.checks_hints {
             let optimize = |wasm: &[u8]| Ok(optimize(wasm, settings, 1)?.wasm);
-            counts.hints = hints::check(oracle, &baseline, settings.shadow_stack, optimize)?;
+            counts.hints = hints::check(oracle, &baseline, liberties.assumes_stack, optimize)?;
         }
         Ok(counts)
     }
@@ -117,12 +174,7 @@ impl Case {
             .lines()
             .map(|line| format!(";; {line}"))
             .collect();
-        let mut configuration = self.configuration.to_string();
-        if configuration.contains(settings::ASSUME_NOTHING) && self.generator != Generator::Frames {
-            configuration = configuration.replace(&format!("; {}", settings::ASSUME_NOTHING), "");
-            lines.push(format!(";;! with {}", settings::ASSUME_NOTHING));
-        }
-        lines.push(format!(";;! under {configuration}\n;;! start"));
+        lines.push(format!(";;! under {}\n;;! start", self.configuration));
         lines.extend(self.checks_hints.then(|| ";;! hint-oracle".to_owned()));
         lines.extend(self.thorough.then(|| ";;! thorough".to_owned()));
         if self.training().len() < self.calls.len() {
@@ -150,11 +202,7 @@ impl fmt::Display for Case {
 
 impl fmt::Display for Generator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Smith => "smith",
-            Self::Program => "program",
-            Self::Legacy => "legacy",
-            Self::Frames => "frames",
-        })
+        let value = self.to_possible_value().expect("no generator is hidden");
+        f.pad(value.get_name())
     }
 }

@@ -6,6 +6,7 @@ mod program;
 mod settings;
 mod shrink;
 mod smith;
+mod stack;
 mod statistics;
 
 use std::collections::BTreeMap;

@@ -6,7 +6,16 @@ use super::Generator;
 use crate::Configuration;
 use crate::optimizer::PRESETS;
 
-pub(super) const ASSUME_NOTHING: &str = "shadow-stack = \"off\"";
+const RUSTC: &str = r#"(@producers (language "Rust" "") (processed-by "rustc" "1.95.0"))"#;
+/// None of these is evidence that the assumptions about the shadow stack hold.
+const OTHER_PRODUCERS: [&str; 5] = [
+    "",
+    "",
+    r#"(@producers (language "C11" "") (processed-by "clang" "22.1.0"))"#,
+    r#"(@producers (language "Go" "") (processed-by "TinyGo" "0.39.0"))"#,
+    r#"(@producers (language "Rust" "") (language "C11" "")
+      (processed-by "rustc" "1.95.0") (processed-by "clang" "22.1.0"))"#,
+];
 const COSTS: &[&str] = &["0", "1", "60", "[0, 200]", "[40, 0, 5]"];
 const KEYS: [(&str, &[&str]); 20] = [
     ("threshold", &["-10", "20", "100", "1000", "[-5, 300]"]),
@@ -38,12 +47,24 @@ const RULE_KEYS: [(&str, &[&str]); 4] = [
     ("site", &["0", "1", "2"]),
 ];
 
+/// A value of `shadow-stack`, and a `producers` section for the module.
+pub(super) fn random_trust(rng: &mut Rng, keeps_assumptions: bool) -> (&'static str, &'static str) {
+    let other = pick(rng, &OTHER_PRODUCERS);
+    match rng.u8(..10) {
+        0 => ("off", other),
+        1 => ("auto", other),
+        _ if !keeps_assumptions => ("auto", other),
+        2 | 3 => ("auto", RUSTC),
+        _ => ("assume", other),
+    }
+}
+
 /// The hint oracle needs `speed`, `separate` and no profile: else a hint may rightly be false.
 pub(super) fn random(
     rng: &mut Rng,
     generator: Generator,
     for_hints: bool,
-    may_assume: bool,
+    shadow_stack: &str,
 ) -> Configuration {
     let mut line = pick(rng, if for_hints { &["speed"] } else { &PRESETS }).to_owned();
     if rng.bool() {
@@ -55,11 +76,7 @@ pub(super) fn random(
         1 => line += &format!(" misprofiled={}", rng.u16(..)),
         _ => {}
     }
-    if rng.u8(..6) == 0 || !may_assume {
-        line += &format!("; {ASSUME_NOTHING}");
-    } else {
-        line += "; shadow-stack = \"assume\"";
-    }
+    line += &format!("; shadow-stack = \"{shadow_stack}\"");
     if rng.u8(..3) == 0 {
         for (key, values) in KEYS {
             if rng.u8(..5) == 0 {

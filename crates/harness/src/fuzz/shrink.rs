@@ -1,8 +1,8 @@
 //! Makes a failing case smaller, for as long as it fails in the same way.
 //!
 //! Edits work on printed text, one instruction a line. Any edit may be tried: those that leave the
-//! module invalid are cheap to reject. A `frames` program must go on keeping the assumptions about
-//! the shadow stack, so it loses only the parts that its generator marked as optional.
+//! module invalid are cheap to reject. A program with a shadow stack must go on keeping the
+//! assumptions about it, so it loses only the parts that its generator marked as optional.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use wasmparser::{Parser, ValType, ValidPayload};
 
-use super::case::{Case, Generator};
+use super::case::Case;
 use super::frames::OPTIONAL;
 use crate::Failure;
 use crate::oracle::{Interface, Oracle, is_valid};
@@ -37,7 +37,7 @@ pub(super) fn shrink(
     loop {
         let size = shrinker.case.wat.len();
         shrinker.drop_calls();
-        if shrinker.case.generator == Generator::Frames {
+        if shrinker.case.generator.has_stack() {
             shrinker.cut_optional_parts();
         } else if shrinker.cut_lines().is_err() {
             return (shrinker.case, shrinker.failure);

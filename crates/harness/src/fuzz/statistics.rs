@@ -32,6 +32,8 @@ pub struct Counts {
     /// Import calls and changes of state.
     pub events: u64,
     pub inlined: u64,
+    /// Cases in which the optimizer used the assumptions about the shadow stack.
+    pub assumed: u64,
     pub hints: Tally,
 }
 
@@ -67,6 +69,7 @@ impl Counts {
             cases: 1,
             started: started.into(),
             inlined: report.calls_inlined as u64,
+            assumed: report.shadow_stack.is_assumed().into(),
             ..Self::default()
         };
         for step in steps.iter().skip(1).filter(|step| step.label != REFUEL) {
@@ -102,6 +105,7 @@ impl Counts {
         self.fuel += other.fuel;
         self.events += other.events;
         self.inlined += other.inlined;
+        self.assumed += other.assumed;
         self.hints.add(other.hints);
     }
 }
@@ -110,7 +114,7 @@ impl fmt::Display for Statistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(
             "generator    cases  failed  started     calls  trapped   early   threw  cut off  \
-             steps/call  events/call  calls inlined",
+             steps/call  events/call  calls inlined  assumed",
         )?;
         for (generator, counts) in &self.0 {
             let per_call = |count: u64| count as f64 / counts.calls.max(1) as f64;
@@ -124,7 +128,7 @@ impl fmt::Display for Statistics {
             write!(
                 f,
                 "\n{generator:<9} {:>8} {:>7} {:>8} {:>9} {:>7.1}% {early:>7} {:>6.1}% {:>7.1}% \
-                 {steps:>11} {:>12.1} {:>14}",
+                 {steps:>11} {:>12.1} {:>14} {:>8}",
                 counts.cases,
                 counts.failures,
                 counts.started,
@@ -134,6 +138,7 @@ impl fmt::Display for Statistics {
                 100.0 * per_call(counts.exhausted),
                 per_call(counts.events),
                 counts.inlined,
+                counts.assumed,
             )?;
         }
         write!(f, "\n{}", self.total().hints)

@@ -5,7 +5,7 @@ mod branches;
 use std::fmt;
 
 use anyhow::Result;
-use inline_opt_config::{ShadowStack, UnusedImports};
+use inline_opt_config::UnusedImports;
 
 use crate::oracle::{Baseline, Budget, Call, Liberties, Oracle};
 use crate::{Failure, FailureKind};
@@ -33,7 +33,7 @@ pub struct Tally {
 pub fn check(
     oracle: &mut Oracle,
     input: &Baseline<'_>,
-    shadow_stack: ShadowStack,
+    assumes_stack: bool,
     optimize: impl Fn(&[u8]) -> Result<Vec<u8>, Failure>,
 ) -> Result<Tally, Failure> {
     // The output may get further, and go ways that the input never did.
@@ -57,7 +57,7 @@ pub fn check(
         &output,
         Liberties {
             imports,
-            shadow_stack,
+            assumes_stack,
         },
     )?;
     let confirmed = confirm(oracle, &output, input.calls)?;

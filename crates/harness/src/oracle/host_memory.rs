@@ -39,6 +39,14 @@ pub(super) fn write(cx: &mut Cx<'_>, address: i32, size: i32) {
     });
 }
 
+pub(super) fn fill(cx: &mut Cx<'_>, address: i32, byte: i32, size: i32) {
+    each_memory(cx, |memory| {
+        if let Some(bytes) = range(memory, address, size) {
+            bytes.fill(byte as u8);
+        }
+    });
+}
+
 fn note_bytes(cx: &mut Cx<'_>, size: i32, address: impl Fn(&mut [u8]) -> Option<i32>) {
     let mut events = Vec::new();
     each_memory(cx, |memory| {

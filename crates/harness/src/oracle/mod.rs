@@ -6,6 +6,7 @@
 pub mod shadow_stack;
 
 mod features;
+mod gauge;
 mod host_memory;
 mod on_node;
 mod on_wasmtime;
@@ -13,39 +14,42 @@ mod stubs;
 mod trace;
 mod watch;
 
-use inline_opt_config::{Settings, ShadowStack, UnusedImports};
+use inline_opt_config::{Settings, UnusedImports};
+use inline_opt_core::Report;
 pub(crate) use inline_opt_verify::interface::{Interface, is_valid};
 use inline_opt_verify::{Error, interface};
 
 pub use crate::runtime::Budget;
-pub use trace::{Call, Outcome, Step, Trace};
+pub use trace::{Call, Levels, Outcome, Step, Trace};
 
 use crate::node::Node;
 use crate::{Failure, FailureKind};
-use shadow_stack::Stack;
+use shadow_stack::probe::Probe;
+use shadow_stack::{MAX_SWELLING, Stack};
 
-/// What the settings allow an output to change.
+/// What an output may change.
 #[derive(Clone, Copy, Debug)]
 pub struct Liberties {
     pub imports: UnusedImports,
-    pub shadow_stack: ShadowStack,
+    /// The assumptions about the shadow stack were used. Else memory must match byte for byte.
+    pub assumes_stack: bool,
 }
 
-impl From<&Settings> for Liberties {
-    fn from(settings: &Settings) -> Self {
+impl Liberties {
+    /// Those of the run that gave `report`.
+    pub fn of(settings: &Settings, report: &Report) -> Self {
         Self {
             imports: settings.unused_imports,
-            shadow_stack: settings.shadow_stack,
+            assumes_stack: report.shadow_stack.is_assumed(),
         }
     }
 }
 
-/// Memory must match byte for byte.
 impl From<UnusedImports> for Liberties {
     fn from(imports: UnusedImports) -> Self {
         Self {
             imports,
-            shadow_stack: ShadowStack::Off,
+            assumes_stack: false,
         }
     }
 }
@@ -62,6 +66,7 @@ pub struct Baseline<'a> {
     pub(crate) calls: &'a [Call],
     on_node: bool,
     stack: Option<Stack>,
+    probe: Option<Probe>,
     pub trace: Trace,
 }
 
@@ -74,12 +79,20 @@ impl Oracle {
         budget: Budget,
     ) -> anyhow::Result<Baseline<'a>> {
         let on_node = interface::needs_legacy_exceptions(wasm);
-        let trace = self.trace(wasm, calls, budget, on_node, usize::MAX)?;
+        let stack = Stack::find(wasm)?;
+        let probed = match &stack {
+            Some(stack) => Probe::of_input(wasm, stack.bytes.end)?,
+            None => None,
+        };
+        let (probe, probed) = probed.unzip();
+        let runnable = probed.as_deref().unwrap_or(wasm);
+        let trace = self.trace(runnable, calls, budget, on_node, usize::MAX)?;
         Ok(Baseline {
             wasm,
             calls,
             on_node,
-            stack: Stack::find(wasm)?,
+            stack,
+            probe,
             trace,
         })
     }
@@ -91,23 +104,43 @@ impl Oracle {
         output: &[u8],
         liberties: impl Into<Liberties>,
     ) -> Result<Trace, Failure> {
-        let liberties = liberties.into();
+        self.compare_after_runs(input, output, liberties.into(), 1)
+    }
+
+    /// The same for an output that has been through the optimizer this many times.
+    pub(crate) fn compare_after_runs(
+        &mut self,
+        input: &Baseline<'_>,
+        output: &[u8],
+        liberties: Liberties,
+        runs: u32,
+    ) -> Result<Trace, Failure> {
         check_contract(input.wasm, output, liberties.imports)?;
-        let steps = input.trace.steps.len();
+        let stack = (input.stack.as_ref()).filter(|_| liberties.assumes_stack);
+        let probed = match stack.and(input.probe) {
+            Some(probe) => probe.of_output(output)?,
+            None => None,
+        };
+        let (output, steps) = (probed.as_deref().unwrap_or(output), input.trace.steps.len());
         let trace = self
             .trace(output, input.calls, Budget::Ample, input.on_node, steps)
             .map_err(|error| FailureKind::InvalidOutput.because(error))?;
-        let stack = (input.stack.as_ref()).filter(|_| liberties.shadow_stack != ShadowStack::Off);
-        let difference = match stack {
-            Some(stack) => stack
-                .view(&input.trace)
-                .first_difference(&stack.view(&trace)),
-            None => input.trace.first_difference(&trace),
+
+        let before = &input.trace;
+        let fail = |kind: FailureKind, found: Option<String>| {
+            found.map_or(Ok(()), |found| Err(kind.because(found)))
         };
-        match difference {
-            Some(difference) => Err(FailureKind::Behaviour.because(difference)),
-            None => Ok(trace),
+        match stack {
+            None => fail(FailureKind::Behaviour, before.first_difference(&trace))?,
+            Some(stack) => {
+                let difference = stack.view(before).first_difference(&stack.view(&trace));
+                fail(FailureKind::Behaviour, difference)?;
+                let excess = stack.first_excess(before, &trace, runs * MAX_SWELLING);
+                fail(FailureKind::StackUse, excess)?;
+                fail(FailureKind::LostWipe, stack.first_leak(before, &trace))?;
+            }
         }
+        Ok(trace)
     }
 
     fn trace(

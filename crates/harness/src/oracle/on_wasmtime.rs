@@ -5,6 +5,8 @@ use inline_opt_core::Profile;
 use inline_opt_verify::host::{self, Host, stubs, values};
 use wasmtime::{AsContextMut, Func, Instance, Module, Store, Val};
 
+use super::gauge::{self, Gauge};
+use super::shadow_stack::probe::{LOWEST, POINTER};
 use super::watch::{self, Look};
 use super::{Budget, Call, Outcome, Step, Trace};
 use crate::profile;
@@ -22,6 +24,7 @@ pub(super) struct Recorder {
     /// One for each of the host's items.
     pub looks: Vec<Look>,
     pub import_calls_in_step: u64,
+    pub gauge: Option<Gauge>,
 }
 
 pub(super) type Cx<'a> = host::Cx<'a, Recorder>;
@@ -83,6 +86,7 @@ impl Run {
         let instance = result.as_ref().ok().copied();
         if let Some(instance) = instance {
             let exports: Vec<_> = (instance.exports(&mut self.store))
+                .filter(|export| ![POINTER, LOWEST].contains(&export.name()))
                 .map(|export| (export.name().to_owned(), export.into_extern()))
                 .collect();
             for (name, item) in exports {
@@ -90,6 +94,8 @@ impl Run {
             }
         }
         self.finish_step("start".to_owned(), result.map(|_| Vec::new()))?;
+        let cx = &mut self.store.as_context_mut();
+        cx.data_mut().watcher.gauge = instance.and_then(|instance| Gauge::of(cx, instance));
         Ok(instance)
     }
 
@@ -109,6 +115,7 @@ impl Run {
             .with_context(|| format!("in the arguments of `{label}`"))?;
         let mut results = vec![Val::I32(0); ty.results().len()];
         self.store.set_fuel(self.budget.fuel())?;
+        gauge::start_call(&mut self.store.as_context_mut())?;
         let result = func.call(&mut self.store, &args, &mut results);
         self.finish_step(label, result.map(|()| results))
     }
@@ -138,6 +145,7 @@ impl Run {
             events: std::mem::take(&mut cx.data_mut().watcher.events),
             outcome,
             fuel_used: Some(self.budget.fuel() - cx.get_fuel()?),
+            levels: gauge::finish_call(cx),
         });
         Ok(())
     }

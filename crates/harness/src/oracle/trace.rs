@@ -28,6 +28,17 @@ pub struct Step {
     pub outcome: Outcome,
     /// Unknown on Node.
     pub fuel_used: Option<u64>,
+    /// Only for calls to a module whose stack pointer is followed.
+    pub levels: Option<Levels>,
+}
+
+/// Where the stack pointer was during one call.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Levels {
+    pub start: u32,
+    pub at_imports: Vec<u32>,
+    pub lowest: u32,
+    pub end: u32,
 }
 
 impl Trace {
@@ -36,12 +47,21 @@ impl Trace {
     }
 
     pub(super) fn first_difference(&self, after: &Self) -> Option<String> {
+        self.first_in_steps(after, Step::first_difference)
+    }
+
+    /// The first thing that `check` finds in a pair of steps, up to where the input is cut off.
+    pub(super) fn first_in_steps(
+        &self,
+        after: &Self,
+        mut check: impl FnMut(&Step, &Step) -> Option<String>,
+    ) -> Option<String> {
         for (index, before) in self.steps.iter().enumerate() {
             if matches!(before.outcome, Outcome::Exhausted(_)) {
                 return None;
             }
             let difference = match after.steps.get(index) {
-                Some(after) => before.first_difference(after),
+                Some(after) => check(before, after),
                 None => Some("the output never got there".to_owned()),
             };
             if let Some(difference) = difference {

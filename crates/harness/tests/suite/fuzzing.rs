@@ -3,8 +3,9 @@
 use clap::Parser;
 use inline_opt_harness::fuzz::{Args, Generator, campaign};
 
+/// Gives the number of cases that used the assumptions about the shadow stack.
 #[track_caller]
-fn check_generator(generator: Generator, most_percent_trapped: u64) {
+fn check_generator(generator: Generator, most_percent_trapped: u64) -> u64 {
     let out = format!("{}/fuzz", env!("CARGO_TARGET_TMPDIR"));
     let flags = format!("fuzz --seed 0 --cases 60 --generator {generator} --out");
     let args = Args::parse_from(flags.split(' ').chain([out.as_str()]));
@@ -19,6 +20,7 @@ fn check_generator(generator: Generator, most_percent_trapped: u64) {
         "{counts:?}"
     );
     assert!(counts.inlined > 0, "{counts:?}");
+    counts.assumed
 }
 
 #[test]
@@ -38,5 +40,15 @@ fn programs_with_legacy_exceptions() {
 
 #[test]
 fn programs_with_frames() {
-    check_generator(Generator::Frames, 25);
+    assert!(check_generator(Generator::Frames, 25) >= 25);
+}
+
+#[test]
+fn programs_with_a_global_like_the_stack_pointer() {
+    check_generator(Generator::Lookalike, 0);
+}
+
+#[test]
+fn programs_with_a_collector() {
+    assert_eq!(check_generator(Generator::Collector, 0), 0);
 }

@@ -1,7 +1,6 @@
 //! The hint oracle passes the optimizer, and catches one that mistreats hints.
 
 use clap::Parser;
-use inline_opt_config::ShadowStack;
 use inline_opt_harness::fuzz::{Args, campaign};
 use inline_opt_harness::hints::{self, Branches, Tally};
 use inline_opt_harness::oracle::{Budget, Call, Oracle};
@@ -35,7 +34,7 @@ fn tally_after(edit: impl Fn(&mut [Option<bool>])) -> Result<Tally, Failure> {
     let calls = ["run 1 0 0", "run 1 0 1"].map(Call::parse);
     let mut oracle = Oracle::default();
     let baseline = oracle.baseline(&input, &calls, Budget::Tight).unwrap();
-    hints::check(&mut oracle, &baseline, ShadowStack::Auto, |wasm| {
+    hints::check(&mut oracle, &baseline, false, |wasm| {
         let output = optimize(wasm, "speed; hint-conflict = 'separate'");
         let branches = Branches::read(&output.wasm)?;
         let mut hints = branches.hints.clone();

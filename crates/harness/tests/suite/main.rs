@@ -20,6 +20,7 @@ mod profile_sources;
 mod shadow_stack;
 mod spec_runner;
 mod stack_cases;
+mod stack_limits;
 mod subject;
 
 use inline_opt_core::Optimized;

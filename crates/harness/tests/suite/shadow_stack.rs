@@ -1,25 +1,31 @@
 //! The oracle allows the liberties of the shadow stack and no others, and the `frames` generator
 //! keeps the assumptions.
 
+use inline_opt_config::UnusedImports;
 use inline_opt_harness::fuzz::{Generator, with_disturbed_frames};
 use inline_opt_harness::oracle::shadow_stack::Stack;
-use inline_opt_harness::oracle::{Budget, Call, Oracle};
-use inline_opt_harness::{Configuration, Failure, FailureKind, assemble};
+use inline_opt_harness::oracle::{Budget, Call, Liberties, Oracle};
+use inline_opt_harness::{Failure, FailureKind, assemble};
 
-const AUTO: &str = "size";
-const OFF: &str = "size; shadow-stack = 'off'";
+pub const ASSUMED: Liberties = Liberties {
+    imports: UnusedImports::Keep,
+    assumes_stack: true,
+};
+const EXACT: Liberties = Liberties {
+    assumes_stack: false,
+    ..ASSUMED
+};
 
-fn compare(
+pub fn compare(
     oracle: &mut Oracle,
     input: &str,
     output: &str,
     calls: &[Call],
-    configuration: &str,
+    liberties: Liberties,
 ) -> Result<(), Failure> {
     let (input, output) = (assemble(input)?, assemble(output)?);
-    let settings = Configuration::parse(configuration)?.settings;
-    let baseline = oracle.baseline(&input, calls, Budget::Tight)?;
-    oracle.compare(&baseline, &output, &settings).map(drop)
+    let baseline = oracle.baseline(&input, calls, Budget::Ample)?;
+    oracle.compare(&baseline, &output, liberties).map(drop)
 }
 
 /// Its frame's address goes to the host, a global, the heap and the caller.
@@ -82,17 +88,25 @@ const MISTAKES: [(&str, &str); 10] = [
 fn check_edits(module: &str) {
     let calls = ["run 1", "run 0", "run 1"].map(Call::parse);
     let mut oracle = Oracle::default();
-    let mut verdict = |(right, wrong), configuration| {
+    let mut verdict = |(right, wrong), liberties| {
         assert!(module.contains(right), "{right}");
         let output = module.replace(right, wrong);
-        compare(&mut oracle, module, &output, &calls, configuration).map_err(|it| it.kind)
+        compare(&mut oracle, module, &output, &calls, liberties).map_err(|it| it.kind)
     };
     for edit in LIBERTIES {
-        assert_eq!(verdict(edit, AUTO), Ok(()), "{edit:?}");
-        assert_eq!(verdict(edit, OFF), Err(FailureKind::Behaviour), "{edit:?}");
+        assert_eq!(verdict(edit, ASSUMED), Ok(()), "{edit:?}");
+        assert_eq!(
+            verdict(edit, EXACT),
+            Err(FailureKind::Behaviour),
+            "{edit:?}"
+        );
     }
     for edit in MISTAKES {
-        assert_eq!(verdict(edit, AUTO), Err(FailureKind::Behaviour), "{edit:?}");
+        assert_eq!(
+            verdict(edit, ASSUMED),
+            Err(FailureKind::Behaviour),
+            "{edit:?}"
+        );
     }
 }
 
@@ -117,7 +131,7 @@ fn a_module_with_no_shadow_stack_gets_no_liberties() {
         &module,
         &output,
         &[Call::parse("run 1")],
-        AUTO,
+        ASSUMED,
     );
     assert_eq!(result.unwrap_err().kind, FailureKind::Behaviour);
     for seed in 0..40 {
@@ -132,8 +146,14 @@ fn generated_programs_do_not_depend_on_where_frames_are_or_what_was_there() {
     for seed in 0..60 {
         let (plain, calls) = Generator::Frames.module(seed);
         let disturbed = with_disturbed_frames(seed);
-        compare(&mut oracle, &plain, &disturbed, &calls, AUTO)
-            .unwrap_or_else(|failure| panic!("seed {seed}: {failure}"));
+        // The disturbed frames are larger, and stack use is judged after behaviour.
+        if let Err(failure) = compare(&mut oracle, &plain, &disturbed, &calls, ASSUMED) {
+            assert_eq!(
+                failure.kind,
+                FailureKind::StackUse,
+                "seed {seed}: {failure}"
+            );
+        }
     }
 }
 
@@ -164,7 +184,7 @@ fn generated_programs_show_mistakes_in_frames() {
                 &input,
                 &input.replace(right, wrong),
                 &calls,
-                AUTO,
+                ASSUMED,
             );
             result.is_err_and(|failure| failure.kind == FailureKind::Behaviour)
         };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use inline_opt_core::{Decision, Optimized};
 use inline_opt_harness::fuzz::Generator;
-use inline_opt_harness::oracle::{Budget, Call, Oracle};
+use inline_opt_harness::oracle::{Budget, Call, Liberties, Oracle};
 use inline_opt_harness::{Configuration, optimize_with_decisions};
 
 pub struct Subject {
@@ -40,7 +40,8 @@ impl Subject {
             if self.compared.insert(output.wasm.clone()) {
                 let mut oracle = Oracle::default();
                 let baseline = oracle.baseline(&self.wasm, &self.calls, Budget::Tight)?;
-                oracle.compare(&baseline, &output.wasm, &settings)?;
+                let liberties = Liberties::of(&settings, &output.report);
+                oracle.compare(&baseline, &output.wasm, liberties)?;
             }
             Ok(output)
         });

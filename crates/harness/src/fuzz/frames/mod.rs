@@ -178,7 +178,7 @@ impl Program {
     }
 }
 
-fn optional(text: &str) -> String {
+pub(super) fn optional(text: &str) -> String {
     format!("{}{text}{}", OPTIONAL.0, OPTIONAL.1)
 }
 

@@ -64,7 +64,13 @@ pub(super) fn items(program: &Program, rng: &mut Rng) -> Vec<String> {
         (false, _) => definitions.push("(memory 2)".to_owned()),
     }
     let global = |name: &str, export: &str| {
-        format!("(global ${name} {export} (mut i32) (i32.const {HEAP}))")
+        // With no names, the oracle tells the stack pointer by its first value.
+        let value = if name == "__stack_pointer" {
+            HEAP
+        } else {
+            HEAP + 8
+        };
+        format!("(global ${name} {export} (mut i32) (i32.const {value}))")
     };
     match rng.u8(..8) {
         0 => items.push(

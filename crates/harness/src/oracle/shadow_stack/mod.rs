@@ -1,13 +1,18 @@
-//! The liberties that `shadow-stack = "auto"` gives: dead stack contents, the addresses of slots,
-//! and the stack pointer after a trap.
+//! The liberties that come with the assumptions about the shadow stack: dead stack contents, the
+//! addresses of slots, and the stack pointer after a trap. Their limits too: depth and wipes.
 //!
 //! This needs no engine. It shares no code with the optimizer's own search for the stack pointer,
 //! so that a mistake there shows.
 
+pub(super) mod probe;
+
+mod depth;
+mod secrets;
 mod view;
 
 use std::ops::Range;
 
+pub use depth::MAX_SWELLING;
 use inline_opt_verify::stack;
 pub use inline_opt_verify::stack::IMPORTED_STACK_TOP;
 

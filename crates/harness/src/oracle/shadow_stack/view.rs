@@ -23,6 +23,17 @@ impl Stack {
         }
     }
 
+    /// Each change to a row of the stack: its address, and its new bytes.
+    pub(super) fn rows(&self, step: &Step) -> impl Iterator<Item = (u32, [u8; 16])> {
+        step.events.iter().filter_map(|event| {
+            let (place, hex) = event.rsplit_once(" = ")?;
+            let address = self
+                .row_address(place)
+                .filter(|it| self.bytes.contains(it))?;
+            Some((address, u128::from_str_radix(hex, 16).ok()?.to_be_bytes()))
+        })
+    }
+
     fn mask_value(&self, value: u32) -> Option<String> {
         Some(format!("<stack+{}>", self.alignment_of(value)?))
     }
@@ -84,6 +95,7 @@ impl<'a> Viewer<'a> {
             events,
             outcome,
             fuel_used: step.fuel_used,
+            levels: None,
         }
     }
 
