@@ -44,6 +44,14 @@ fn programs_with_frames() {
 }
 
 #[test]
+fn programs_that_strain_the_assumptions() {
+    use Generator::{Captured, Catches, Nesting, Recursion, Wipes};
+    for generator in [Nesting, Recursion, Captured, Wipes, Catches] {
+        assert!(check_generator(generator, 10) >= 25, "{generator}");
+    }
+}
+
+#[test]
 fn programs_with_a_global_like_the_stack_pointer() {
     check_generator(Generator::Lookalike, 0);
 }

@@ -17,11 +17,13 @@ mod ordering;
 mod profile_counts;
 mod profile_matching;
 mod profile_sources;
+mod real_stacks;
 mod shadow_stack;
 mod spec_runner;
 mod stack_cases;
 mod stack_limits;
 mod subject;
+mod tools;
 
 use inline_opt_core::Optimized;
 use inline_opt_harness::fixture::Fixture;

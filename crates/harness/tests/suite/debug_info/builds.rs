@@ -1,12 +1,12 @@
 //! The programs in `tests/programs`, each compiled and optimized once.
 
-use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
 use inline_opt_core::Optimized;
 
 use crate::optimize;
+use crate::tools::{programs, run};
 
 /// The last one inlines every call on the way to the trap.
 pub const CONFIGURATIONS: [&str; 2] = ["size", "speed; always = [\"*share*\"]"];
@@ -28,10 +28,6 @@ pub static BUILDS: LazyLock<Vec<Build>> = LazyLock::new(|| {
     ];
     names.into_iter().map(build).collect()
 });
-
-pub fn programs() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs")
-}
 
 fn build(name: &'static str) -> Build {
     let folder = tempfile::tempdir().unwrap();
@@ -66,11 +62,4 @@ pub fn inspect(tool: &str, args: &[&str], wasm: &[u8]) -> (String, bool) {
     let output = output.unwrap_or_else(|error| panic!("these tests need `{tool}`: {error}"));
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     (text, output.status.success())
-}
-
-fn run(command: &mut Command) {
-    let output = command.output();
-    let output = output.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{command:?} failed:\n{errors}");
 }

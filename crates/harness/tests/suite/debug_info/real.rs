@@ -6,10 +6,11 @@ use inline_opt_harness::Configuration;
 use inline_opt_harness::oracle::Call;
 
 use super::backtrace::{self, Trap};
-use super::builds::{BUILDS, CONFIGURATIONS, inspect, programs};
+use super::builds::{BUILDS, CONFIGURATIONS, inspect};
 use super::debugger::{Tally, compare, watch};
 use super::{code, has_dwarf};
 use crate::optimize;
+use crate::tools::programs;
 
 /// `run(0)` traps in every program.
 fn trap(wasm: &[u8]) -> Trap {
