@@ -40,6 +40,9 @@ enum Task {
     Release(release::Args),
     /// Run generated modules before and after, and compare them
     Fuzz(fuzz::Args),
+    /// Have Z3 prove generated integer functions equal before and after
+    #[cfg(debug_assertions)]
+    Prove(inline_opt_harness::prove::Args),
     /// Run the WebAssembly spec suite on optimized modules
     Spec(spec::Args),
     /// Measure size, CPU time, memory and run time beside wasm-opt
@@ -65,6 +68,11 @@ fn main() -> Result<()> {
         Task::Fuzz(args) => {
             tools::provide_node()?;
             fuzz::run(&args)
+        }
+        #[cfg(debug_assertions)]
+        Task::Prove(args) => {
+            tools::provide_z3()?;
+            inline_opt_harness::prove::run(&args)
         }
         Task::Spec(args) => {
             tools::provide_node()?;

@@ -40,6 +40,7 @@ pub fn run(args: &Args) -> Result<()> {
     tools::provide_wasm_pack()?;
     tools::provide_trunk()?;
     tools::wasi::provide()?;
+    tools::provide_z3()?;
     tools::llvm::provide_llvm()?;
     if let Some(dir) = &args.spec {
         ensure!(dir.is_dir(), "{} is not a folder", dir.display());

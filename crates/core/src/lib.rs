@@ -22,6 +22,7 @@ mod pipeline;
 mod profile;
 mod program;
 mod report;
+mod rules;
 mod shrink;
 mod simplify;
 mod stack;
@@ -38,6 +39,9 @@ pub use limits::MAX_INPUT_BYTES;
 pub use options::{Options, Progress};
 pub use profile::{Profile, ProfileError, ProfileMatch, collect_profile, instrument};
 pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report, Variables};
+#[cfg(debug_assertions)]
+#[doc(hidden)]
+pub use rules::watch::{SizedRule, watch};
 pub use stack_assumptions::StackAssumptions;
 pub use tune::{TuneHost, TuneStatus, Tuned, tune};
 

@@ -39,7 +39,10 @@ pub fn with_threads<R: Send>(
     const ALWAYS_GRANTED: usize = 8;
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let threads = threads.map_or(cores, |it| it.get().min(cores.max(ALWAYS_GRANTED)));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads);
+    #[cfg(debug_assertions)]
+    let builder = builder.start_handler(crate::rules::watch::inherit());
+    let pool = builder.build();
     Ok(pool
         .map_err(|error| Error::Threads(error.to_string()))?
         .install(job))

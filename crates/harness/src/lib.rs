@@ -5,6 +5,9 @@ pub mod fuzz;
 pub mod hints;
 pub mod oracle;
 pub mod profile;
+// Only such a build of the core tells which rules fire.
+#[cfg(debug_assertions)]
+pub mod prove;
 pub mod spec;
 
 mod failure;

@@ -7,6 +7,7 @@ pub mod conda;
 mod crates_io;
 pub mod llvm;
 pub mod npm;
+mod pypi;
 pub mod wasi;
 mod web;
 
@@ -23,6 +24,9 @@ const NODE_MAJOR: u32 = 26;
 /// The spec runner is tested with this package, whose programs call themselves 1.0.39.
 const CONDA_WABT: &str = "wabt=1.0.40";
 const OLDEST_WABT: [u32; 3] = [1, 0, 39];
+/// The wheel that Z3's authors publish. How far a proof gets within its limit depends on the version.
+const PYPI_Z3: &str = "z3-solver==5.5.0.0";
+const OLDEST_Z3: [u32; 2] = [5, 5];
 /// A compiler and its wasm32 library must be of one version.
 const CONDA_RUST: [&str; 2] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"];
 
@@ -68,6 +72,10 @@ pub fn provide_wabt() -> Result<()> {
             format!("wast2json, from wabt {version} or later, is needed: put it on PATH")
         })
     })
+}
+
+pub fn provide_z3() -> Result<()> {
+    provide("z3", &OLDEST_Z3, || Ok(pypi::install(PYPI_Z3)?.join("bin")))
 }
 
 pub fn put_first_on_path(dir: &Path) -> Result<()> {

@@ -2,22 +2,15 @@
 
 use std::env;
 
-use anyhow::{Context, Result};
-use xshell::cmd;
+use anyhow::Result;
 
-use super::{install_once, provide_target};
+use super::{provide_target, pypi};
 
 const PYPI_WASMTIME: &str = "wasmtime==49.0.0";
 
 pub fn provide() -> Result<()> {
     provide_target("wasm32-wasip2")?;
-    let packages = install_once(&format!("pip-{PYPI_WASMTIME}"), |sh, dir| {
-        let pip = cmd!(
-            sh,
-            "python3 -m pip install --quiet --target {dir} {PYPI_WASMTIME}"
-        );
-        pip.run().context("the tests need Python 3, with pip")
-    })?;
+    let packages = pypi::install(PYPI_WASMTIME)?;
     // SAFETY: there is one thread so far; see the top of the parent module.
     #[expect(unsafe_code)]
     unsafe {

@@ -2,6 +2,7 @@
 
 use crate::ir::IntOp::*;
 use crate::ir::{Body, Op, signed_size};
+use crate::rules::Rule::*;
 
 pub fn shorten(body: &mut Body) {
     for block in body.blocks.keys() {
@@ -15,21 +16,22 @@ pub fn shorten(body: &mut Body) {
             };
             let size = |bits: u64| signed_size(width.signed(bits));
             // Neighbours differ in size only far from where a comparison would wrap.
-            let (other, other_bits) = match op {
-                Add => (Sub, bits.wrapping_neg()),
-                LtS => (LeS, bits.wrapping_sub(1)),
-                LtU => (LeU, bits.wrapping_sub(1)),
-                GeS => (GtS, bits.wrapping_sub(1)),
-                GeU => (GtU, bits.wrapping_sub(1)),
-                LeS => (LtS, bits.wrapping_add(1)),
-                LeU => (LtU, bits.wrapping_add(1)),
-                GtS => (GeS, bits.wrapping_add(1)),
-                GtU => (GeU, bits.wrapping_add(1)),
+            let (rule, other, other_bits) = match op {
+                Add => (AddToSub, Sub, bits.wrapping_neg()),
+                LtS => (LtSToLeS, LeS, bits.wrapping_sub(1)),
+                LtU => (LtUToLeU, LeU, bits.wrapping_sub(1)),
+                GeS => (GeSToGtS, GtS, bits.wrapping_sub(1)),
+                GeU => (GeUToGtU, GtU, bits.wrapping_sub(1)),
+                LeS => (LeSToLtS, LtS, bits.wrapping_add(1)),
+                LeU => (LeUToLtU, LtU, bits.wrapping_add(1)),
+                GtS => (GtSToGeS, GeS, bits.wrapping_add(1)),
+                GtU => (GtUToGeU, GeU, bits.wrapping_add(1)),
                 _ => continue,
             };
             // `x - 16` compresses better than `x + -16`, since it shares its constant with `x + 16`.
             let breaks_tie = op == Add && width.signed(bits) < 0;
             if size(other_bits) < size(bits) + u32::from(breaks_tie) {
+                let other_bits = rule.apply(width, other_bits, |_| bits);
                 body[inst].op = Op::Int(other, width);
                 body.args_mut(inst)[1] = body.int(width, other_bits);
             }

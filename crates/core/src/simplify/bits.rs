@@ -1,7 +1,9 @@
 //! Which bits of an integer can be set, wherever it is used.
 
 use super::builder::Builder;
-use crate::ir::{IntOp, Op, Value, Width, opcode};
+use crate::ir::Width::{self, W32, W64};
+use crate::ir::{IntOp, Op, Value, opcode};
+use crate::rules::Rule::{self, *};
 
 /// Every bit up to the highest one of `value`.
 fn fill(value: u64) -> u64 {
@@ -14,6 +16,11 @@ fn from_bit(position: u32) -> u64 {
 }
 
 impl Builder<'_> {
+    /// The width under which a rule about `value` is counted: 32, unless it is an i64.
+    pub(super) fn width_of(&self, value: Value) -> Width {
+        self.body[value].ty.and_then(Width::of).unwrap_or(W32)
+    }
+
     pub(super) fn possible_bits(&self, value: Value) -> u64 {
         let data = &self.body[value];
         match (data.op, data.ty.and_then(Width::of)) {
@@ -29,37 +36,56 @@ impl Builder<'_> {
 
     pub(super) fn result_bits(&self, op: Op, args: &[Value]) -> u64 {
         let bits = |index: usize| self.possible_bits(args[index]);
-        match op {
-            Op::Int(op, _) if op.is_test() => 1,
-            Op::Int(op, width) if op.is_unary() => fill(width.bits().into()),
-            Op::Int(op, width) => binary_bits(op, width, bits(0), bits(1), self.body.bits(args[1])),
-            Op::Select => bits(0) | bits(1),
-            Op::Numeric(opcode::F32_EQ..=opcode::F64_GE) => 1,
-            Op::Numeric(opcode::WRAP | opcode::EXTEND_U) => bits(0),
-            Op::Load(access) if !access.is_signed() => !from_bit(access.bytes() * 8),
-            _ => u64::MAX,
-        }
+        let (width, (rule, possible)) = match op {
+            Op::Int(op, width) if op.is_test() => (width, (BitsOfTest, 1)),
+            Op::Int(op, width) if op.is_unary() => {
+                (width, (BitsOfCount, fill(width.bits().into())))
+            }
+            Op::Int(op, width) => {
+                match binary_bits(op, width, bits(0), bits(1), self.body.bits(args[1])) {
+                    Some(known) => (width, known),
+                    None => return u64::MAX,
+                }
+            }
+            Op::Select => (self.width_of(args[0]), (BitsOfSelect, bits(0) | bits(1))),
+            Op::Numeric(opcode::F32_EQ..=opcode::F64_GE) => (W32, (BitsOfFloatTest, 1)),
+            Op::Numeric(opcode::WRAP) => (W32, (BitsOfWrap, bits(0))),
+            Op::Numeric(opcode::EXTEND_U) => (W64, (BitsOfExtension, bits(0))),
+            Op::Load(access) if !access.is_signed() => {
+                let width = Width::of(access.ty()).unwrap_or(W32);
+                (width, (BitsOfLoad, !from_bit(access.bytes() * 8)))
+            }
+            _ => return u64::MAX,
+        };
+        rule.apply(width, possible, |bits| bits & bits.wrapping_sub(1))
     }
 }
 
-fn binary_bits(op: IntOp, width: Width, a: u64, b: u64, constant: Option<u64>) -> u64 {
+fn binary_bits(
+    op: IntOp,
+    width: Width,
+    a: u64,
+    b: u64,
+    constant: Option<u64>,
+) -> Option<(Rule, u64)> {
     use IntOp::*;
     let up_to = |most: Option<u64>| most.map_or(u64::MAX, fill);
     let (low_a, low_b) = (a.trailing_zeros(), b.trailing_zeros());
-    match (op, constant) {
-        (And, _) => a & b,
-        (Or | Xor, _) => a | b,
-        (Add, _) if a & b == 0 => a | b,
-        (Add, _) => up_to(a.checked_add(b)) & from_bit(low_a.min(low_b)),
-        (Sub, _) => from_bit(low_a.min(low_b)),
-        (Mul, _) => up_to(a.checked_mul(b)) & from_bit(low_a + low_b),
-        (Shl | ShrU | ShrS | Rotl | Rotr, Some(count)) => {
-            op.eval(width, a, count).unwrap_or(u64::MAX)
-        }
-        (Shl, None) => from_bit(low_a),
-        (DivU, Some(divisor @ 1..)) => fill(a / divisor),
-        (DivU | ShrU, _) => fill(a),
-        (RemU, _) => fill(a) & fill(b.wrapping_sub(1)),
-        _ => u64::MAX,
-    }
+    Some(match (op, constant) {
+        (And, _) => (BitsOfAnd, a & b),
+        (Or | Xor, _) => (BitsOfOr, a | b),
+        (Add, _) if a & b == 0 => (BitsOfDisjointAdd, a | b),
+        (Add, _) => (
+            BitsOfAdd,
+            up_to(a.checked_add(b)) & from_bit(low_a.min(low_b)),
+        ),
+        (Sub, _) => (BitsOfSub, from_bit(low_a.min(low_b))),
+        (Mul, _) => (BitsOfMul, up_to(a.checked_mul(b)) & from_bit(low_a + low_b)),
+        (Shl | ShrU | ShrS | Rotl | Rotr, Some(count)) => (BitsOfShift, op.eval(width, a, count)?),
+        (Shl, None) => (BitsOfAnyShl, from_bit(low_a)),
+        (DivU, Some(divisor @ 1..)) => (BitsOfQuotient, fill(a / divisor)),
+        (DivU | ShrU, _) => (BitsOfAnyQuotient, fill(a)),
+        (RemU, _) => (BitsOfRemainder, fill(a) & fill(b.wrapping_sub(1))),
+        _ => return None,
+    })
 }

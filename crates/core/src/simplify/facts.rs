@@ -1,11 +1,14 @@
 //! What holds of a value from some block on: learnt from the branches and accesses on the way there.
 
+use std::ops::Not;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use crate::analysis::Pred;
 use crate::ir::{Block, IntOp, Op, Value, Width};
+use crate::rules::Rule::{self, *};
 
 /// How many of a value's latest facts a query looks at.
 const FACTS_CONSULTED: usize = 8;
@@ -59,6 +62,15 @@ fn relation(op: IntOp, a: Value, b: Value) -> (Relation, bool) {
     }
 }
 
+/// What a rule that a test has broken makes of a range: it leaves out the ends.
+fn too_narrow((low, high): (u64, u64)) -> (u64, u64) {
+    match high.saturating_sub(low) {
+        0 => (low ^ 1, low ^ 1),
+        1 => (high, high),
+        _ => (low + 1, high - 1),
+    }
+}
+
 impl Builder<'_> {
     fn facts_of(&self, value: Value) -> impl Iterator<Item = Fact> {
         let entry = |link: u32| self.facts.list.get((link as usize).wrapping_sub(1));
@@ -78,12 +90,18 @@ impl Builder<'_> {
         self.facts.latest[value] = self.facts.list.len() as u32;
     }
 
+    fn learn_range(&mut self, rule: Rule, value: Value, range: (u64, u64)) {
+        let (low, high) = rule.apply(self.width_of(value), range, too_narrow);
+        self.record(value, Fact::Range(low, high));
+    }
+
     /// The least and the greatest unsigned value that an integer can have here.
     pub fn range(&self, value: Value) -> (u64, u64) {
         if let Some(bits) = self.body.bits(value) {
             return (bits, bits);
         }
-        let mut range = (0, self.possible_bits(value));
+        let by_bits = (0, self.possible_bits(value));
+        let mut range = RangeOfBits.apply(self.width_of(value), by_bits, too_narrow);
         for fact in self.facts_of(value) {
             // Facts that contradict each other mean dead code, where any answer will do.
             if let Fact::Range(low, high) = fact
@@ -107,7 +125,12 @@ impl Builder<'_> {
             .memory
             .min_bytes
             .saturating_sub(self.range(address).1);
-        by_size.max(proven.unwrap_or(0))
+        let (rule, bytes) = match proven {
+            Some(end) if end > by_size => (InBoundsByAccess, end),
+            _ if by_size > 0 => (InBoundsByRange, by_size),
+            _ => return 0,
+        };
+        rule.apply(self.width_of(address), bytes, |bytes| bytes + 8)
     }
 
     pub(super) fn learn_accessed(&mut self, address: Value, end: u64) {
@@ -125,7 +148,10 @@ impl Builder<'_> {
         if kind == IntOp::LtS {
             // Flipping the sign bit turns the signed order into the unsigned one.
             let signed = |(low, high): (u64, u64)| match (low ^ high) & width.sign_bit() {
-                0 => (low ^ width.sign_bit(), high ^ width.sign_bit()),
+                0 => {
+                    let flipped = (low ^ width.sign_bit(), high ^ width.sign_bit());
+                    SignedRange.apply(width, flipped, too_narrow)
+                }
                 _ => (0, width.mask()),
             };
             (left, right) = (signed(left), signed(right));
@@ -133,17 +159,20 @@ impl Builder<'_> {
         let needs_impossible_bit = |constant: Value, other: Value| {
             (self.body.bits(constant)).is_some_and(|bits| bits & !self.possible_bits(other) != 0)
         };
-        let holds = match kind {
-            _ if a == b => kind == IntOp::Eq,
-            IntOp::Eq if left.1 < right.0 || right.1 < left.0 => false,
-            IntOp::Eq if left == right && left.0 == left.1 => true,
-            IntOp::Eq if needs_impossible_bit(a, b) || needs_impossible_bit(b, a) => false,
-            IntOp::Eq => recalled((kind, a, b))?,
-            _ if left.1 < right.0 => true,
-            _ if left.0 >= right.1 || recalled((kind, b, a)) == Some(true) => false,
-            _ => recalled((kind, a, b))?,
+        let (rule, holds) = match kind {
+            _ if a == b => (SameOperands, kind == IntOp::Eq),
+            IntOp::Eq if left.1 < right.0 || right.1 < left.0 => (DisjointRanges, false),
+            IntOp::Eq if left == right && left.0 == left.1 => (SameSingleValue, true),
+            IntOp::Eq if needs_impossible_bit(a, b) || needs_impossible_bit(b, a) => {
+                (ImpossibleBit, false)
+            }
+            IntOp::Eq => (RecalledEquality, recalled((kind, a, b))?),
+            _ if left.1 < right.0 => (BelowByRange, true),
+            _ if left.0 >= right.1 => (NotBelowByRange, false),
+            _ if recalled((kind, b, a)) == Some(true) => (RecalledConverse, false),
+            _ => (RecalledOrder, recalled((kind, a, b))?),
         };
-        Some(holds != opposite)
+        Some(rule.apply(width, holds != opposite, Not::not))
     }
 
     /// Learns from having come by `edge`, the only way into the current block.
@@ -164,30 +193,32 @@ impl Builder<'_> {
                 let high = high
                     .filter(|high| high + 1 < cases.len())
                     .map_or(u64::MAX, |it| it as u64);
-                self.record(index, Fact::Range(low as u64, high));
+                self.learn_range(RangeOfCase, index, (low as u64, high));
             }
             _ => {}
         }
     }
 
     fn learn_truth(&mut self, value: Value, truth: bool, depth: u32) {
-        self.record(
-            value,
-            if truth {
-                Fact::Range(1, u64::MAX)
-            } else {
-                Fact::Range(0, 0)
-            },
-        );
+        match truth {
+            true => self.learn_range(RangeIfTrue, value, (1, u64::MAX)),
+            false => self.learn_range(RangeIfFalse, value, (0, 0)),
+        }
         match (self.body[value].op, self.body.args(value)) {
-            (Op::Int(IntOp::Eqz, _), &[inner]) => self.learn_truth(inner, !truth, 0),
+            (Op::Int(IntOp::Eqz, width), &[inner]) => {
+                self.learn_truth(inner, LearnFromEqz.apply(width, !truth, Not::not), 0)
+            }
             (Op::Int(op, width), &[a, b]) if op.is_test() => {
                 let op = if truth { Some(op) } else { op.negated() };
                 self.learn_comparison(op.expect("a comparison"), width, a, b);
             }
-            (Op::Int(op, _), &[a, b])
-                if depth > 0 && op == if truth { IntOp::And } else { IntOp::Or } =>
-            {
+            (Op::Int(op, width), &[a, b]) if depth > 0 => {
+                let rule = match (op, truth) {
+                    (IntOp::And, true) => LearnFromAnd,
+                    (IntOp::Or, false) => LearnFromOr,
+                    _ => return,
+                };
+                let truth = rule.apply(width, truth, Not::not);
                 self.learn_truth(a, truth, depth - 1);
                 self.learn_truth(b, truth, depth - 1);
             }
@@ -197,9 +228,8 @@ impl Builder<'_> {
 
     fn learn_comparison(&mut self, op: IntOp, width: Width, a: Value, b: Value) {
         let (relation, opposite) = relation(op, a, b);
-        self.facts
-            .relations
-            .insert(relation, (!opposite, self.block));
+        let holds = LearnRelation.apply(width, !opposite, Not::not);
+        self.facts.relations.insert(relation, (holds, self.block));
         self.learn_bound(op, width, a, b);
         self.learn_bound(op.swapped().expect("a comparison"), width, b, a);
     }
@@ -209,26 +239,26 @@ impl Builder<'_> {
         use IntOp::*;
         let (own, (low, high)) = (self.range(value), self.range(other));
         let (sign, positive) = (width.sign_bit(), high < width.sign_bit());
-        let op = if positive && own.1 < sign {
-            op.unsigned()
+        let op = if positive && own.1 < sign && op != op.unsigned() {
+            LearnAsUnsigned.apply(width, op.unsigned(), |_| Eq)
         } else {
             op
         };
-        let bound = match op {
-            Eq => (low, high),
-            Ne if low == high && low == own.0 => (low.saturating_add(1), own.1),
-            Ne if low == high && low == own.1 => (own.0, low.saturating_sub(1)),
-            LtU => (0, high.saturating_sub(1)),
-            LeU => (0, high),
-            GtU => (low.saturating_add(1), own.1),
-            GeU => (low, own.1),
-            GtS if positive => (low + 1, sign - 1),
-            GeS if positive => (low, sign - 1),
-            LtS if high == 0 => (sign, own.1),
+        let (rule, bound) = match op {
+            Eq => (BoundByEq, (low, high)),
+            Ne if low == high && low == own.0 => (BoundByNeLowest, (low.saturating_add(1), own.1)),
+            Ne if low == high && low == own.1 => (BoundByNeHighest, (own.0, low.saturating_sub(1))),
+            LtU => (BoundByLtU, (0, high.saturating_sub(1))),
+            LeU => (BoundByLeU, (0, high)),
+            GtU => (BoundByGtU, (low.saturating_add(1), own.1)),
+            GeU => (BoundByGeU, (low, own.1)),
+            GtS if positive => (BoundByGtS, (low + 1, sign - 1)),
+            GeS if positive => (BoundByGeS, (low, sign - 1)),
+            LtS if high == 0 => (BoundByLtS, (sign, own.1)),
             _ => return,
         };
         if bound.0 <= bound.1 && (bound.0 > own.0 || bound.1 < own.1) {
-            self.record(value, Fact::Range(bound.0, bound.1));
+            self.learn_range(rule, value, bound);
         }
     }
 }

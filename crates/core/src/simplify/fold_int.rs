@@ -2,28 +2,52 @@
 
 use super::builder::Builder;
 use crate::ir::IntOp::{self, *};
-use crate::ir::{Op, Value, Width, opcode, signed_size};
+use crate::ir::{Note, Op, Value, Width, opcode, signed_size};
+use crate::rules::Rule::{self, *};
+
+/// A value that can stand for an instruction, and the rule that says so.
+pub(super) type Rewrite = (Rule, Value);
 
 impl Builder<'_> {
+    /// The value of `rewrite`. A rule that a test has broken gives one too many.
+    pub(super) fn rewritten(&mut self, width: Width, (rule, value): Rewrite) -> Value {
+        rule.apply(width, value, |value| {
+            let Some(width) = Width::of(self.body.ty(value)) else {
+                return value;
+            };
+            let args = [value, self.body.int(width, 1)];
+            self.append(Op::Int(Add, width), &args, &[width.ty()], Note::default())
+        })
+    }
+
     pub(super) fn unary(&mut self, op: IntOp, width: Width, a: Value) -> Value {
         if op == Eqz {
             return self.eqz(width, a);
         }
-        match self.body.bits(a).and_then(|bits| op.eval(width, bits, 0)) {
-            Some(bits) => self.body.int(width, bits),
+        let bits = self.body.bits(a).and_then(|bits| op.eval(width, bits, 0));
+        match self.fold(FoldUnary, width, bits) {
+            Some(rewrite) => self.rewritten(width, rewrite),
             None => self.numbered(Op::Int(op, width), &[a], width.ty()),
         }
     }
 
     pub(super) fn binary(&mut self, op: IntOp, width: Width, a: Value, b: Value) -> Value {
-        let folded = match (self.body.bits(a), self.body.bits(b), op.swapped()) {
-            (Some(_), None, Some(swapped)) => Some(self.binary(swapped, width, b, a)),
+        let rewrite = match (self.body.bits(a), self.body.bits(b), op.swapped()) {
+            (Some(_), None, Some(op)) => Some((ConstantToRight, self.binary(op, width, b, a))),
             _ if op.is_test() => self.comparison(op, width, a, b),
-            (Some(a), Some(b), _) => op.eval(width, a, b).map(|bits| self.body.int(width, bits)),
+            (Some(a), Some(b), _) => self.fold(FoldBinary, width, op.eval(width, a, b)),
             (None, Some(constant), _) => self.with_constant_operand(op, width, a, constant),
             _ => self.with_two_variables(op, width, a, b),
         };
-        folded.unwrap_or_else(|| self.numbered(Op::Int(op, width), &[a, b], op.result(width)))
+        match rewrite {
+            Some(rewrite) => self.rewritten(width, rewrite),
+            None => self.numbered(Op::Int(op, width), &[a, b], op.result(width)),
+        }
+    }
+
+    /// The rewrite to a constant, if there is one.
+    pub(super) fn fold(&mut self, rule: Rule, width: Width, bits: Option<u64>) -> Option<Rewrite> {
+        Some((rule, self.body.int(width, bits?)))
     }
 
     pub(super) fn binary_with(
@@ -49,58 +73,62 @@ impl Builder<'_> {
         width: Width,
         a: Value,
         c: u64,
-    ) -> Option<Value> {
+    ) -> Option<Rewrite> {
         let possible = self.possible_bits(a);
         let size = |bits: u64| signed_size(width.signed(bits));
         let bits = u64::from(width.bits());
-        let (op, a, c) = match op {
-            Add | Sub | Or | Xor | Shl | ShrS | ShrU | Rotl | Rotr if c == 0 => return Some(a),
-            Mul | DivS | DivU if c == 1 => return Some(a),
-            Mul if c == 0 => return Some(self.body.int(width, 0)),
-            And if possible & !c == 0 => return Some(a),
-            And if c & c.wrapping_add(1) == 0 && self.range(a).1 <= c => return Some(a),
-            Or if possible & !c == 0 => return Some(self.body.int(width, c)),
+        let (rule, op, a, c) = match op {
+            Add | Sub | Or | Xor | Shl | ShrS | ShrU | Rotl | Rotr if c == 0 => {
+                return Some((ZeroIdentity, a));
+            }
+            Mul | DivS | DivU if c == 1 => return Some((OneIdentity, a)),
+            Mul if c == 0 => return Some((MulByZero, self.body.int(width, 0))),
+            And if possible & !c == 0 => return Some((MaskKeepsBits, a)),
+            And if c & c.wrapping_add(1) == 0 && self.range(a).1 <= c => {
+                return Some((MaskKeepsRange, a));
+            }
+            Or if possible & !c == 0 => return Some((OrCoversBits, self.body.int(width, c))),
             Xor if c == 1 && possible == 1 && width == Width::W32 => {
-                return Some(self.eqz(width, a));
+                return Some((XorToEqz, self.eqz(width, a)));
             }
-            Or if self.frame_offset(a).is_some() && possible & c == 0 => (Add, a, c),
-            Sub => (Add, a, c.wrapping_neg()),
-            Mul if c.is_power_of_two() => (Shl, a, c.trailing_zeros().into()),
-            DivU if c.is_power_of_two() => (ShrU, a, c.trailing_zeros().into()),
-            RemU if c.is_power_of_two() => (And, a, c - 1),
+            Or if self.frame_offset(a).is_some() && possible & c == 0 => (FrameOrToAdd, Add, a, c),
+            Sub => (SubToAdd, Add, a, c.wrapping_neg()),
+            Mul if c.is_power_of_two() => (MulToShift, Shl, a, c.trailing_zeros().into()),
+            DivU if c.is_power_of_two() => (DivToShift, ShrU, a, c.trailing_zeros().into()),
+            RemU if c.is_power_of_two() => (RemToMask, And, a, c - 1),
             DivS | RemS | ShrS if c < width.sign_bit() && self.is_non_negative(a, width) => {
-                (op.unsigned(), a, c)
+                (SignedToUnsigned, op.unsigned(), a, c)
             }
-            Shl | ShrS | ShrU | Rotl | Rotr if c >= bits => (op, a, c % bits),
-            And if size(c & possible) < size(c) => (And, a, c & possible),
-            And if size(c | !possible) < size(c) => (And, a, c | !possible),
+            Shl | ShrS | ShrU | Rotl | Rotr if c >= bits => (ReduceCount, op, a, c % bits),
+            And if size(c & possible) < size(c) => (NarrowMask, And, a, c & possible),
+            And if size(c | !possible) < size(c) => (WidenMask, And, a, c | !possible),
             Add => return self.add_constant(width, a, c),
             And | Or | Xor | Mul => {
                 let (inner, first) = self.only_with_constant(a, op)?;
-                (op, inner, op.eval(width, first, c)?)
+                (MergeConstants, op, inner, op.eval(width, first, c)?)
             }
             ShrS if let Some((inner, shifted)) = self.only_with_constant(a, Shl) => {
                 let code = opcode::extension(width, bits - c)
                     .filter(|_| shifted == c && self.env.has_sign_extension)?;
-                return Some(self.numeric(code, &[inner], width.ty()));
+                return Some((ShiftsToExtension, self.numeric(code, &[inner], width.ty())));
             }
             Shl | ShrS | ShrU => {
                 let (inner, first) = self
                     .only_with_constant(a, op)
                     .filter(|(_, first)| first + c < bits)?;
-                (op, inner, first + c)
+                (MergeShifts, op, inner, first + c)
             }
             _ => return None,
         };
-        Some(self.binary_with(op, width, a, c))
+        Some((rule, self.binary_with(op, width, a, c)))
     }
 
-    fn add_constant(&mut self, width: Width, a: Value, c: u64) -> Option<Value> {
+    fn add_constant(&mut self, width: Width, a: Value, c: u64) -> Option<Rewrite> {
         if let Some((inner, first)) = self.with_constant(a, Add) {
             let sum = first.wrapping_add(c) & width.mask();
             let is_on_stack = matches!(self.body[inner].op, Op::Frame(_));
             return (sum == 0 || self.is_single_use(a) || is_on_stack)
-                .then(|| self.binary_with(Add, width, inner, sum));
+                .then(|| (MergeAddends, self.binary_with(Add, width, inner, sum)));
         }
         if !self.is_single_use(a) {
             return None;
@@ -108,7 +136,7 @@ impl Builder<'_> {
         if let Some((left, right)) = self.operands(a, Sub) {
             let sum = self.body.bits(left)?.wrapping_add(c);
             let sum = self.body.int(width, sum);
-            return Some(self.binary(Sub, width, sum, right));
+            return Some((AddToMinuend, self.binary(Sub, width, sum, right)));
         }
         // (x + c1 + y) + c2
         let (left, right) = self.operands(a, Add)?;
@@ -116,10 +144,17 @@ impl Builder<'_> {
             .or_else(|| self.only_with_constant(right, Add).map(|it| (it, left)))?;
         let sum = self.numbered(Op::Int(Add, width), &[x, y], width.ty());
         let constant = self.body.int(width, first.wrapping_add(c));
-        Some(self.numbered(Op::Int(Add, width), &[sum, constant], width.ty()))
+        let sum = self.numbered(Op::Int(Add, width), &[sum, constant], width.ty());
+        Some((HoistAddend, sum))
     }
 
-    fn with_two_variables(&mut self, op: IntOp, width: Width, a: Value, b: Value) -> Option<Value> {
+    fn with_two_variables(
+        &mut self,
+        op: IntOp,
+        width: Width,
+        a: Value,
+        b: Value,
+    ) -> Option<Rewrite> {
         let negation_of = |value: Value| {
             let (zero, inner) = self
                 .operands(value, Sub)
@@ -131,39 +166,40 @@ impl Builder<'_> {
                 .and_then(|(x, y)| (y == subtracted).then_some(x))
         };
         match op {
-            And | Or if a == b => Some(a),
-            Xor | Sub if a == b => Some(self.body.int(width, 0)),
+            And | Or if a == b => Some((Idempotent, a)),
+            Xor | Sub if a == b => Some((SelfCancels, self.body.int(width, 0))),
             Sub if let Some((a, b)) = self.offsets_in_one_frame(a, b) => {
-                Some(self.body.int(width, a.wrapping_sub(b)))
+                Some((FrameDistance, self.body.int(width, a.wrapping_sub(b))))
             }
             Add => {
                 if let Some(x) = difference(a, b).or(difference(b, a)) {
-                    return Some(x);
+                    return Some((AddCancelsSub, x));
                 }
                 if let Some((x, y)) = negation_of(b)
                     .map(|y| (a, y))
                     .or(negation_of(a).map(|y| (b, y)))
                 {
-                    return Some(self.binary(Sub, width, x, y));
+                    return Some((AddNegation, self.binary(Sub, width, x, y)));
                 }
                 let ((x, first), (y, second)) = (
                     self.only_with_constant(a, Add)?,
                     self.only_with_constant(b, Add)?,
                 );
                 let sum = self.numbered(Op::Int(Add, width), &[x, y], width.ty());
-                Some(self.binary_with(Add, width, sum, first.wrapping_add(second)))
+                let sum = self.binary_with(Add, width, sum, first.wrapping_add(second));
+                Some((GatherAddends, sum))
             }
             Sub => match (self.operands(a, Add), negation_of(b)) {
-                (Some((x, y)), _) if y == b => Some(x),
-                (Some((x, y)), _) if x == b => Some(y),
-                (_, Some(y)) => Some(self.binary(Add, width, a, y)),
+                (Some((x, y)), _) if y == b => Some((SubCancelsRight, x)),
+                (Some((x, y)), _) if x == b => Some((SubCancelsLeft, y)),
+                (_, Some(y)) => Some((SubNegation, self.binary(Add, width, a, y))),
                 _ => None,
             },
             Shl | ShrS | ShrU | Rotl | Rotr => {
                 // The count is masked anyway.
                 let (count, mask) = self.only_with_constant(b, And)?;
                 let needed = u64::from(width.bits() - 1);
-                (mask & needed == needed).then(|| self.binary(op, width, a, count))
+                (mask & needed == needed).then(|| (DropCountMask, self.binary(op, width, a, count)))
             }
             _ => None,
         }

@@ -4,13 +4,15 @@
 //! the same on every host.
 
 use super::builder::Builder;
+use super::fold_int::Rewrite;
 use crate::ir::opcode::*;
 use crate::ir::{Op, Type, Value, Width};
+use crate::rules::Rule::*;
 
 impl Builder<'_> {
     pub(super) fn numeric(&mut self, code: u8, args: &[Value], ty: Type) -> Value {
         let folded = match *args {
-            [a] => self.conversion(code, a, ty),
+            [a] => (self.conversion(code, a, ty)).map(|it| self.rewritten(self.width_of(it.1), it)),
             [a, b] => (self.body.bits(a).zip(self.body.bits(b)))
                 .and_then(|(a, b)| float_binary(code, a, b))
                 .map(|bits| self.body.constant(Op::Const(bits), ty)),
@@ -19,7 +21,7 @@ impl Builder<'_> {
         folded.unwrap_or_else(|| self.numbered(Op::Numeric(code), args, ty))
     }
 
-    fn conversion(&mut self, code: u8, a: Value, ty: Type) -> Option<Value> {
+    fn conversion(&mut self, code: u8, a: Value, ty: Type) -> Option<Rewrite> {
         let possible = self.possible_bits(a);
         if let Some(bits) = self.body.bits(a) {
             let width = Width::of(ty)?;
@@ -28,27 +30,29 @@ impl Builder<'_> {
                 (WRAP | EXTEND_U | I32_REINTERPRET | I64_REINTERPRET, _) => bits,
                 _ => return None,
             };
-            return Some(self.body.int(width, bits));
+            return Some((FoldConversion, self.body.int(width, bits)));
         }
-        match code {
-            WRAP => self.converted(a, &[EXTEND_S, EXTEND_U]),
+        Some(match code {
+            WRAP => (WrapOfExtension, self.converted(a, &[EXTEND_S, EXTEND_U])?),
             EXTEND_U => {
-                (self.converted(a, &[WRAP])).filter(|&wide| self.possible_bits(wide) >> 32 == 0)
+                let wide = self.converted(a, &[WRAP])?;
+                (self.possible_bits(wide) >> 32 == 0).then_some((ExtensionOfWrap, wide))?
             }
-            EXTEND_S => (possible >> 31 == 0).then(|| self.numeric(EXTEND_U, &[a], ty)),
-            I32_REINTERPRET => self.converted(a, &[F32_REINTERPRET]),
-            I64_REINTERPRET => self.converted(a, &[F64_REINTERPRET]),
-            F32_REINTERPRET => self.converted(a, &[I32_REINTERPRET]),
-            F64_REINTERPRET => self.converted(a, &[I64_REINTERPRET]),
-            _ => {
-                let kept = extends_from(code)?;
-                let already = match self.body[a].op {
-                    Op::Load(access) => access.is_signed() && access.bytes() * 8 <= kept,
-                    op => op == Op::Numeric(code),
-                };
-                (already || possible >> (kept - 1) == 0).then_some(a)
-            }
-        }
+            EXTEND_S if possible >> 31 == 0 => (ExtendUnsigned, self.numeric(EXTEND_U, &[a], ty)),
+            EXTEND_S => return None,
+            I32_REINTERPRET => (ReinterpretTwice, self.converted(a, &[F32_REINTERPRET])?),
+            I64_REINTERPRET => (ReinterpretTwice, self.converted(a, &[F64_REINTERPRET])?),
+            F32_REINTERPRET => (ReinterpretTwice, self.converted(a, &[I32_REINTERPRET])?),
+            F64_REINTERPRET => (ReinterpretTwice, self.converted(a, &[I64_REINTERPRET])?),
+            _ => match (self.body[a].op, extends_from(code)?) {
+                (Op::Load(load), kept) if load.is_signed() && load.bytes() * 8 <= kept => {
+                    (ExtensionOfLoad, a)
+                }
+                (op, _) if op == Op::Numeric(code) => (ExtensionTwice, a),
+                (_, kept) if possible >> (kept - 1) == 0 => (ExtensionOfSmall, a),
+                _ => return None,
+            },
+        })
     }
 }
 

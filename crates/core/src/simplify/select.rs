@@ -6,7 +6,8 @@
 //! ```
 
 use crate::analysis::Preds;
-use crate::ir::{Block, Body, Edge, Env, Op, Type, Value};
+use crate::ir::{Block, Body, Edge, Env, Op, Type, Value, Width};
+use crate::rules::Rule;
 
 /// Both arms then always run, so they must be short.
 const MAX_SPECULATED: usize = 3;
@@ -39,6 +40,8 @@ pub fn form(env: &Env, body: &mut Body) -> bool {
             otherwise.args[index],
             body.args(branch)[0],
         ];
+        let width = Width::of(ty).unwrap_or(Width::W32);
+        let args = Rule::BranchToSelect.apply(width, args, |[a, b, test]| [b, a, test]);
         let select = body.make(Op::Select, &args, &[ty]);
         body.inherit_place(select, branch);
         for inst in first.into_iter().chain(second).chain([select]) {

@@ -17,6 +17,8 @@ mod ordering;
 mod profile_counts;
 mod profile_matching;
 mod profile_sources;
+#[cfg(debug_assertions)]
+mod proofs;
 mod real_stacks;
 mod shadow_stack;
 mod spec_runner;
