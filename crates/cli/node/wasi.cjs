@@ -1,4 +1,4 @@
-// Runs a WASI preview 1 command for `inline-opt record`: `node wasi.cjs MODULE ARGS...`.
+// Runs a WASI preview 1 command for `record` and `verify`: `node wasi.cjs MODULE ARGS...`.
 
 const { readFileSync } = require("node:fs");
 const { WASI } = require("node:wasi");

@@ -13,6 +13,7 @@ mod failure;
 mod files;
 mod flags;
 mod input;
+mod node;
 mod optimize;
 mod output;
 mod progress;

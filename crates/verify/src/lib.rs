@@ -1,4 +1,5 @@
-//! Runs a module and its optimized form on Wasmtime, and compares all that a host can see.
+//! Runs a module and its optimized form, and compares all that a host can see: with generated
+//! calls on Wasmtime, or under a user's own [`workload`].
 //! `docs/verify.md` has the method.
 
 // What inline-opt's own test harness shares. These are not stable.
@@ -11,6 +12,9 @@ pub mod interface;
 #[doc(hidden)]
 pub mod stack;
 
+pub mod workload;
+
+mod blocks;
 mod calls;
 mod compare;
 mod component;
@@ -19,6 +23,7 @@ mod pair;
 mod probes;
 mod report;
 mod run;
+mod sections;
 mod state;
 mod subject;
 
@@ -44,6 +49,8 @@ pub struct Options {
     pub exact_stack: bool,
     /// Let the optimized module lack some of the imports.
     pub imports_may_go: bool,
+    /// A check that reaches less than this percentage of the code is inconclusive.
+    pub min_reach: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -93,6 +100,10 @@ impl<'a> Verifier<'a> {
                 _ => {}
             }
         }
+        let doubt = report.tally.doubt(self.options.min_reach);
+        if let (Verdict::Same, Some(why)) = (&report.verdict, doubt) {
+            report.verdict = Verdict::Inconclusive(why);
+        }
         Ok(report)
     }
 
@@ -121,22 +132,38 @@ impl<'a> Verifier<'a> {
             .into_iter()
             .any(interface::needs_legacy_exceptions)
         {
-            let why = "it uses legacy exceptions, which Wasmtime cannot run";
+            let why =
+                "it uses legacy exceptions, which Wasmtime cannot run; `verify` with a command can";
             return Ok(Verdict::Inconclusive(why.to_owned()));
         }
-        let cannot_run = |error: anyhow::Error| format!("Wasmtime cannot run it: {error:#}");
         let subject = || {
             let compile = || Subject::new(before, &self.options).map_err(cannot_run);
             self.subjects[index].get_or_init(compile).as_ref()
         };
-        let verdict = host::on_large_stack(|| {
+        let verdict = host::try_on_large_stack(|| {
             let module = std::thread::scope(|scope| {
-                scope.spawn(subject);
+                // If no thread can start, this one compiles it below.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, subject);
                 Pair::compile(after).map_err(cannot_run)
             });
             job(&Pair::new(subject()?, module?, &self.options)).map_err(cannot_run)
         });
+        let verdict = verdict.unwrap_or_else(|error| Err(cannot_run(error.into())));
         Ok(verdict.unwrap_or_else(Verdict::Inconclusive))
+    }
+}
+
+fn cannot_run(error: anyhow::Error) -> String {
+    format!("Wasmtime cannot run it: {error:#}{}", note_on_cap())
+}
+
+/// For the end of a message about a failure to run.
+fn note_on_cap() -> &'static str {
+    match host::is_address_space_capped() {
+        true => {
+            "\n  the address space is capped, as by `ulimit -v`; raise the cap if memory ran out"
+        }
+        false => "",
     }
 }
 

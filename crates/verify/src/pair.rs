@@ -3,7 +3,7 @@
 //! A session is a fresh instance and a few calls. The module before optimizing goes first.
 
 use anyhow::Result;
-use wasmtime::{Engine, Module};
+use wasmtime::Module;
 
 use crate::calls::{Call, LONG_FUEL, Planner};
 use crate::host::{self, Outcome};
@@ -34,8 +34,7 @@ struct Findings<'a> {
 
 impl<'a> Pair<'a> {
     pub fn compile(after: &[u8]) -> Result<Module> {
-        let engine = Engine::new(&host::config(host::AMPLE_STACK))?;
-        Ok(Module::new(&engine, after)?)
+        Ok(Module::new(&host::engine(host::AMPLE_STACK)?, after)?)
     }
 
     pub fn new(subject: &'a Subject, after: Module, options: &'a Options) -> Self {
@@ -49,7 +48,8 @@ impl<'a> Pair<'a> {
     pub fn explore(&self, tally: &mut Tally) -> Result<Verdict> {
         let mut findings = Findings::new(self.subject, tally);
         let difference = self.run_sessions(&mut findings)?;
-        let is_any_reached = findings.add_coverage(self.subject);
+        let is_any_reached = findings.reached.contains(&true);
+        (findings.tally).add_blocks(&self.subject.blocks, |block| findings.reached[block]);
         Ok(match (difference, findings.doubt) {
             (Some(difference), _) => Verdict::Different(difference),
             (None, Some(doubt)) => Verdict::Inconclusive(doubt),
@@ -219,18 +219,5 @@ impl<'a> Findings<'a> {
             self.tally.calls += 1;
             self.tally.traps += usize::from(!matches!(step.outcome, Outcome::Returned(_)));
         }
-    }
-
-    /// Tells whether any code was reached.
-    fn add_coverage(&mut self, subject: &Subject) -> bool {
-        for (block, &is_reached) in subject.blocks.iter().zip(&self.reached) {
-            self.tally.code_bytes += block.bytes;
-            self.tally.functions += usize::from(block.starts_function);
-            if is_reached {
-                self.tally.code_bytes_reached += block.bytes;
-                self.tally.functions_reached += usize::from(block.starts_function);
-            }
-        }
-        self.reached.contains(&true)
     }
 }

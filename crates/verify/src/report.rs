@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::blocks::Block;
 use crate::calls::Call;
 
 #[derive(Clone, Debug, Default)]
@@ -35,8 +36,10 @@ pub struct Tally {
     pub exhausted: usize,
     /// Calls whose outcome depends on the stack's layout, so that any is allowed.
     pub unsettled: usize,
+    /// Calls of a workload that are not the same in each run of the module before optimizing.
+    pub varying: usize,
     pub code_bytes: usize,
-    /// By the calls that were compared.
+    /// By the generated calls that were compared, or by a workload.
     pub code_bytes_reached: usize,
     pub functions: usize,
     pub functions_reached: usize,
@@ -50,6 +53,40 @@ pub struct Difference {
     /// Made on a fresh instance. The last one shows the difference.
     pub(crate) session: Vec<Call>,
     what: String,
+}
+
+impl Tally {
+    pub fn inconclusive(&self) -> usize {
+        self.exhausted + self.unsettled + self.varying
+    }
+
+    /// The percentage of the code that was reached, rounded down to tenths so that 100 means all.
+    pub fn reach(&self) -> f64 {
+        let permille = (1000 * self.code_bytes_reached as u64).checked_div(self.code_bytes as u64);
+        permille.unwrap_or(1000) as f64 / 10.0
+    }
+
+    pub(crate) fn add_blocks(&mut self, blocks: &[Block], is_reached: impl Fn(usize) -> bool) {
+        for (index, block) in blocks.iter().enumerate() {
+            self.code_bytes += block.bytes;
+            self.functions += usize::from(block.starts_function);
+            if is_reached(index) {
+                self.code_bytes_reached += block.bytes;
+                self.functions_reached += usize::from(block.starts_function);
+            }
+        }
+    }
+
+    /// Why these counts are too low for the lack of a difference to mean much, if they are.
+    pub(crate) fn doubt(&self, min_reach: f64) -> Option<String> {
+        if self.inconclusive() > self.calls {
+            return Some("more calls were inconclusive than compared".to_owned());
+        }
+        let is_short =
+            100.0 * (self.code_bytes_reached as f64) < min_reach * self.code_bytes as f64;
+        let reach = self.reach();
+        is_short.then(|| format!("{reach:.1}% of the code was reached, and {min_reach}% must be"))
+    }
 }
 
 impl Difference {

@@ -34,6 +34,7 @@ struct Survey {
     likely: Option<u32>,
     host_globals: Vec<(u32, String)>,
     memories: u32,
+    has_memory64: bool,
     memory_names: Vec<String>,
     data_ends: Vec<u32>,
 }
@@ -45,10 +46,12 @@ impl Stack {
         Ok(survey.stack(survey.named.or(survey.with_frames)))
     }
 
-    /// Also accepts the looser signs that unoptimized code and leaf functions give.
-    pub fn guess(wasm: &[u8]) -> Result<Option<Self>> {
+    /// A stack whose frames probes can move. This also accepts the looser signs that unoptimized
+    /// code and leaf functions give.
+    pub(crate) fn movable(wasm: &[u8]) -> Result<Option<Self>> {
         let survey = Survey::of(wasm)?;
-        Ok(survey.stack(survey.named.or(survey.with_frames).or(survey.likely)))
+        let stack = survey.stack(survey.named.or(survey.with_frames).or(survey.likely));
+        Ok(stack.filter(|stack| stack.floor < stack.top && !survey.has_memory64))
     }
 }
 
@@ -87,7 +90,8 @@ impl Survey {
                             let is_set = is_mutable_i32(ty) && import.name == STACK_POINTER;
                             self.tops.push(is_set.then_some(IMPORTED_STACK_TOP));
                         }
-                        TypeRef::Memory(_) => {
+                        TypeRef::Memory(memory) => {
+                            self.has_memory64 |= memory.memory64;
                             self.memory_names
                                 .extend((self.memories == 0).then_some(name));
                             self.memories += 1;
@@ -96,7 +100,12 @@ impl Survey {
                     }
                 }
             }
-            Payload::MemorySection(section) => self.memories += section.count(),
+            Payload::MemorySection(section) => {
+                for memory in section {
+                    self.has_memory64 |= memory?.memory64;
+                    self.memories += 1;
+                }
+            }
             Payload::GlobalSection(section) => {
                 for global in section {
                     let global = global?;

@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 use wasmparser::{Dylink0Subsection, KnownCustom, Operator, Parser, Payload, TypeRef};
-use wasmtime::{Engine, ExternType, Module};
+use wasmtime::{ExternType, Module};
 
-use crate::probes::{self, Block};
+use crate::blocks::Block;
+use crate::probes;
 use crate::stack::{IMPORTED_STACK_TOP, STACK_POINTER, Stack};
 use crate::{Options, host};
 
@@ -16,8 +17,6 @@ const TIGHT_STACK: usize = host::AMPLE_STACK / 8;
 /// Where a side module's data goes: above the stack that it is given.
 pub const MEMORY_BASE: u32 = IMPORTED_STACK_TOP.next_multiple_of(1 << 16);
 const PAGE_BYTES: u64 = 1 << 16;
-/// All of a memory is read after each call, so it may grow by only so much.
-const MAX_GROWTH_BYTES: u64 = 128 << 20;
 
 pub struct Subject {
     pub module: Module,
@@ -44,7 +43,6 @@ pub struct Room {
 impl Subject {
     pub fn new(wasm: &[u8], options: &Options) -> Result<Self> {
         let (mut constants, mut room, mut pages) = (BTreeSet::new(), Room::default(), 0);
-        let mut is_memory64 = false;
         for payload in Parser::new(0).parse_all(wasm) {
             match payload? {
                 Payload::ImportSection(section) => {
@@ -52,7 +50,6 @@ impl Subject {
                         let import = import?;
                         if let TypeRef::Memory(memory) = import.ty {
                             pages = pages.max(memory.initial);
-                            is_memory64 |= memory.memory64;
                         } else if import.name == STACK_POINTER {
                             room.reserve(0, 0);
                         }
@@ -60,9 +57,7 @@ impl Subject {
                 }
                 Payload::MemorySection(section) => {
                     for memory in section {
-                        let memory = memory?;
-                        pages = pages.max(memory.initial);
-                        is_memory64 |= memory.memory64;
+                        pages = pages.max(memory?.initial);
                     }
                 }
                 Payload::CodeSectionEntry(body) => {
@@ -87,14 +82,12 @@ impl Subject {
             }
         }
         let bytes = pages.max(room.imported_pages).saturating_mul(PAGE_BYTES);
-        room.max_bytes = usize::try_from(bytes.saturating_add(MAX_GROWTH_BYTES))?;
-        let stack = Stack::guess(wasm)?.filter(|stack| {
-            let fits = stack.floor < stack.top && u64::from(stack.top) <= bytes;
-            fits && !is_memory64 && !options.exact_stack
-        });
+        room.max_bytes = usize::try_from(bytes.saturating_add(host::MAX_GROWTH_BYTES))?;
+        let stack = Stack::movable(wasm)?
+            .filter(|stack| u64::from(stack.top) <= bytes && !options.exact_stack);
         let (probed, blocks) = probes::insert(wasm, stack.as_ref(), false)?;
         Ok(Self {
-            module: Module::new(&Engine::new(&host::config(TIGHT_STACK))?, probed)?,
+            module: Module::new(&host::engine(TIGHT_STACK)?, probed)?,
             wasm: wasm.to_vec(),
             following: OnceLock::new(),
             blocks,

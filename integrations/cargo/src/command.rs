@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use inline_opt::Failure;
 use inline_opt::adapter::Console;
 
-use crate::{explain, init, optimize, train, tune};
+use crate::{explain, init, optimize, train, tune, verify};
 
 /// Builds a package's WebAssembly, and optimizes it with the settings in its Cargo.toml.
 #[derive(Debug, Parser)]
@@ -16,7 +16,7 @@ use crate::{explain, init, optimize, train, tune};
     bin_name = "cargo inline-opt",
     version,
     args_conflicts_with_subcommands = true,
-    after_help = "Exit status: 0 done, 1 the job failed, 2 wrong call or wrong settings."
+    after_help = "Exit status: 0 done, 1 the job failed, 2 wrong call or wrong settings, 3 not verified."
 )]
 pub struct Command {
     #[command(subcommand)]
@@ -35,6 +35,8 @@ enum Named {
     Tune(Box<tune::Tune>),
     /// Build, record a profile by running a command, and optimize with it
     Train(Box<train::Train>),
+    /// Build and optimize, and run a command on the module before and after to compare them
+    Verify(Box<verify::Verify>),
 }
 
 impl Command {
@@ -59,6 +61,7 @@ impl Command {
             Named::Init(command) => command.run()?,
             Named::Explain(command) => command.run()?,
             Named::Tune(command) => command.run()?,
+            Named::Verify(command) => command.run()?,
         }
         Ok(Vec::new())
     }

@@ -15,6 +15,7 @@ mod plan;
 mod source;
 mod train;
 mod tune;
+mod verify;
 
 use std::ffi::OsString;
 

@@ -1,9 +1,9 @@
-//! `cargo inline-opt [CARGO BUILD FLAGS] [SETTINGS] [--out-dir DIR] [--report FILE]`
+//! `cargo inline-opt [CARGO BUILD FLAGS] [SETTINGS] [--out-dir DIR] [--report FILE] [--verify]`
 
 use std::path::{Path, PathBuf};
 
 use inline_opt::adapter::{
-    Cache, Console, Files, Job, Role, attempt_all, create_folder_of, report_path,
+    Cache, Console, Files, Job, Role, VerifyFlags, attempt_all, create_folder_of, report_path,
 };
 use inline_opt::{Failure, ReportFile, Written};
 
@@ -21,6 +21,8 @@ pub(crate) struct Optimize {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     #[command(flatten)]
+    verify: VerifyFlags,
+    #[command(flatten)]
     source: Source,
 }
 
@@ -29,6 +31,7 @@ impl Optimize {
         if let Some(report) = &self.report {
             ReportFile::check_name(report)?;
         }
+        self.verify.check()?;
         let plan = self.source.plan(console)?;
         let mut files = self.source.files(&plan)?;
         // The final names of the reports wait for the build, but a slip need not.
@@ -61,6 +64,7 @@ impl Optimize {
             None => path.to_owned(),
         };
         create_folder_of(&output)?;
+        let check = self.verify.check()?;
         let job = Job {
             input: &input,
             output: &output,
@@ -68,6 +72,7 @@ impl Optimize {
             run: &self.source.run,
             report,
             cache: Some(&Cache::new(&plan.target_dir, &output)),
+            check: check.as_ref(),
             finishes_strip: module.member.override_of_strip.is_some(),
         };
         let written = job.run(console)?;
@@ -75,6 +80,6 @@ impl Optimize {
         if let Some(glue) = glue {
             glue.write_beside(&output)?;
         }
-        Ok(written)
+        written.unless_inconclusive()
     }
 }

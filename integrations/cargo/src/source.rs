@@ -85,16 +85,21 @@ impl Source {
 
     /// Builds for a command that works on one module, and returns that with its package.
     pub fn only_module<'a>(&self, plan: &'a Plan) -> Result<(Input, &'a Member), Failure> {
-        let modules = self.build(plan, &Console::TERMINAL)?;
-        let [module] = modules.as_slice() else {
+        let module = self.build_one(plan)?;
+        let (input, _) = self.read(plan, &module, &Console::TERMINAL)?;
+        Ok((input, module.member))
+    }
+
+    pub fn build_one<'a>(&self, plan: &'a Plan) -> Result<Module<'a>, Failure> {
+        let mut modules = self.build(plan, &Console::TERMINAL)?;
+        if modules.len() > 1 {
             let paths: Vec<_> = modules.iter().map(|module| shown(&module.path)).collect();
             return Err(Failure::WrongCall(format!(
                 "this command takes one module, and cargo built {}: {}; select one with `--package`, `--lib`, `--bin`, `--example` or `--target`",
                 paths.len(),
                 paths.join(", ")
             )));
-        };
-        let (input, _) = self.read(plan, module, &Console::TERMINAL)?;
-        Ok((input, module.member))
+        }
+        Ok(modules.remove(0))
     }
 }

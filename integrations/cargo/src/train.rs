@@ -2,8 +2,9 @@
 
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
+use std::slice;
 
-use inline_opt::adapter::{Console, Job, Role, create_folder_of, shown};
+use inline_opt::adapter::{Console, Job, Role, VerifyFlags, create_folder_of, fill_in, shown};
 use inline_opt::profile::{self, ProfileFile, Recording};
 use inline_opt::{Failure, Input, Output};
 
@@ -20,12 +21,15 @@ pub(crate) struct Train {
     #[arg(value_name = "COMMAND", required = true, last = true)]
     command: Vec<OsString>,
     #[command(flatten)]
+    verify: VerifyFlags,
+    #[command(flatten)]
     source: Source,
 }
 
 impl Train {
     pub fn run(&self) -> Result<(), Failure> {
         let console = &Console::TERMINAL;
+        let check = self.verify.check()?;
         let plan = self.source.plan(console)?;
         let mut files = self.source.files(&plan)?;
         files.add_command(&self.command)?;
@@ -35,16 +39,9 @@ impl Train {
                 .clone()
                 .add_all(Role::OutputProfile, &member.settings.pgo)?;
         }
-        let modules = self.source.build(&plan, console)?;
-        let [module] = modules.as_slice() else {
-            let paths: Vec<_> = modules.iter().map(|module| shown(&module.path)).collect();
-            return Err(Failure::WrongCall(format!(
-                "`train` takes one module, and cargo built {}; select one with `--package`, `--lib`, `--bin`, `--example` or `--target`",
-                paths.join(", ")
-            )));
-        };
-        let mut output =
-            destinations(&plan, &modules, self.out_dir.as_deref(), &mut files)?.remove(0);
+        let module = &self.source.build_one(&plan)?;
+        let (modules, out_dir) = (slice::from_ref(module), self.out_dir.as_deref());
+        let mut output = destinations(&plan, modules, out_dir, &mut files)?.remove(0);
         let name = output.file_name().unwrap_or_default();
         let mut counting = plan.target_dir.join("inline-opt/instrumented").join(name);
         files.add(Role::Instrumented, &counting)?;
@@ -76,10 +73,12 @@ impl Train {
             run: &self.source.run,
             report: None,
             cache: None,
+            check: check.as_ref(),
             finishes_strip: module.member.override_of_strip.is_some(),
         };
-        job.run(console)?;
-        glue.map_or(Ok(()), |glue| glue.write_beside(&output))
+        let written = job.run(console)?;
+        glue.map_or(Ok(()), |glue| glue.write_beside(&output))?;
+        written.unless_inconclusive().map(drop)
     }
 
     /// Writes the instrumented module to `path`, and runs the command on it.
@@ -99,16 +98,4 @@ impl Train {
         let variables = [("INLINE_OPT_WASM", path.as_os_str())];
         profile::record(&words[0], &words[1..], &variables)
     }
-}
-
-fn fill_in(word: &OsString, wasm: &Path) -> OsString {
-    let Some(text) = word.to_str() else {
-        return word.clone();
-    };
-    let folder = wasm.parent().unwrap_or(wasm).to_string_lossy();
-    let parts = text.split("{wasm}").map(|it| it.replace("{dir}", &folder));
-    parts
-        .collect::<Vec<_>>()
-        .join(&wasm.to_string_lossy())
-        .into()
 }

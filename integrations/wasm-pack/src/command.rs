@@ -12,7 +12,7 @@ use crate::{build, optimize};
     name = "wasm-pack-inline",
     version,
     args_conflicts_with_subcommands = true,
-    after_help = "Exit status: 0 done, 1 the job failed, 2 wrong call or wrong settings."
+    after_help = "Exit status: 0 done, 1 the job failed, 2 wrong call or wrong settings, 3 not verified."
 )]
 pub struct Command {
     #[command(subcommand)]

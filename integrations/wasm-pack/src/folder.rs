@@ -4,7 +4,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use inline_opt::adapter::{Cache, Console, Job, Role, attempt_all, report_path, sections};
+use inline_opt::adapter::{
+    Cache, Console, Job, Role, VerifyFlags, attempt_all, report_path, sections,
+};
 use inline_opt::{Failure, Input, ReportFile, RunFlags, SettingsFlags, Written};
 use inline_opt_config::Settings;
 
@@ -19,6 +21,8 @@ pub(crate) struct CommonFlags {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     #[command(flatten)]
+    verify: VerifyFlags,
+    #[command(flatten)]
     pub run: RunFlags,
     #[command(flatten)]
     pub settings: SettingsFlags,
@@ -26,6 +30,7 @@ pub(crate) struct CommonFlags {
 
 impl CommonFlags {
     pub fn check(&self) -> Result<(), Failure> {
+        self.verify.check()?;
         self.report
             .as_deref()
             .map_or(Ok(()), ReportFile::check_name)
@@ -79,6 +84,7 @@ pub(crate) fn optimize(
     console: &Console,
 ) -> Result<Vec<Written>, Failure> {
     flags.check_files(modules, project, settings)?;
+    let check = flags.verify.check()?;
     attempt_all(modules.iter().map(|path| {
         let mut input = Input::read(path)?;
         let cache = Cache::in_place(project.target_dir(), path);
@@ -95,6 +101,7 @@ pub(crate) fn optimize(
             run: &flags.run,
             report: report.as_deref(),
             cache: Some(&cache),
+            check: check.as_ref(),
             finishes_strip: project.override_of_strip().is_some(),
         };
         let written = job.run(console)?;
@@ -105,6 +112,6 @@ pub(crate) fn optimize(
                 console.warning(advice);
             }
         }
-        Ok(written)
+        written.unless_inconclusive()
     }))
 }

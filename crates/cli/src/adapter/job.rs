@@ -8,9 +8,9 @@ use inline_opt_config::Settings;
 
 use super::cache::Recipe;
 use super::sections::{self, NAME_SECTION, TOOL_SECTIONS};
-use super::{Cache, Console, Written, create_folder_of, holds, shown};
+use super::{Cache, Check, Console, Written, create_folder_of, holds, shown};
 use crate::optimize::optimize_silently;
-use crate::{Failure, Input, Output, ReportFile, RunFlags, SourceMap, Summary};
+use crate::{Failure, Input, Output, ReportFile, RunFlags, SourceMap, Summary, verify};
 
 /// Its files must have been added to a [`Files`](super::Files).
 pub struct Job<'a> {
@@ -20,6 +20,8 @@ pub struct Job<'a> {
     pub run: &'a RunFlags,
     pub report: Option<&'a Path>,
     pub cache: Option<&'a Cache>,
+    /// How to verify the output before it is written. See [`Written::unless_inconclusive`].
+    pub check: Option<&'a Check>,
     /// Cargo's profile strips, and we told it to hold back.
     pub finishes_strip: bool,
 }
@@ -35,8 +37,9 @@ impl Job<'_> {
         let mut settings = self.settings.clone();
         crate::profile::supply(&mut settings)?;
         let cache = self.cache.zip(Recipe::new(&settings, dropped));
-        // A report, and the summary of a bisection, need the decisions, which are not kept.
+        // A report, the summary of a bisection and a check need the core's report, which is not kept.
         if self.report.is_none()
+            && self.check.is_none()
             && self.settings.bisect.is_none()
             && let Some((cache, recipe)) = &cache
             && let Some((wasm, warnings)) = cache.find(&self.input.wasm, recipe)
@@ -53,7 +56,14 @@ impl Job<'_> {
         let mut optimized = optimize_silently(self.input, &map, &settings, &run, report.as_ref())?;
         sections::remove(&mut optimized.wasm, |name| dropped.contains(&name));
         let (wasm, warnings) = (&optimized.wasm, &optimized.report.warnings);
-        let written = self.conclude(wasm, warnings, console);
+        let time = started.elapsed();
+        let mut written = self.conclude(wasm, warnings, console);
+        if let Some(check) = self.check {
+            match verify::own_output(self.input, &optimized, &settings, &run, check) {
+                Err(Failure::Inconclusive(why)) => written.doubt = Some(why),
+                result => result?,
+            }
+        }
         if let Some((cache, recipe)) = &cache
             && let Err(error) = cache.store(&self.input.wasm, recipe, wasm, warnings)
         {
@@ -64,7 +74,7 @@ impl Job<'_> {
         }
         output.write(wasm)?;
         if !run.quiet {
-            let (before, time) = (written.size_before, started.elapsed());
+            let before = written.size_before;
             Summary::new(&output, before, &optimized, self.settings, time).print();
             if let Some(path) = self.report {
                 console.line(&format!("  report: {}", path.display()));
@@ -136,6 +146,9 @@ pub fn attempt_all<T>(
     if failures.len() > 1 {
         let messages: Vec<_> = failures.iter().map(ToString::to_string).collect();
         let (count, messages) = (messages.len(), messages.join("\n"));
+        if (failures.iter()).all(|it| matches!(it, Failure::Inconclusive(_))) {
+            return Err(Failure::Inconclusive(messages));
+        }
         return Err(Failure::Job(format!("{count} modules failed:\n{messages}")));
     }
     failures.pop().map_or(Ok(done), Err)

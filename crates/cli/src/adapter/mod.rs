@@ -4,6 +4,7 @@
 pub mod build_script;
 mod cache;
 mod cargo_config;
+mod check;
 mod console;
 mod job;
 mod outcome;
@@ -13,8 +14,10 @@ mod workspace;
 
 pub use crate::bounded::holds;
 pub use crate::files::{Files, Role};
+pub use crate::node::{fill_in, names_module};
 pub use crate::wasm_opt::check_wasm_opt_arguments;
 pub use cache::Cache;
+pub use check::{Check, ReachFlag, VerifyFlags, Workload};
 pub use console::{Console, Finished, parse_arguments};
 pub use job::{Job, attempt_all};
 pub use outcome::{Outcome, Written};

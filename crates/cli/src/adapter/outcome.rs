@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::Failure;
+
 /// The result of a run that succeeded.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -21,6 +23,8 @@ pub struct Written {
     /// The module and the settings were an earlier run's, so the optimizer did not run.
     pub reused: bool,
     pub(crate) has_unmatched_glob: bool,
+    /// Why verifying was inconclusive.
+    pub(crate) doubt: Option<String>,
 }
 
 impl Written {
@@ -31,7 +35,14 @@ impl Written {
             size_after,
             reused: false,
             has_unmatched_glob: false,
+            doubt: None,
         }
+    }
+
+    /// For the adapters, once they have written what goes with the module.
+    #[doc(hidden)]
+    pub fn unless_inconclusive(mut self) -> Result<Self, Failure> {
+        (self.doubt.take()).map_or(Ok(self), |why| Err(Failure::Inconclusive(why)))
     }
 
     /// For the adapters, which may know why names are missing.

@@ -32,7 +32,7 @@ enum Named {
     Tune(tune::Command),
     /// Take wasm-opt's command line, for a build tool that calls that
     WasmOpt(wasm_opt::Command),
-    /// Run a module and its optimized form with the same calls, and compare them
+    /// Run a module and its optimized form under your own command, or with generated calls, and compare them
     Verify(verify::Command),
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use crate::adapter::VerifyFlags;
 use crate::files::{Files, Role};
 use crate::{
     Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, SourceMap, Summary, optimize,
@@ -20,9 +21,8 @@ pub struct Command {
     /// List every decision in FILE, which ends in .txt, .json or .html
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
-    /// Run the module before and after; on a difference, find its cause and write no module
-    #[arg(long)]
-    verify: bool,
+    #[command(flatten)]
+    verify: VerifyFlags,
     #[command(flatten)]
     run: RunFlags,
     #[command(flatten)]
@@ -32,9 +32,7 @@ pub struct Command {
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
         let started = Instant::now();
-        if self.verify {
-            verify::check_available()?;
-        }
+        let check = self.verify.check()?;
         let settings = self.settings.settings()?;
         let output = Output::new(&self.output)?;
         let report = self.report.as_deref().map(ReportFile::new).transpose()?;
@@ -47,10 +45,9 @@ impl Command {
         let map = SourceMap::find_among(&mut files, &input, &self.input, &self.output, &settings)?;
         let optimized = optimize(&input, &map, &settings, &self.run, report.as_ref())?;
         let time = started.elapsed();
-        let verified = match self.verify {
-            true => verify::own_output(&input, &optimized.wasm, &settings, &self.run),
-            false => Ok(()),
-        };
+        let verified = check.map_or(Ok(()), |check| {
+            verify::own_output(&input, &optimized, &settings, &self.run, &check)
+        });
         if let Ok(()) | Err(Failure::Inconclusive(_)) = verified {
             map.write_with(&output, &optimized)?;
             if !self.run.quiet {

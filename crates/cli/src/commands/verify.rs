@@ -1,8 +1,10 @@
-//! `inline-opt verify BEFORE AFTER`
+//! `inline-opt verify BEFORE AFTER [-- COMMAND...]`
 
+use std::ffi::OsString;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
+use crate::adapter::{Check, ReachFlag, Workload};
 use crate::{Failure, Input, verify};
 
 #[derive(clap::Args)]
@@ -15,6 +17,11 @@ pub struct Command {
     after: PathBuf,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    reach: ReachFlag,
+    /// Your own tests or script, on Node, or a WASI command. `{wasm}` stands for each module in turn
+    #[arg(value_name = "COMMAND", last = true, conflicts_with_all = ["calls", "fuel", "seed"])]
+    command: Vec<OsString>,
 }
 
 #[derive(clap::Args)]
@@ -40,6 +47,10 @@ impl Command {
     pub fn run(self) -> Result<(), Failure> {
         verify::check_available()?;
         let (before, after) = (Input::read(&self.before)?, Input::read(&self.after)?);
-        verify::two_modules(&before, &after, &self.flags)
+        let workload = (!self.command.is_empty())
+            .then(|| Workload::beside(self.command, &self.before))
+            .transpose()?;
+        let check = Check::new(&self.reach, workload);
+        verify::two_modules(&before, &after, &self.flags, &check)
     }
 }

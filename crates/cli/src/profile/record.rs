@@ -1,18 +1,14 @@
 //! Runs a command, and collects the counts of the instrumented modules that Node runs under it.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::fs;
+use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::{env, fs, io};
 
 use inline_opt_core::Profile;
 
-use crate::Failure;
-
-const COLLECTOR: (&str, &str) = ("collect.cjs", include_str!("../../node/collect.cjs"));
-const WASI_RUNNER: (&str, &str) = ("wasi.cjs", include_str!("../../node/wasi.cjs"));
+use crate::{Failure, node};
 
 /// What one run of a command gave.
 #[derive(Debug)]
@@ -38,7 +34,8 @@ pub fn record(
 ) -> Result<Recording, Failure> {
     let cannot_collect = |error| Failure::Job(format!("cannot collect the counts: {error}"));
     let folder = tempfile::tempdir().map_err(cannot_collect)?;
-    let mut command = command(program, folder.path()).map_err(cannot_collect)?;
+    let command = node::command(program, folder.path(), "collect.cjs");
+    let mut command = command.map_err(cannot_collect)?;
     command.args(args).envs(variables.iter().copied());
     let status = outlive_interrupt(|| command.status()).map_err(|error| {
         let program = command.get_program().display();
@@ -107,26 +104,6 @@ impl Recording {
         self.check_status(problem)?;
         Err(Failure::Job(problem.to_owned()))
     }
-}
-
-fn command(program: &OsStr, folder: &Path) -> io::Result<Command> {
-    let install = |(name, text): (&str, &str)| {
-        let path = std::path::absolute(folder.join(name))?;
-        fs::write(&path, text).map(|()| path)
-    };
-    let mut command = Command::new(program);
-    if Path::new(program).extension() == Some("wasm".as_ref()) {
-        command = Command::new("node");
-        // Node warns that its WASI is experimental.
-        command.arg("--no-warnings");
-        command.arg(install(WASI_RUNNER)?).arg(program);
-    }
-    // Node reads quotes and backslashes in this variable as JSON does.
-    let collector = serde_json::to_string(&install(COLLECTOR)?)?;
-    let mut options = OsString::from(format!("--require {collector} "));
-    options.extend(env::var_os("NODE_OPTIONS"));
-    command.env("NODE_OPTIONS", options);
-    Ok(command)
 }
 
 /// Ctrl-C is how a server's run ends. It reaches this process too, which has yet to save the counts.

@@ -1,12 +1,16 @@
 //! Runs a module before and after, and tells the user what that showed.
 
+mod command;
 mod culprit;
+mod process;
+mod stdin;
 mod wording;
 
-use inline_opt_config::{ShadowStack, UnusedImports};
+use inline_opt_config::UnusedImports;
 use inline_opt_core::{Optimized, Settings};
-use inline_opt_verify::{Error, Options, Report, Verdict, Verifier};
+use inline_opt_verify::{Error, Options, Verdict, Verifier, workload};
 
+use crate::adapter::Check;
 use crate::commands::verify::Flags;
 use crate::optimize::run_core;
 use crate::terminal::{self, printable};
@@ -16,31 +20,35 @@ pub fn check_available() -> Result<(), Failure> {
     Ok(())
 }
 
-pub fn two_modules(before: &Input, after: &Input, flags: &Flags) -> Result<(), Failure> {
+pub fn two_modules(
+    before: &Input,
+    after: &Input,
+    flags: &Flags,
+    check: &Check,
+) -> Result<(), Failure> {
     let mut options = Options::default();
     (options.calls, options.fuel, options.seed) = (flags.calls, flags.fuel, flags.seed);
     options.exact_stack = flags.exact_stack;
     options.imports_may_go = flags.allow_removed_imports;
-    let invalid = |error| invalid(&error, &before.name, &after.name);
-    let verifier = Verifier::new(&before.wasm, options).map_err(invalid)?;
-    let report = verifier.check(&after.wasm).map_err(invalid)?;
+    let checked = Checked::new(before, (&after.name, &after.wasm), options, check)?;
     let pair = format!("{} and {}", before.name, after.name);
-    if let Verdict::Different(difference) = &report.verdict {
+    if let Verdict::Different(difference) = &checked.verdict {
         return Err(Failure::Job(format!("{pair} differ: {difference}")));
     }
-    terminal::print(&conclusion(&pair, &report)?)
+    terminal::print(&checked.conclusion(&pair)?)
 }
 
 /// On a difference, optimizes again as often as it takes to find the cause.
 pub fn own_output(
     input: &Input,
-    output: &[u8],
+    output: &Optimized,
     settings: &Settings,
     run: &RunFlags,
+    check: &Check,
 ) -> Result<(), Failure> {
     let optimize =
         |settings: &Settings| run_core(input, &SourceMap::default(), settings, run, true);
-    let lines = check_optimizer(input, output, settings, &optimize)?;
+    let lines = check_optimizer(input, output, settings, check, &optimize)?;
     if !run.quiet {
         lines.iter().for_each(|line| terminal::line(line));
     }
@@ -49,41 +57,87 @@ pub fn own_output(
 
 fn check_optimizer(
     input: &Input,
-    output: &[u8],
+    output: &Optimized,
     settings: &Settings,
+    check: &Check,
     optimize: &dyn Fn(&Settings) -> Result<Optimized, Failure>,
 ) -> Result<Vec<String>, Failure> {
     let mut options = Options::default();
-    options.exact_stack = settings.shadow_stack == ShadowStack::Off;
+    options.exact_stack = !output.report.shadow_stack.is_assumed();
     options.imports_may_go = settings.unused_imports == UnusedImports::Remove;
-    let invalid = |error| invalid(&error, &input.name, "the output");
-    let verifier = Verifier::new(&input.wasm, options).map_err(invalid)?;
-    let report = verifier.check(output).map_err(invalid)?;
+    let checked = Checked::new(input, ("the output", &output.wasm), options, check)?;
     let pair = format!("{} and its output", input.name);
-    let Verdict::Different(difference) = &report.verdict else {
-        return conclusion(&pair, &report);
+    let Verdict::Different(difference) = &checked.verdict else {
+        return checked.conclusion(&pair);
     };
     let causes = culprit::find(settings, &|settings| {
         let optimized = optimize(settings)?;
-        let recurs = verifier.recurs(difference, &optimized.wasm);
-        Ok(recurs.map_err(invalid)?.then_some(optimized.report))
+        Ok((checked.recurs)(&optimized.wasm)?.then_some(optimized.report))
     })?;
     Err(Failure::Job(format!(
-        "{pair} differ, so no module is written: {difference}\n{}\n{}",
+        "{pair} differ, so no optimized module is written: {difference}\n{}\n{}",
         wording::causes(&causes),
-        "This is a bug in inline-opt: please report it, with this message, the input and the settings."
+        wording::blame(&causes)
     )))
 }
 
-/// For a report without a difference.
-fn conclusion(pair: &str, report: &Report) -> Result<Vec<String>, Failure> {
-    let mut lines = wording::tally(&report.tally);
-    if let Verdict::Inconclusive(why) = &report.verdict {
-        lines.insert(0, format!("{pair} are not verified: {}", printable(why)));
-        return Err(Failure::Inconclusive(lines.join("\n")));
+/// What generated calls or a workload showed.
+struct Checked<'a> {
+    verdict: Verdict,
+    /// The lines that say how much was compared.
+    extent: Vec<String>,
+    /// Whether another output has the difference too.
+    recurs: Box<Recurs<'a>>,
+}
+
+type Recurs<'a> = dyn Fn(&[u8]) -> Result<bool, Failure> + 'a;
+
+impl<'a> Checked<'a> {
+    fn new(
+        before: &'a Input,
+        (name, after): (&'a str, &'a [u8]),
+        mut options: Options,
+        check: &'a Check,
+    ) -> Result<Self, Failure> {
+        options.min_reach = check.min_reach;
+        let invalid = move |error| invalid(&error, &before.name, name);
+        let Some(workload) = &check.workload else {
+            let verifier = Verifier::new(&before.wasm, options).map_err(invalid)?;
+            let report = verifier.check(after).map_err(invalid)?;
+            return Ok(Self {
+                verdict: report.verdict.clone(),
+                extent: wording::tally(&report.tally),
+                recurs: Box::new(move |other| match &report.verdict {
+                    Verdict::Different(it) => verifier.recurs(it, other).map_err(invalid),
+                    _ => Ok(false),
+                }),
+            });
+        };
+        let failed = move |failure| match failure {
+            workload::Failure::Module(error) => invalid(error),
+            workload::Failure::Runner(failure) => failure,
+        };
+        let runner = command::Runner::new(workload, [&before.wasm, after])?;
+        let mut verifier =
+            workload::Verifier::new(&before.wasm, options, runner).map_err(invalid)?;
+        let report = verifier.check(after).map_err(failed)?;
+        Ok(Self {
+            verdict: report.verdict.clone(),
+            extent: [wording::tally(&report.tally), wording::runs(&report)].concat(),
+            recurs: Box::new(move |other| verifier.recurs(&report, other).map_err(failed)),
+        })
     }
-    lines.insert(0, format!("{pair}: no difference found"));
-    Ok(lines)
+
+    /// For a check without a difference.
+    fn conclusion(self, pair: &str) -> Result<Vec<String>, Failure> {
+        let mut lines = self.extent;
+        if let Verdict::Inconclusive(why) = &self.verdict {
+            lines.insert(0, format!("{pair} are not verified: {why}"));
+            return Err(Failure::Inconclusive(lines.join("\n")));
+        }
+        lines.insert(0, format!("{pair}: no difference found"));
+        Ok(lines)
+    }
 }
 
 fn invalid(error: &Error, before: &str, after: &str) -> Failure {
@@ -96,10 +150,11 @@ fn invalid(error: &Error, before: &str, after: &str) -> Failure {
 
 #[cfg(test)]
 mod tests {
-    use inline_opt_config::Preset;
+    use inline_opt_config::{Preset, ShadowStack};
     use inline_opt_core::Report;
 
     use super::*;
+    use crate::adapter::{ReachFlag, Workload};
 
     const MODULE: &str = r#"(module
       (func $a (param i32) (result i32) (i32.add (local.get 0) (i32.const 1)))
@@ -107,8 +162,18 @@ mod tests {
       (func $c (param i32) (result i32) (i32.xor (local.get 0) (i32.const 5)))
       (func $run (export "run") (param i32) (result i32) (call $c (call $b (call $a (local.get 0))))))"#;
 
-    /// What `--verify` says of an optimizer that goes wrong where `is_faulty` holds.
-    fn complaint(is_faulty: impl Fn(&Settings, &Report) -> bool) -> String {
+    /// What generated calls, and then a workload, say of an optimizer that goes wrong where
+    /// `is_faulty` holds.
+    fn complaints(is_faulty: impl Fn(&Settings, &Report) -> bool) -> [String; 2] {
+        let script = "const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
+            new WebAssembly.Instance(module).exports.run(20)";
+        let command = ["node", "-e", script, "{wasm}"].map(Into::into).into();
+        let workload = Workload::new(command, &std::env::temp_dir(), "in.wasm".as_ref()).unwrap();
+        [None, Some(workload)]
+            .map(|workload| complaint(&Check::new(&ReachFlag::default(), workload), &is_faulty))
+    }
+
+    fn complaint(check: &Check, is_faulty: impl Fn(&Settings, &Report) -> bool) -> String {
         let input = Input {
             name: "in.wasm".to_owned(),
             wasm: wat::parse_str(MODULE).unwrap(),
@@ -125,8 +190,8 @@ mod tests {
             Ok(optimized)
         };
         let settings = Settings::preset(Preset::Size);
-        let output = optimize(&settings).unwrap().wasm;
-        let failure = check_optimizer(&input, &output, &settings, &optimize).unwrap_err();
+        let output = optimize(&settings).unwrap();
+        let failure = check_optimizer(&input, &output, &settings, check, &optimize).unwrap_err();
         assert_eq!(failure.status(), 1);
         failure.to_string()
     }
@@ -134,28 +199,60 @@ mod tests {
     #[test]
     fn a_faulty_decision_is_named() {
         for callee in ["a", "b", "c"] {
-            let said = complaint(|_, report| {
+            let is_faulty = |_: &Settings, report: &Report| {
                 (report.decisions.iter()).any(|it| it.inlined && it.callee == callee)
-            });
-            assert!(said.contains("in run("), "{said}");
-            assert!(
-                said.contains(&format!(", run -> {callee} (site 0")),
-                "{said}"
-            );
-            assert!(!said.contains("shadow-stack"), "{said}");
+            };
+            for said in complaints(is_faulty) {
+                assert!(said.contains("in run("), "{said}");
+                assert!(
+                    said.contains(&format!(", run -> {callee} (site 0")),
+                    "{said}"
+                );
+                assert!(!said.contains("shadow-stack"), "{said}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_frame_may_move_only_if_the_assumptions_were_used() {
+        let module = r#"(module (import "host" "log" (func $log (param i32))) (memory 1)
+          (global $__stack_pointer (mut i32) (i32.const 65536))
+          (func (export "run") (local i32)
+            (global.set 0 (local.tee 0 (i32.sub (global.get 0) (i32.const 32))))
+            (call $log (local.get 0))
+            (global.set 0 (i32.add (local.get 0) (i32.const 32)))))"#;
+        let input = Input {
+            name: "in.wasm".to_owned(),
+            wasm: wat::parse_str(module).unwrap(),
+        };
+        let optimize = |settings: &Settings| {
+            let run = RunFlags::default();
+            let mut optimized = run_core(&input, &SourceMap::default(), settings, &run, true)?;
+            optimized.wasm = wat::parse_str(module.replace("const 32", "const 64")).unwrap();
+            Ok(optimized)
+        };
+        let check = Check::new(&ReachFlag::default(), None);
+        let mut settings = Settings::preset(Preset::Speed);
+        for (choice, passes) in [(ShadowStack::Auto, false), (ShadowStack::Assume, true)] {
+            settings.shadow_stack = choice;
+            let output = optimize(&settings).unwrap();
+            let result = check_optimizer(&input, &output, &settings, &check, &optimize);
+            assert_eq!(result.is_ok(), passes, "{result:?}");
         }
     }
 
     #[test]
     fn a_faulty_pass_is_named() {
-        let said = complaint(|settings, _| settings.shadow_stack == ShadowStack::Auto);
-        assert!(said.contains("`--set shadow-stack=off`"), "{said}");
-        assert!(!said.contains(" -> "), "{said}");
+        for said in complaints(|settings, _| settings.shadow_stack == ShadowStack::Auto) {
+            assert!(said.contains("`--set shadow-stack=off`"), "{said}");
+            assert!(!said.contains(" -> "), "{said}");
+        }
     }
 
     #[test]
     fn a_fault_that_no_setting_avoids_is_called_that() {
-        let said = complaint(|_, _| true);
-        assert!(said.contains("no setting switches off"), "{said}");
+        for said in complaints(|_, _| true) {
+            assert!(said.contains("no setting switches off"), "{said}");
+        }
     }
 }

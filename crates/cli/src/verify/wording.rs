@@ -2,6 +2,7 @@
 
 use indicatif::HumanCount;
 use inline_opt_verify::Tally;
+use inline_opt_verify::workload::{self, End};
 
 use super::culprit::Causes;
 use crate::terminal::printable;
@@ -12,13 +13,10 @@ pub fn tally(tally: &Tally) -> Vec<String> {
         return Vec::new();
     }
     let count = |number: usize| HumanCount(number as u64);
-    // Rounded down, so that 100% means all.
-    let permille = 1000 * tally.code_bytes_reached as u64 / tally.code_bytes as u64;
     let mut lines = vec![
         format!(
-            "  code reached: {}.{}%, in {} of {} functions",
-            permille / 10,
-            permille % 10,
+            "  code reached: {:.1}%, in {} of {} functions",
+            tally.reach(),
             count(tally.functions_reached),
             count(tally.functions)
         ),
@@ -41,8 +39,31 @@ pub fn tally(tally: &Tally) -> Vec<String> {
             tally.unsettled,
             "inconclusive, since their outcome depends on the stack's layout",
         ),
+        (
+            tally.varying,
+            "inconclusive, since they vary even with the same module",
+        ),
     ] {
         lines.extend((number > 0).then(|| format!("  calls {what}: {}", count(number))));
+    }
+    lines
+}
+
+/// What a workload shows besides calls.
+pub fn runs(report: &workload::Report) -> Vec<String> {
+    let Some(End::Exited(status)) = report.end else {
+        return Vec::new();
+    };
+    let mut lines = vec![format!(
+        "  lines of output compared: {}, of which {} vary in part or whole",
+        HumanCount(report.lines as u64),
+        HumanCount(report.varying_lines as u64)
+    )];
+    if !status.success() && matches!(report.verdict, inline_opt_verify::Verdict::Same) {
+        let end = End::Exited(status);
+        lines.push(format!(
+            "  the command fails with either module, with {end}"
+        ));
     }
     lines
 }
@@ -66,4 +87,14 @@ pub fn causes(causes: &Causes) -> String {
         return "It stays with no call inlined, so it comes from simplifying or from the module passes, which no setting switches off.".to_owned();
     }
     lines.join("\n")
+}
+
+pub fn blame(causes: &Causes) -> String {
+    let start = match causes.passes.is_empty() {
+        true => "This",
+        false => "Unless the program breaks an assumption of docs/assumptions.md, this",
+    };
+    format!(
+        "{start} is a bug in inline-opt: please report it, with this message, the input and the settings."
+    )
 }

@@ -132,6 +132,7 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
         run: &own.run,
         report: own.report.as_deref(),
         cache: None,
+        check: None,
         finishes_strip: false,
     };
     let written = job.run(console)?;

@@ -30,4 +30,6 @@ mod unix;
 mod verify;
 #[cfg(feature = "verify")]
 mod verify_stack;
+#[cfg(feature = "verify")]
+mod verify_workload;
 mod wasm_opt;

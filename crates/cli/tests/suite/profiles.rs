@@ -70,6 +70,18 @@ fn every_instance_counts() {
 }
 
 #[test]
+fn instances_in_other_contexts_count() {
+    let script = r#"const vm = await import("node:vm");
+        const code = "new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.run(1)";
+        vm.runInNewContext(code, { bytes });
+        vm.runInNewContext(code, { bytes, WebAssembly });
+        vm.compileFunction(code, [], { parsingContext: vm.createContext({ bytes }) })();
+        const later = "WebAssembly.instantiate(bytes).then((it) => it.instance.exports.run(1))";
+        await new vm.Script(later).runInContext(vm.createContext({ bytes }))"#;
+    check_calls(script, 0, 12);
+}
+
+#[test]
 fn workers_count_however_they_end() {
     check_calls("run(); if (isMainThread) { spawn(); spawn() }", 0, 9);
     let blocked = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)";

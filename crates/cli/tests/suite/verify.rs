@@ -97,10 +97,63 @@ fn the_optimizers_output_passes_with_all_code_reached() {
 fn code_that_no_call_finishes_is_not_counted() {
     let module = r#"(module (func $dead) (func (export "spin") (loop (br 0)))
       (func $deep (export "deep") (call $deep)) (func (export "fine")))"#;
-    check(module, &[], 0, "in 1 of 4 functions");
-    check(module, &[], 0, "ran out of fuel, stack or heap: 80");
+    check(module, &[], 3, "in 1 of 4 functions");
+    check(module, &[], 3, "ran out of fuel, stack or heap: 80");
+    check(module, &[], 3, "more calls were inconclusive than compared");
+    let as_many_end = module.replace("(func $dead)", "(func (export \"also\"))");
+    check(&as_many_end, &[], 0, "calls compared: 80");
     let nothing_ends = module.replace("(func (export \"fine\"))", "");
     check(&nothing_ends, &[], 3, "no call could be compared");
+}
+
+#[test]
+fn reaching_less_than_asked_is_inconclusive() {
+    let half = r#"(module (func nop) (func (export "run") nop))"#;
+    assert_eq!(verify(half, &[], "--min-reach 50").0, 0);
+    let (status, said) = verify(half, &[], "--min-reach 50.1");
+    assert_eq!(status, 3);
+    assert_says(&said, "50.0% of the code was reached, and 50.1% must be");
+    for wrong in ["101", "-1", "NaN", "most"] {
+        assert_eq!(verify(half, &[], &format!("--min-reach {wrong}")).0, 2);
+    }
+    let sandbox = Sandbox::with(half);
+    assert_says(
+        &sandbox.run("in.wasm -o out.wasm --min-reach 60", 2),
+        "--verify",
+    );
+    sandbox.run("in.wasm -o out.wasm --verify --min-reach 60", 3);
+    assert_eq!(sandbox.read("out.wasm"), sandbox.optimized(""));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cap_on_address_space_is_borne_or_named() {
+    let capped = |before: &str, after: &str| {
+        let sandbox = Sandbox::with(before);
+        sandbox.write("out.wat", after);
+        let mut shell = std::process::Command::new("sh");
+        shell.args([
+            "-c",
+            "ulimit -v 2000000 && exec \"$0\" verify in.wasm out.wat --calls 5",
+        ]);
+        shell
+            .arg(env!("CARGO_BIN_EXE_inline-opt"))
+            .current_dir(sandbox.path(""));
+        let output = shell.output().unwrap();
+        (
+            output.status.code(),
+            String::from_utf8(output.stderr).unwrap(),
+        )
+    };
+    assert_eq!(capped(MODULE, MODULE), (Some(0), String::new()));
+    assert_eq!(
+        capped(MODULE, &MODULE.replace("const 77", "const 78")).0,
+        Some(1)
+    );
+    let large = r#"(module (memory 60000) (func (export "run")))"#;
+    let (status, said) = capped(large, large);
+    assert_eq!(status, Some(3), "{said}");
+    assert_says(&said, "the address space is capped");
 }
 
 #[test]

@@ -13,6 +13,7 @@ use wasmtime::{
 };
 
 pub use engine::{AMPLE_STACK, config, on_large_stack};
+pub(crate) use engine::{MAX_GROWTH_BYTES, engine, is_address_space_capped, try_on_large_stack};
 use values::Identities;
 
 pub type Cx<'a, W> = wasmtime::StoreContextMut<'a, Host<W>>;

@@ -7,19 +7,18 @@
 mod accesses;
 mod frames;
 mod readings;
-mod sections;
 
 use anyhow::Result;
 use wasm_encoder::{
-    ConstExpr, Encode, ExportKind, GlobalType, InstructionSink, MemArg, MemoryType, SectionId,
-    ValType,
+    ConstExpr, Encode, ExportKind, InstructionSink, MemArg, MemoryType, SectionId, ValType,
 };
 use wasmparser::{FunctionBody, Operator};
 
+use crate::blocks::{self, Block};
 use crate::interface::Interface;
+use crate::sections::Sections;
 use crate::stack::{self, Stack};
 pub use readings::{Probes, Readings, Variant};
-use sections::Sections;
 
 /// Starts the name of each export that is added.
 pub const PREFIX: &str = "inline-opt-verify:";
@@ -56,12 +55,6 @@ enum Helper {
     Read,
     Write,
     Access,
-}
-
-/// A run of instructions that is entered only at its start.
-pub struct Block {
-    pub bytes: usize,
-    pub starts_function: bool,
 }
 
 /// The indices of the first items that are added.
@@ -120,17 +113,18 @@ pub fn insert(
         global: types.global_count(),
         memory: types.memory_count(),
     };
-    let (mut sections, bodies, start) = Sections::read(wasm)?;
+    let (mut sections, bodies) = Sections::read(wasm)?;
+    sections.customs.clear();
     let mut blocks = Vec::new();
     for body in &bodies {
         let code = probe(wasm, body, added, stack, follows_accesses, &mut blocks)?;
         code.encode(sections.append(SectionId::Code));
     }
-    if let Some(start) = start {
+    if let Some(start) = sections.start.take() {
         export(&mut sections, START, ExportKind::Func, start);
     }
     for flag in Flag::ALL {
-        add_global(&mut sections, ValType::I32, &ConstExpr::i32_const(0));
+        sections.add_global(ValType::I32, &ConstExpr::i32_const(0));
         export(
             &mut sections,
             &flag.name(),
@@ -139,7 +133,7 @@ pub fn insert(
         );
     }
     for (ty, zero) in accesses::scratch_globals() {
-        add_global(&mut sections, ty, &zero);
+        sections.add_global(ty, &zero);
     }
     let marks = blocks.len() as u64 + stack.map_or(0, |stack| u64::from(stack.top) + 1);
     let memory = MemoryType {
@@ -171,22 +165,8 @@ pub fn insert(
     Ok((sections.finish(), blocks))
 }
 
-fn add_global(sections: &mut Sections, val_type: ValType, value: &ConstExpr) {
-    let ty = GlobalType {
-        val_type,
-        mutable: true,
-        shared: false,
-    };
-    let entry = sections.append(SectionId::Global);
-    ty.encode(entry);
-    value.encode(entry);
-}
-
-fn export(sections: &mut Sections, name: &str, kind: ExportKind, index: u32) {
-    let entry = sections.append(SectionId::Export);
-    format!("{PREFIX}{name}").encode(entry);
-    kind.encode(entry);
-    index.encode(entry);
+fn export(sections: &mut Sections<'_>, name: &str, kind: ExportKind, index: u32) {
+    sections.add_export(&format!("{PREFIX}{name}"), kind, index);
 }
 
 fn probe(
@@ -198,24 +178,15 @@ fn probe(
     blocks: &mut Vec<Block>,
 ) -> Result<Vec<u8>> {
     use Operator::*;
-    let code = body.get_operators_reader()?.into_iter_with_offsets();
-    let (code, mut offsets): (Vec<_>, Vec<_>) = code.collect::<Result<_, _>>()?;
-    offsets.push(body.range().end);
+    let (code, offsets) = blocks::decode(body)?;
     let is_pointer = |global: u32| stack.is_some_and(|stack| stack.pointer == global);
     let mut output = wasm[body.range().start..offsets[0]].to_vec();
-    let mut starts_block = true;
     for (index, operator) in code.iter().enumerate() {
         let bytes = &wasm[offsets[index]..offsets[index + 1]];
         let mut sink = InstructionSink::new(&mut output);
-        // An `end` by itself is not worth a probe.
-        if index == 0 || (starts_block && !matches!(operator, End | Else)) {
-            (sink.i32_const(0).i32_const(1)).i32_store8(added.mark(blocks.len()));
-            blocks.push(self::Block {
-                bytes: 0,
-                starts_function: index == 0,
-            });
+        if blocks::add(blocks, &code, index, bytes.len()) {
+            (sink.i32_const(0).i32_const(1)).i32_store8(added.mark(blocks.len() - 1));
         }
-        blocks.last_mut().expect("pushed at index 0").bytes += bytes.len();
         match *operator {
             GlobalGet { global_index } if is_pointer(global_index) => {
                 let size = stack::prologue(&code[index..]).map_or(RED_ZONE, |(_, size)| size);
@@ -234,18 +205,6 @@ fn probe(
             _ => {}
         }
         output.extend(bytes);
-        starts_block = matches!(
-            operator,
-            Loop { .. }
-                | If { .. }
-                | Else
-                | End
-                | BrIf { .. }
-                | BrOnNull { .. }
-                | BrOnNonNull { .. }
-                | BrOnCast { .. }
-                | BrOnCastFail { .. }
-        );
     }
     Ok(output)
 }

@@ -11,4 +11,6 @@ mod settings;
 mod strip;
 mod subcommands;
 mod train;
+#[cfg(feature = "verify")]
+mod verify;
 mod wasip2;

@@ -20,6 +20,8 @@ fn main() {
     inline_opt::wasm_opt(["-Oz", "../pkg/linked_bg.wasm", "-o", "../small.wasm"]).unwrap();
 
     assert_eq!(cargo_inline_opt::build(["--help"]).unwrap_err().status(), 2);
+    let failure = wasm_pack_inline::optimize(["../pkg", "--verify"]).unwrap_err();
+    assert!(failure.to_string().contains("without its `verify` feature"));
     assert_eq!(wasm_pack_inline::optimize(["nowhere"]).unwrap_err().status(), 1);
     assert_eq!(inline_opt::wasm_opt(["--asyncify"]).unwrap_err().status(), 2);
     let failure = cargo_inline_opt::build([&guest[..], &["--features", "absent"]].concat());
@@ -46,8 +48,8 @@ fn the_libraries_optimize_and_neither_print_nor_exit() {
         [profile.dev]\nincremental = false\ndebug = false
         [build-dependencies]
         inline-opt = {{ path = {:?}, default-features = false }}
-        cargo-inline-opt.path = {:?}
-        wasm-pack-inline.path = {:?}",
+        cargo-inline-opt = {{ path = {:?}, default-features = false }}
+        wasm-pack-inline = {{ path = {:?}, default-features = false }}",
         root.join("crates/cli"),
         root.join("integrations/cargo"),
         root.join("integrations/wasm-pack"),

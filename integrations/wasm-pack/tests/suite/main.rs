@@ -9,3 +9,5 @@ mod linking;
 mod other_tools;
 mod profiles;
 mod project;
+#[cfg(feature = "verify")]
+mod verify;
