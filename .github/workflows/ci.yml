@@ -40,6 +40,7 @@ jobs:
           git -C "$RUNNER_TEMP/spec" checkout 193e551
       - name: Let Chromium start its sandbox
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      # The image has Chromium and Firefox, and the script installs WebKit.
       - run: .ci/run --spec "$RUNNER_TEMP/spec"
 
   other-systems:
@@ -62,5 +63,5 @@ jobs:
           rustup default stable
       - uses: Swatinem/rust-cache@v2
       - run: cargo xtask dist --programs-only --debug
-      # The other packages' tests need wabt, wasm-pack, Trunk or Chromium.
+      # The other packages' tests need wabt, wasm-pack, Trunk or the browsers.
       - run: cargo test --locked -p inline-opt-config -p inline-opt-core -p inline-opt -p cargo-inline-opt

@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<()> {
     tools::provide_node()?;
     tools::provide_wabt()?;
     tools::provide_target("wasm32-wasip1")?;
-    tools::provide_chromium()?;
+    tools::provide_browsers()?;
     tools::provide_wasm_bindgen()?;
     tools::provide_wasm_pack()?;
     tools::provide_trunk()?;

@@ -30,7 +30,7 @@ pub(crate) fn optimize_silently(
     let lists_decisions = report.is_some() || summary_names_a_call;
     let optimized = run_core(input, map, settings, run, lists_decisions)?;
     if let Some(file) = report {
-        file.write(input, &optimized)?;
+        file.write(input, settings, &optimized)?;
     }
     Ok(optimized)
 }

@@ -3,7 +3,7 @@
 use crate::entry::Entry;
 use crate::keys::{self, Edit};
 use crate::source::{self, Source};
-use crate::{Error, Profiles, Settings, manifest, suggest};
+use crate::{Error, Profiles, Settings, manifest, misplaced, suggest};
 
 /// Checked settings from any number of files and arguments.
 ///
@@ -13,6 +13,7 @@ use crate::{Error, Profiles, Settings, manifest, suggest};
 pub struct Config {
     /// Decides which `profile.NAME` tables apply. A workspace's manifest adds its own profiles.
     pub profiles: Profiles,
+    files: Vec<String>,
     common: Vec<Edit>,
     tables: Vec<ProfileTable>,
     arguments: Vec<Edit>,
@@ -39,9 +40,12 @@ impl Config {
     /// Adds an `inline.toml`, or both tables of a Cargo.toml. `name` is its path: it appears in
     /// errors, and `pgo` is relative to it.
     pub fn add_file(&mut self, name: &str, text: &str) -> Result<(), Error> {
+        self.files.push(name.to_owned());
         with_root(name, text, |root| {
             if !manifest::is_manifest(root) {
-                return self.add_table(root);
+                // Where `package` itself is misspelt, that is the more helpful complaint.
+                let explain = |error| misplaced::check_tables(root).err().unwrap_or(error);
+                return self.add_table(root).map_err(explain);
             }
             self.add_workspace_root(root)?;
             self.add_section(root, manifest::PACKAGE)
@@ -94,10 +98,7 @@ impl Config {
         if self.tables.is_empty() || !self.tables_for(profile).is_empty() {
             return Ok(());
         }
-        let mut names: Vec<_> = self.tables.iter().map(|table| &*table.name).collect();
-        names.sort_unstable();
-        names.dedup();
-        let remedy = suggest::one_of(profile, &names);
+        let remedy = suggest::one_of(profile, &self.unused_profiles(None));
         let message = format!("the settings have no table `profile.{profile}`; {remedy}");
         Err(Source::Argument(&format!("--profile {profile}")).error(0, message))
     }
@@ -118,6 +119,21 @@ impl Config {
         self.tables.iter().filter(unknown).map(complain).collect()
     }
 
+    /// The names of the `profile.NAME` tables that don't apply under `profile`.
+    pub fn unused_profiles(&self, profile: Option<&str>) -> Vec<&str> {
+        let used = profile.map_or_else(Vec::new, |name| self.profiles.lineage(name));
+        let names = self.tables.iter().map(|table| &*table.name);
+        let mut names: Vec<_> = names.filter(|name| !used.contains(name)).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// The names that [`Self::add_file`] was given.
+    pub fn files(&self) -> &[String] {
+        &self.files
+    }
+
     fn tables_for(&self, profile: &str) -> Vec<&ProfileTable> {
         let lineage = self.profiles.lineage(profile).into_iter();
         lineage
@@ -133,7 +149,8 @@ impl Config {
     }
 
     fn add_section(&mut self, root: Entry<'_>, section: &str) -> Result<(), Error> {
-        manifest::settings(root, section)?.map_or(Ok(()), |table| self.add_table(table))
+        misplaced::check(root)?;
+        manifest::settings(root, section).map_or(Ok(()), |table| self.add_table(table))
     }
 
     fn add_table(&mut self, table: Entry<'_>) -> Result<(), Error> {

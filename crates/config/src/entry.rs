@@ -89,6 +89,11 @@ impl<'a> Entry<'a> {
             .collect())
     }
 
+    /// Cheaper than a failing [`Self::table`], whose error counts the lines above it.
+    pub fn is_table(self) -> bool {
+        self.value.get_ref().is_table()
+    }
+
     pub fn as_str(self) -> Option<&'a str> {
         self.value.get_ref().as_str()
     }

@@ -16,6 +16,7 @@ mod entry;
 mod error;
 mod keys;
 mod manifest;
+mod misplaced;
 mod presets;
 mod profiles;
 mod rule;

@@ -13,6 +13,11 @@ fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<(&'a str, bool)> {
         .map(|(candidate, similarity)| (candidate, similarity >= LIKELY_TYPO))
 }
 
+/// How many letters must be added, dropped, changed or swapped, in any case.
+pub(crate) fn slips(word: &str, known: &str) -> usize {
+    strsim::osa_distance(&word.to_lowercase().replace('_', "-"), known)
+}
+
 /// For a long list: names only the nearest.
 pub(crate) fn nearest_key(word: &str, known: &[&str]) -> String {
     match nearest(word, known) {

@@ -1,6 +1,5 @@
 //! Lists every function with its bytes before and after.
 
-use rustc_hash::FxHashMap;
 use wasmparser::{Parser, Payload};
 
 use crate::ir::{Func, Item};
@@ -14,8 +13,12 @@ use crate::shrink::Usage;
 pub struct FunctionSizes {
     /// As the decisions call it. A new function has the name of the first one that it serves.
     pub name: String,
-    /// The most readable of its names that no other function has; at worst `#INDEX`.
-    pub unique_name: String,
+    /// As in [`Decision::functions`](crate::Decision): the index in the input, or a higher one.
+    pub id: u32,
+    /// The names under which the input exports it.
+    pub exports: Vec<String>,
+    /// Its name in the name section, with the hash that tells a generic function's instances apart.
+    pub symbol: Option<String>,
     /// `None` for a new function.
     pub input_index: Option<u32>,
     /// `None` if it was inlined everywhere, merged with another, or unused.
@@ -45,32 +48,28 @@ impl Census {
 
     /// The input's functions by index, then the new ones.
     pub fn list(&self, names: &FuncNames<'_>, input: &[u8], output: &[u8]) -> Vec<FunctionSizes> {
-        let all_names: Vec<Vec<String>> = (0..names.count() as u32)
-            .map(|index| names.all(Func(index)).collect())
-            .collect();
-        let owners = sole_owners(&all_names);
-        let before = body_sizes(input, all_names.len());
-        let describe = |index: usize| {
-            let own = &all_names[index];
-            let unique = own.iter().find(|name| owners[name.as_str()].is_some());
-            FunctionSizes {
-                name: own[0].clone(),
-                unique_name: unique.cloned().unwrap_or_else(|| format!("#{index}")),
-                input_index: Some(index as u32),
-                output_index: None,
-                before: before[index],
-                after: 0,
-            }
+        let before = body_sizes(input, names.count());
+        let describe = |func: Func| FunctionSizes {
+            name: names.display(func),
+            id: func.0,
+            exports: names.exports(func).to_vec(),
+            symbol: names.symbol(func),
+            input_index: Some(func.0),
+            output_index: None,
+            before: before[func.0 as usize],
+            after: 0,
         };
-        let mut list: Vec<_> = (0..all_names.len()).map(describe).collect();
+        let mut list: Vec<_> = (0..names.count() as u32).map(Func).map(describe).collect();
         let after = body_sizes(output, self.survivors.len());
         for (index, &(func, named_after)) in self.survivors.iter().enumerate() {
             let mut place = func.0 as usize;
-            if place >= all_names.len() {
+            if place >= names.count() {
                 place = list.len();
                 list.push(FunctionSizes {
                     name: names.display(named_after),
-                    unique_name: format!("#{}", func.0),
+                    id: func.0,
+                    exports: Vec::new(),
+                    symbol: None,
                     input_index: None,
                     output_index: None,
                     before: 0,
@@ -81,18 +80,6 @@ impl Census {
         }
         list
     }
-}
-
-/// The function that has each name, or `None` if several have it.
-fn sole_owners(all_names: &[Vec<String>]) -> FxHashMap<&str, Option<usize>> {
-    let mut owners = FxHashMap::default();
-    for (index, names) in all_names.iter().enumerate() {
-        for name in names {
-            let owner = owners.entry(name.as_str()).or_insert(Some(index));
-            owner.take_if(|&mut owner| owner != index);
-        }
-    }
-    owners
 }
 
 /// By index, for a valid module with `count` functions.

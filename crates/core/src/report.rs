@@ -104,6 +104,9 @@ pub struct Decision {
     pub number: Option<u32>,
     /// The input's call that this one is, or is a copy of. `None` if that was an indirect one.
     pub origin: Option<InputSite>,
+    /// The [`id`](crate::FunctionSizes::id)s of `caller` and `callee`. A saved report has none.
+    #[serde(skip)]
+    pub functions: Option<(u32, u32)>,
 }
 
 /// A run of rounds under one set of rules.

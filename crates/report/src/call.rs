@@ -20,6 +20,8 @@ pub struct CallId<'a> {
     pub site: u32,
     /// Of the caller and the callee. `None` for a call that was not a direct one in the input.
     pub indices: Option<(u32, u32)>,
+    /// The same, or else the ids of the functions between which the call became direct.
+    pub functions: Option<(u32, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,16 +52,19 @@ impl<'a> CallId<'a> {
                 callee: &decision.callee,
                 site: decision.site,
                 indices: None,
+                functions: decision.functions,
             },
         }
     }
 
     fn of_input(origin: &'a InputSite) -> Self {
+        let indices = Some((origin.caller_index, origin.callee_index));
         Self {
             caller: &origin.caller,
             callee: &origin.callee,
             site: origin.site,
-            indices: Some((origin.caller_index, origin.callee_index)),
+            indices,
+            functions: indices,
         }
     }
 }
@@ -90,17 +95,39 @@ impl<'a> Call<'a> {
         }
         let deciding = match self.standing_refusals().next_back() {
             None => verdicts.find(|it| it.inlined),
-            // The baseline doesn't use the user's values, so its refusals say little.
-            Some(refusal)
-                if refusal.pass == Pass::Baseline && refusal.reason.yields_to_forcing() =>
-            {
-                verdicts
-                    .rfind(|it| !it.inlined && it.pass != Pass::Baseline)
-                    .or(Some(refusal))
-            }
-            refusal => refusal,
+            Some(refusal) => Some(self.with_users_values(refusal)),
         };
         deciding.expect("a call has a verdict")
+    }
+
+    /// The deciding verdict. For a partly inlined call, then one for each other reason why a copy
+    /// was inlined or stayed.
+    pub fn accounts(&self) -> Vec<&'a Decision> {
+        let mut accounts = vec![self.deciding()];
+        if self.outcome() == Outcome::PartlyInlined {
+            let inlined = self.verdicts.iter().copied().filter(|it| it.inlined);
+            let refused = self
+                .standing_refusals()
+                .map(|it| self.with_users_values(it));
+            for verdict in refused.chain(inlined) {
+                if accounts.iter().all(|it| it.reason != verdict.reason) {
+                    accounts.push(verdict);
+                }
+            }
+        }
+        accounts
+    }
+
+    /// The baseline doesn't use the user's values, so an earlier refusal says more.
+    fn with_users_values(&self, refusal: &'a Decision) -> &'a Decision {
+        if refusal.pass != Pass::Baseline || !refusal.reason.yields_to_forcing() {
+            return refusal;
+        }
+        let earlier = (self.verdicts.iter().copied())
+            .filter(|it| !it.inlined && it.pass != Pass::Baseline)
+            // The last one, of the same copy if there is one.
+            .max_by_key(|it| it.caller == refusal.caller);
+        earlier.unwrap_or(refusal)
     }
 
     /// The refusals that no later round took up again.

@@ -4,12 +4,17 @@ pub mod json;
 pub mod view;
 
 mod call;
+mod limit;
 mod listing;
+mod parts;
+mod selector;
 mod sizes;
 mod verdict;
 
 pub use call::{Call, CallId, Outcome, calls};
+pub use limit::raised_limit;
 pub use listing::list_functions;
+pub use selector::{Selector, Selectors};
 pub use sizes::Sizes;
 pub use verdict::Verdict;
 

@@ -3,19 +3,18 @@
 use std::io;
 use std::ops::Range;
 
-use wasm_encoder::{CodeSection, Module, NameMap, NameSection, RawSection};
-use wasmparser::{BinaryReaderError, Parser, Payload, TypeRef};
+use wasm_encoder::{CodeSection, Module, NameSection, RawSection};
+use wasmparser::{BinaryReader, BinaryReaderError, Parser, Payload, TypeRef};
 
 /// Gives `emit` the index and text of each function with a body, in order; or only of the one `wanted`.
 ///
-/// `names` has one for each function, by index. They serve a module that has lost its own.
+/// The text gives functions by index, never by name, so that a reader can tell which one is meant.
 pub fn list_functions(
     wasm: &[u8],
-    names: &[impl AsRef<str>],
     wanted: Option<u32>,
     mut emit: impl FnMut(u32, &str),
 ) -> Result<(), String> {
-    let (reduced, imports) = reduce(wasm, names, wanted).map_err(|error| error.to_string())?;
+    let (reduced, imports) = reduce(wasm, wanted).map_err(|error| error.to_string())?;
     let range = |payload| match payload {
         Ok(Payload::CodeSectionEntry(body)) => Some(body.range()),
         _ => None,
@@ -44,13 +43,10 @@ pub fn list_functions(
 
 /// wasmprinter takes only whole modules, so this leaves out all that the text doesn't need.
 /// Also counts the imported functions.
-fn reduce(
-    wasm: &[u8],
-    names: &[impl AsRef<str>],
-    wanted: Option<u32>,
-) -> Result<(Vec<u8>, u32), BinaryReaderError> {
+fn reduce(wasm: &[u8], wanted: Option<u32>) -> Result<(Vec<u8>, u32), BinaryReaderError> {
     const NO_LOCALS_END: &[u8] = &[0, 0x0b];
     let (mut module, mut code, mut imports) = (Module::new(), CodeSection::new(), 0);
+    let mut names = None;
     for payload in Parser::new(0).parse_all(wasm) {
         let payload = payload?;
         let is_needed = match &payload {
@@ -70,7 +66,11 @@ fn reduce(
                 false
             }
             Payload::TypeSection(_) | Payload::FunctionSection(_) => true,
-            Payload::CustomSection(section) => section.name() == "name",
+            Payload::CustomSection(section) if section.name() == "name" => {
+                // Engines ignore a malformed name section, and so does the optimizer.
+                names = without_function_names(section.data()).ok();
+                false
+            }
             _ => false,
         };
         if let Some((id, range)) = payload.as_section().filter(|_| is_needed) {
@@ -78,17 +78,21 @@ fn reduce(
             module.section(&RawSection { id, data });
         }
     }
-    // The later name section wins, and the earlier one still names the locals and globals.
-    let (mut functions, mut section) = (NameMap::new(), NameSection::new());
-    for (index, name) in (0..).zip(names) {
-        // `#INDEX` stands for no name, and wasmprinter then shows the index.
-        if !name.as_ref().starts_with('#') {
-            functions.append(index, name.as_ref());
+    module.section(&code).section(&names.unwrap_or_default());
+    Ok((module.finish(), imports))
+}
+
+fn without_function_names(section: &[u8]) -> Result<NameSection, BinaryReaderError> {
+    const FUNCTION_NAMES: u8 = 1;
+    let (mut reader, mut names) = (BinaryReader::new(section, 0), NameSection::new());
+    while !reader.eof() {
+        let (id, size) = (reader.read_u8()?, reader.read_var_u32()?);
+        let contents = reader.read_bytes(size as usize)?;
+        if id != FUNCTION_NAMES {
+            names.raw(id, contents);
         }
     }
-    section.functions(&functions);
-    module.section(&code).section(&section);
-    Ok((module.finish(), imports))
+    Ok(names)
 }
 
 /// Cuts the printed module into functions, by the offset that comes with each line.

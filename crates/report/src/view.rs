@@ -5,10 +5,11 @@
 
 use std::collections::BTreeMap;
 
-use inline_opt_core::{Conflict, Decision, FunctionSizes, Optimized, Pass, Reason};
+use inline_opt_core::{Conflict, Decision, FunctionSizes, Optimized, Pass, Reason, Settings};
 use serde::Serialize;
 
-use crate::{Call, Outcome, Verdict, calls};
+use crate::parts::{self, Part};
+use crate::{Call, Outcome, Selector, Selectors, Verdict, calls, raised_limit};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,19 +24,24 @@ struct View<'a> {
     calls_inlined: usize,
     warnings: &'a [String],
     hint_conflicts: &'a [Conflict],
+    parts: Vec<Part>,
     functions: Vec<Function<'a>>,
     /// Each function's name at its place in `functions`, then the others that the tables need.
     names: Vec<&'a str>,
+    /// The globs and assignments that the tables need. The first is empty, and stands for none.
+    texts: Vec<String>,
     reasons: Vec<Explained>,
     passes: Vec<Pass>,
     calls: Table,
+    /// The verdicts that account for the calls' outcomes, with their numbers.
+    accounts: Table,
     verdicts: Table,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Function<'a> {
-    unique_name: &'a str,
+    exports: &'a [String],
     input_index: Option<u32>,
     output_index: Option<u32>,
     before: usize,
@@ -45,6 +51,7 @@ struct Function<'a> {
 #[derive(Serialize)]
 struct Explained {
     key: Reason,
+    inlines: bool,
     verdict: &'static str,
     words: String,
 }
@@ -52,115 +59,149 @@ struct Explained {
 #[derive(Default, Serialize)]
 struct Table(BTreeMap<&'static str, Vec<serde_json::Number>>);
 
-pub fn render(input_name: &str, size_before: usize, optimized: &Optimized) -> String {
-    let report = &optimized.report;
-    let mut view = View {
+struct Builder<'a> {
+    view: View<'a>,
+    settings: &'a Settings,
+    /// Places in `view.names`, by a function's id and by name for those that `functions` lacks.
+    listed: BTreeMap<u32, usize>,
+    unlisted: BTreeMap<(Option<u32>, &'a str), usize>,
+    texts: BTreeMap<String, usize>,
+}
+
+pub fn render(input_name: &str, input: &[u8], settings: &Settings, run: &Optimized) -> String {
+    let report = &run.report;
+    let view = View {
         input: input_name,
         optimizer: env!("CARGO_PKG_VERSION"),
-        size_before,
-        size_after: optimized.wasm.len(),
+        size_before: input.len(),
+        size_after: run.wasm.len(),
         code_before: report.code_before,
         code_after: report.code_after,
         name_bytes: report.name_bytes,
         calls_inlined: report.calls_inlined,
         warnings: &report.warnings,
         hint_conflicts: &report.hint_conflicts,
+        parts: parts::measure(input, &run.wasm),
         functions: report.functions.iter().map(Function::new).collect(),
         names: report.functions.iter().map(|it| &*it.name).collect(),
+        texts: vec![String::new()],
         reasons: Vec::new(),
         passes: Vec::new(),
         calls: Table::default(),
+        accounts: Table::default(),
         verdicts: Table::default(),
     };
-    let mut places = view.names.iter().copied().zip(0..).collect();
-    let mut first = 0;
+    let mut builder = Builder {
+        view,
+        settings,
+        listed: report.functions.iter().map(|it| it.id).zip(0..).collect(),
+        unlisted: BTreeMap::new(),
+        texts: BTreeMap::new(),
+    };
+    let selectors = Selectors::new(input, report);
     for call in calls(&report.decisions) {
-        view.add_call(&call, first, &mut places);
-        first += call.verdicts.len();
+        builder.add_call(&call, selectors.of(call.id));
     }
-    serde_json::to_string(&view).expect("every key is a string")
+    serde_json::to_string(&builder.view).expect("every key is a string")
 }
 
-/// The names of a module's functions by index, where `index` picks the input or the output.
-pub fn names_by_index(
-    functions: &[FunctionSizes],
-    index: impl Fn(&FunctionSizes) -> Option<u32>,
-) -> Vec<&str> {
-    let indexed = (functions.iter()).filter_map(|it| Some((index(it)?, &*it.name)));
-    BTreeMap::from_iter(indexed).into_values().collect()
-}
-
-impl<'a> View<'a> {
-    /// `first` is the row that its first verdict gets.
-    fn add_call(&mut self, call: &Call<'a>, first: usize, places: &mut BTreeMap<&'a str, usize>) {
-        for &verdict in &call.verdicts {
-            let row = [
-                ("within", self.place_of(&verdict.caller, places) as f64),
-                ("round", verdict.round.into()),
-                ("pass", self.place_of_pass(verdict.pass) as f64),
-                ("reason", self.place_of_reason(verdict.reason) as f64),
-            ];
-            self.verdicts.add(&row);
-        }
-        let id = call.id;
-        let functions = match id.indices {
-            Some((caller, callee)) if caller.max(callee) < self.functions.len() as u32 => {
-                [caller as usize, callee as usize]
-            }
-            _ => [id.caller, id.callee].map(|name| self.place_of(name, places)),
-        };
+impl<'a> Builder<'a> {
+    fn add_call(&mut self, call: &Call<'a>, selector: Option<Selector>) {
+        let (id, accounts) = (call.id, call.accounts());
         let outcome = match call.outcome() {
-            Outcome::Inlined => 0.0,
-            Outcome::PartlyInlined => 1.0,
-            Outcome::Kept => 2.0,
+            Outcome::Inlined => 0,
+            Outcome::PartlyInlined => 1,
+            Outcome::Kept => 2,
         };
-        let deciding = call.deciding();
+        let is_lasting = selector.as_ref().is_some_and(|it| it.is_lasting);
+        let (caller_glob, callee_glob) = selector.map(|it| (it.caller, it.callee)).unzip();
+        let (caller, callee) = id.functions.unzip();
         let row = [
-            ("caller", functions[0] as f64),
-            ("callee", functions[1] as f64),
-            ("site", id.site.into()),
+            ("caller", self.function(caller, id.caller)),
+            ("callee", self.function(callee, id.callee)),
+            ("site", id.site as usize),
             ("isDirect", id.indices.is_some().into()),
             ("outcome", outcome),
-            ("reason", self.place_of_reason(deciding.reason) as f64),
-            ("firstVerdict", first as f64),
-            ("verdictCount", call.verdicts.len() as f64),
+            ("callerGlob", self.text(caller_glob.flatten())),
+            ("calleeGlob", self.text(callee_glob)),
+            ("isLasting", is_lasting.into()),
+            ("firstAccount", self.view.accounts.len()),
+            ("accountCount", accounts.len()),
+            ("firstVerdict", self.view.verdicts.len()),
+            ("verdictCount", call.verdicts.len()),
         ];
-        self.calls.add(&row);
-        self.calls.add(&numbers(deciding));
+        self.view.calls.add_whole(&row);
+        for verdict in accounts {
+            let row = self.verdict_row(verdict);
+            let limit = self.text(
+                raised_limit(verdict, self.settings).map(|(key, value)| format!("{key} = {value}")),
+            );
+            self.view.accounts.add_whole(&row);
+            self.view.accounts.add_whole(&[("limit", limit)]);
+            self.view.accounts.add(&numbers(verdict));
+        }
+        for verdict in &call.verdicts {
+            let row = self.verdict_row(verdict);
+            self.view.verdicts.add_whole(&row);
+        }
     }
 
-    fn place_of(&mut self, name: &'a str, places: &mut BTreeMap<&'a str, usize>) -> usize {
-        *places.entry(name).or_insert_with(|| {
-            self.names.push(name);
-            self.names.len() - 1
+    fn verdict_row(&mut self, verdict: &'a Decision) -> [(&'static str, usize); 4] {
+        let caller = verdict.functions.map(|it| it.0);
+        [
+            ("within", self.function(caller, &verdict.caller)),
+            ("round", verdict.round as usize),
+            ("pass", self.pass(verdict.pass)),
+            ("reason", self.reason(verdict.reason)),
+        ]
+    }
+
+    fn function(&mut self, id: Option<u32>, name: &'a str) -> usize {
+        if let Some(&place) = id.and_then(|id| self.listed.get(&id)) {
+            return place;
+        }
+        *self.unlisted.entry((id, name)).or_insert_with(|| {
+            self.view.names.push(name);
+            self.view.names.len() - 1
         })
     }
 
-    fn place_of_pass(&mut self, pass: Pass) -> usize {
-        let known = self.passes.iter().position(|&it| it == pass);
-        known.unwrap_or_else(|| {
-            self.passes.push(pass);
-            self.passes.len() - 1
+    fn text(&mut self, text: Option<String>) -> usize {
+        let Some(text) = text else { return 0 };
+        *self.texts.entry(text).or_insert_with_key(|text| {
+            self.view.texts.push(text.clone());
+            self.view.texts.len() - 1
         })
     }
 
-    fn place_of_reason(&mut self, key: Reason) -> usize {
-        let known = self.reasons.iter().position(|it| it.key == key);
-        known.unwrap_or_else(|| {
-            self.reasons.push(Explained {
-                key,
-                verdict: Verdict::of(key).words(),
-                words: key.to_string(),
-            });
-            self.reasons.len() - 1
+    fn pass(&mut self, pass: Pass) -> usize {
+        let passes = &mut self.view.passes;
+        passes.iter().position(|&it| it == pass).unwrap_or_else(|| {
+            passes.push(pass);
+            passes.len() - 1
         })
+    }
+
+    fn reason(&mut self, key: Reason) -> usize {
+        let reasons = &mut self.view.reasons;
+        reasons
+            .iter()
+            .position(|it| it.key == key)
+            .unwrap_or_else(|| {
+                reasons.push(Explained {
+                    key,
+                    inlines: key.inlines(),
+                    verdict: Verdict::of(key).words(),
+                    words: key.to_string(),
+                });
+                reasons.len() - 1
+            })
     }
 }
 
-fn numbers(decision: &Decision) -> [(&'static str, f64); 15] {
+fn numbers(decision: &Decision) -> [(&'static str, f64); 14] {
     let removed = decision.removed;
     [
-        ("round", decision.round.into()),
         ("inLoop", decision.in_loop.into()),
         ("tried", decision.tried.into()),
         ("toplevel", decision.toplevel.into()),
@@ -181,7 +222,7 @@ fn numbers(decision: &Decision) -> [(&'static str, f64); 15] {
 impl<'a> Function<'a> {
     fn new(function: &'a FunctionSizes) -> Self {
         Self {
-            unique_name: &function.unique_name,
+            exports: &function.exports,
             input_index: function.input_index,
             output_index: function.output_index,
             before: function.before,
@@ -191,6 +232,16 @@ impl<'a> Function<'a> {
 }
 
 impl Table {
+    fn len(&self) -> usize {
+        self.0.values().next().map_or(0, Vec::len)
+    }
+
+    fn add_whole(&mut self, cells: &[(&'static str, usize)]) {
+        for &(column, value) in cells {
+            self.0.entry(column).or_default().push(value.into());
+        }
+    }
+
     fn add(&mut self, cells: &[(&'static str, f64)]) {
         for &(column, value) in cells {
             // Whole numbers go without their `.0`. Huge settings overflow to infinity, which JSON lacks.

@@ -55,7 +55,7 @@ impl Plan {
             }
             workspace.add_settings(&mut config, Some(package), profile)?;
             flags.add_to(&mut config)?;
-            warnings.extend(config.unreachable_tables().iter().map(ToString::to_string));
+            warnings.extend(workspace.ignored_settings(&config, Some(package)));
             members.push(Member {
                 package: package.clone(),
                 settings: config.settings(Some(profile)),

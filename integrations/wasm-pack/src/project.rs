@@ -106,8 +106,8 @@ impl Project {
         if !workspace.knows(profile) {
             return Err(Workspace::no_such_profile(profile));
         }
-        for table in config.unreachable_tables() {
-            console.warning(&table.to_string());
+        for warning in workspace.ignored_settings(&config, Some(&self.package)) {
+            console.warning(&warning);
         }
         Ok(config.settings(Some(profile)))
     }

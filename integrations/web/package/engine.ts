@@ -17,7 +17,7 @@ export async function withEngine<T>(
 ): Promise<T> {
   loading ??= load().catch((error: unknown) => {
     loading = undefined;
-    throw error;
+    throw new OptimizeError("load", `the optimizer's own file, inline-opt.wasm, did not load: ${(error as Error).message}`);
   });
   await loading;
 

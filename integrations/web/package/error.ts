@@ -1,5 +1,5 @@
-/** Whose fault it is: the settings', the module's, the memory limit's, or ours. */
-export type ErrorKind = "settings" | "module" | "memory" | "internal";
+/** Whose fault it is: the settings', the recorded profile's, the module's, the memory limit's, the network's, or ours. */
+export type ErrorKind = "settings" | "profile" | "module" | "memory" | "load" | "internal";
 
 /** Why a module could not be optimized, in the words of the native binary. */
 export class OptimizeError extends Error {

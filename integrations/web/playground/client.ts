@@ -16,7 +16,7 @@ export interface Answer {
   id: number;
   progress?: Progress;
   result?: unknown;
-  error?: { kind: ErrorKind; message: string; line?: number };
+  error?: { kind?: ErrorKind; message: string };
 }
 
 interface Waiting {
@@ -56,12 +56,14 @@ export class Client {
 
   #start(): Worker {
     const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
-    worker.addEventListener("error", () => this.cancel(new Error("the optimizer did not start; reload the page")));
+    worker.addEventListener("error", () =>
+      this.cancel(new Error("The optimizer did not start. Check the connection, and try again.")),
+    );
     worker.addEventListener("message", ({ data: { id, progress, result, error } }: MessageEvent<Answer>) => {
       const waiting = this.#waiting.get(id);
       if (progress) return waiting?.onProgress?.(progress);
       this.#waiting.delete(id);
-      if (error) waiting?.reject(new OptimizeError(error.kind, error.message, error.line));
+      if (error) waiting?.reject(error.kind ? new OptimizeError(error.kind, error.message) : new Error(error.message));
       else waiting?.resolve(result as never);
     });
     return worker;

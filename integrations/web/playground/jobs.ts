@@ -1,37 +1,57 @@
 // What the page can ask of a worker.
 
 import { withEngine } from "../package/engine.ts";
+import { OptimizeError } from "../package/error.ts";
 import { encodeRequest, toJson } from "../package/request.ts";
 import type { Progress } from "../package/types.ts";
-import type { CallRule } from "../viewer/call-detail.ts";
+import type { CallRule, Inline } from "../viewer/call-rule.ts";
+import { capitalized } from "../viewer/format.ts";
 import { parseView } from "../viewer/view.ts";
+import type { Check, Job, Settings } from "./state.ts";
 
-export interface Settings {
-  text: string;
-  profile?: string;
+const profileOf = (settings: Settings) => settings.profile.trim() || undefined;
+
+/** The recorded profile's name goes along for the messages. */
+function request(settings: Settings, pgo?: File): string {
+  const set = pgo ? [`pgo=${toJson(pgo.name)}`] : [];
+  return encodeRequest({ config: [{ name: "settings", text: settings.text }], profile: profileOf(settings), set });
 }
 
-const request = ({ text, profile }: Settings) => encodeRequest({ config: [{ name: "settings", text }], profile });
-
 export const jobs = {
-  check: (settings: Settings) => withEngine((engine) => engine.checkSettings(request(settings))),
+  async check(settings: Settings): Promise<Check> {
+    try {
+      return JSON.parse(await withEngine((engine) => engine.inspectSettings(request(settings)))) as Check;
+    } catch (error) {
+      if (!(error instanceof OptimizeError) || error.kind !== "settings") throw error;
+      // The page has fields where the command has files and flags.
+      const message = error.message.replace(/^settings:(?=\d)/, "Line ").replace(/^--profile/, "Cargo profile");
+      return { mistake: { message: capitalized(message), line: error.line } };
+    }
+  },
 
-  addRule: ({ settings, rule }: { settings: Settings; rule: CallRule }) =>
-    withEngine((engine) => engine.addRule(settings.text, settings.profile, toJson(rule))),
+  async steer({ settings, rule }: { settings: Settings; rule: CallRule }) {
+    const json = await withEngine((engine) => engine.steer(settings.text, profileOf(settings), toJson(rule)));
+    return JSON.parse(json) as { text: string; previous: Inline | null };
+  },
 
-  functionText: ({ wasm, names, index }: { wasm: Uint8Array; names: string[]; index: number }) =>
-    withEngine((engine) => engine.functionText(wasm, toJson(names), index)),
+  functionText: ({ wasm, index }: { wasm: Uint8Array; index: number }) =>
+    withEngine((engine) => engine.functionText(wasm, index)),
 
-  async optimize(job: { file: File; settings: Settings; pgo?: File }, onProgress: (progress: Progress) => void) {
-    const [input, pgo] = [await bytesOf(job.file), job.pgo && (await bytesOf(job.pgo))];
+  async optimize(job: Job, onProgress: (progress: Progress) => void) {
+    const [input, pgo] = [await bytesOf(job.module), job.pgo && (await bytesOf(job.pgo))];
     const [output, json] = await withEngine((engine) => {
-      const run = engine.optimize(input, request(job.settings), pgo, true);
+      const run = engine.optimize(input, request(job.settings, job.pgo), pgo, true);
       onProgress({ stage: "reporting", done: 0, total: 0 });
-      return [run.wasm() as Uint8Array<ArrayBuffer>, run.view(job.file.name)] as const;
+      return [run.wasm() as Uint8Array<ArrayBuffer>, run.view(job.module.name, input)] as const;
     }, onProgress);
-    const view = parseView(json);
-    view.gzipped = [await gzippedSize(input), await gzippedSize(output)];
-    return { view, before: input, after: output };
+    const gzip: [number, number] = [await gzippedSize(input), await gzippedSize(output)];
+    return { view: parseView(json), gzip, before: input, after: output };
+  },
+
+  /** At the highest quality, as in the native reports. The compressor is fetched only now. */
+  async brotliSize(bytes: Uint8Array): Promise<number> {
+    const brotli = await (await import("brotli-wasm")).default;
+    return brotli.compress(bytes).length;
   },
 };
 
@@ -39,7 +59,7 @@ async function bytesOf(file: File): Promise<Uint8Array<ArrayBuffer>> {
   try {
     return new Uint8Array(await file.arrayBuffer());
   } catch {
-    throw new Error(`cannot read ${file.name}; if it has changed, choose it again`);
+    throw new Error(`Cannot read ${file.name}. If it has changed, choose it again.`);
   }
 }
 

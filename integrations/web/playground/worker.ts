@@ -19,8 +19,8 @@ addEventListener("message", async ({ data: { id, job, argument } }: MessageEvent
     const result = await jobs[job](argument as never, onProgress);
     answer({ id, result }, buffersIn(result));
   } catch (error) {
-    const { kind, line } = error instanceof OptimizeError ? error : { kind: "internal" as const, line: undefined };
-    answer({ id, error: { kind, line, message: (error as Error).message } });
+    const kind = error instanceof OptimizeError ? error.kind : undefined;
+    answer({ id, error: { kind, message: (error as Error).message } });
   }
 });
 

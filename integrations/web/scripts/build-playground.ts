@@ -20,5 +20,8 @@ await build({
 });
 copyFileSync(join(ROOT, "playground/index.html"), join(dir, "index.html"));
 copyFileSync(engine, join(dir, "inline-opt.wasm"));
+// The worker looks for it beside itself. It is no part of the npm package.
+copyFileSync(join(ROOT, "node_modules/brotli-wasm/pkg.web/brotli_wasm_bg.wasm"), join(dir, "brotli_wasm_bg.wasm"));
+copyFileSync(join(ROOT, "node_modules/brotli-wasm/LICENSE"), join(dir, "brotli-wasm.LICENSE.txt"));
 mkdirSync(join(dir, "examples"));
 for (const path of examples) copyFileSync(path, join(dir, "examples", basename(path)));

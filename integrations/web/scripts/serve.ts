@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
-import { type Server, createServer } from "node:http";
+import { type RequestListener, type Server, createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 
@@ -13,8 +13,8 @@ const TYPES: Record<string, string> = {
   ".wasm": "application/wasm",
 };
 
-export async function serve(dir: string, port: number): Promise<{ server: Server; url: string }> {
-  const server = createServer(async (request, response) => {
+export function filesIn(dir: string): RequestListener {
+  return async (request, response) => {
     try {
       // Parsing takes out each `..`, and nothing is decoded afterwards.
       const path = new URL(request.url ?? "/", "http://localhost").pathname.replace(/\/$/, "/index.html");
@@ -23,14 +23,18 @@ export async function serve(dir: string, port: number): Promise<{ server: Server
     } catch {
       response.writeHead(404).end("not found");
     }
-  });
+  };
+}
+
+export async function serve(listener: RequestListener, port: number): Promise<{ server: Server; url: string }> {
+  const server = createServer(listener);
   await once(server.listen(port, "127.0.0.1"), "listening");
   return { server, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/` };
 }
 
 if (import.meta.main) {
   try {
-    const { url } = await serve(process.argv[2], Number(process.argv[3]));
+    const { url } = await serve(filesIn(process.argv[2]), Number(process.argv[3]));
     console.log(`The playground is at ${url} until Ctrl-C.`);
   } catch (error) {
     console.error(`error: ${(error as Error).message}; choose another port with --port`);

@@ -3,8 +3,9 @@
 //! Requests and answers are JSON text. The caller takes a new instance after each call, so nothing
 //! here has to survive a panic.
 
-use inline_opt_core::{Optimized, Options, Progress};
+use inline_opt_core::{Optimized, Options, Progress, Settings};
 use inline_opt_report::{json, list_functions, view};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
@@ -16,7 +17,7 @@ use crate::{host, steer};
 #[wasm_bindgen]
 pub struct Run {
     optimized: Optimized,
-    size_before: usize,
+    settings: Settings,
 }
 
 #[wasm_bindgen]
@@ -30,8 +31,8 @@ impl Run {
         json::render(input_name, &self.optimized.report, None)
     }
 
-    pub fn view(&self, input_name: &str) -> String {
-        view::render(input_name, self.size_before, &self.optimized)
+    pub fn view(&self, input_name: &str, input: &[u8]) -> String {
+        view::render(input_name, input, &self.settings, &self.optimized)
     }
 }
 
@@ -58,7 +59,7 @@ pub fn optimize(
     options.progress = Some(&|it: Progress| host::progress(it.stage, it.done, it.total));
     Ok(Run {
         optimized: inline_opt_core::optimize_with(wasm, &settings, &options)?,
-        size_before: wasm.len(),
+        settings,
     })
 }
 
@@ -69,17 +70,22 @@ pub fn check_settings(request: &str) -> Result<Option<String>, Failure> {
     Ok(settings.pgo.map(|path| path.display().to_string()))
 }
 
-/// The text of some settings, with a rule for one call.
-#[wasm_bindgen(js_name = addRule)]
-pub fn add_rule(text: &str, profile: Option<String>, rule: &str) -> Result<String, Failure> {
-    steer::add_rule(text, profile.as_deref(), &read(rule))
+/// Returns a `Checked`.
+#[wasm_bindgen(js_name = inspectSettings)]
+pub fn inspect_settings(request: &str) -> Result<String, Failure> {
+    Ok(write(&read::<Request>(request).check()?))
+}
+
+/// Writes or removes the rule for one call, and returns a `Steered`.
+#[wasm_bindgen]
+pub fn steer(text: &str, profile: Option<String>, rule: &str) -> Result<String, Failure> {
+    Ok(write(&steer::apply(text, profile.as_deref(), &read(rule))?))
 }
 
 #[wasm_bindgen(js_name = functionText)]
-pub fn function_text(wasm: &[u8], names: &str, index: u32) -> Result<String, Failure> {
+pub fn function_text(wasm: &[u8], index: u32) -> Result<String, Failure> {
     let mut found = String::new();
-    let names: Vec<String> = read(names);
-    list_functions(wasm, &names, Some(index), |_, text| found += text)
+    list_functions(wasm, Some(index), |_, text| found += text)
         .map_err(inline_opt_core::Error::Internal)?;
     Ok(found)
 }
@@ -92,4 +98,8 @@ pub fn internal_error(what: String) -> String {
 
 fn read<T: DeserializeOwned>(json: &str) -> T {
     serde_json::from_str(json).expect("the caller checks what it sends")
+}
+
+fn write(answer: &impl Serialize) -> String {
+    serde_json::to_string(answer).expect("every key is a string")
 }

@@ -32,6 +32,7 @@ impl From<inline_opt_core::Error> for Failure {
         Self {
             kind: match error {
                 inline_opt_core::Error::Settings(_) => "settings",
+                inline_opt_core::Error::Profile { .. } => "profile",
                 inline_opt_core::Error::Internal(_) => "internal",
                 _ => "module",
             },

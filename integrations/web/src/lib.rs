@@ -1,12 +1,13 @@
 //! The optimizer's side of the npm package and the playground.
 //!
-//! Only the modules that speak to JavaScript need wasm-bindgen. The others are tested natively.
+//! It is tested as WebAssembly, by the Node tests in `tests`.
 
 #[cfg(target_family = "wasm")]
 mod exports;
 #[cfg(target_family = "wasm")]
 mod host;
+#[cfg(target_family = "wasm")]
+mod steer;
 
 pub mod failure;
 pub mod request;
-pub mod steer;

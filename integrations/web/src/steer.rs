@@ -1,158 +1,186 @@
-//! Writes a rule for one call at the end of the user's settings, and leaves their text as it is.
+//! Writes the rule for one call into the user's settings, and keeps their comments and layout.
 
-use inline_opt_config::{Config, Settings};
-use serde::Deserialize;
-use toml_writer::{ToTomlKey, ToTomlValue};
+use inline_opt_config::Config;
+use serde::{Deserialize, Serialize};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value, value};
 
 use crate::failure::Failure;
 
-const IN_MANIFEST: &str = "package.metadata.inline.";
-
-/// `caller` and `callee` are names, not globs.
+/// The globs of an [`inline_opt_report::Selector`], and what is to become of its call.
 #[derive(Deserialize)]
 pub struct CallRule {
-    caller: String,
+    caller: Option<String>,
     callee: String,
     site: u32,
-    force: bool,
+    /// `None` removes the rule.
+    inline: Option<Inline>,
 }
 
-/// Which table takes the rule depends on the kind of file, and on whether the profile has rules
-/// that would beat it. So each is tried, and the parser says whether the rule then comes last.
-pub fn add_rule(text: &str, profile: Option<&str>, rule: &CallRule) -> Result<String, Failure> {
-    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let entry = |table: &str, force| rule.entry(table, force).replace('\n', line_end);
-    read(text, profile)?;
-
-    let mut text = text.to_owned();
-    for table in &tables(&text, profile) {
-        for force in [true, false] {
-            text = without(&text, &entry(table, force), line_end);
-        }
-    }
-    let before = read(&text, profile)?;
-    let gap = if text.trim().is_empty() { 0 } else { 2 };
-    let start = text.trim_end().to_owned() + &line_end.repeat(gap);
-    let added = Settings::from_toml(&rule.entry("", rule.force))?.rules;
-    let mut expected = before;
-    expected.rules.extend(added);
-    (tables(&text, profile).iter())
-        .map(|table| start.clone() + &entry(table, rule.force))
-        .find(|candidate| read(candidate, profile).is_ok_and(|found| found == expected))
-        .ok_or_else(|| {
-            Failure::settings(
-                "no rule can be added after `rule = [...]` or to an inline table; give each rule a `[[rule]]` table of its own",
-            )
-        })
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Inline {
+    Always,
+    Never,
 }
 
-/// The prefixes of `rule` to try. Settings that are yet to be written take Cargo.toml's form.
-fn tables(text: &str, profile: Option<&str>) -> Vec<String> {
-    let is_blank = |line: &str| line.trim().is_empty() || line.trim().starts_with('#');
-    let has_keys = !text.trim_start_matches('\u{feff}').lines().all(is_blank);
-    let for_profile = profile.map(|name| format!("profile.{}.", name.to_toml_key()));
-    let roots = [has_keys.then_some(""), Some(IN_MANIFEST)];
-    let tables = roots.into_iter().flatten().flat_map(|root| {
-        let deeper = for_profile.as_ref().map(|table| format!("{root}{table}"));
-        [Some(root.to_owned()), deeper]
-    });
-    tables.flatten().collect()
+#[derive(Serialize)]
+pub struct Steered {
+    text: String,
+    /// What the rule that this one replaces said.
+    previous: Option<Inline>,
 }
 
-/// Takes out a rule that an earlier click wrote, unless the user has added keys to it.
-fn without(text: &str, entry: &str, line_end: &str) -> String {
-    let ends_there = |rest: &str| rest.trim().is_empty() || rest.trim_start().starts_with('[');
-    match text.split_once(&format!("{line_end}{entry}")) {
-        Some((start, rest)) if ends_there(rest) => format!("{start}{rest}"),
-        _ => match text.strip_prefix(entry) {
-            Some(rest) if ends_there(rest) => rest.trim_start().to_owned(),
-            _ => text.to_owned(),
-        },
-    }
-}
-
-fn read(text: &str, profile: Option<&str>) -> Result<Settings, Failure> {
+/// The new rule comes last, so that it beats the others.
+pub fn apply(text: &str, profile: Option<&str>, rule: &CallRule) -> Result<Steered, Failure> {
     let mut config = Config::default();
     config.add_file("settings", text)?;
-    Ok(config.settings(profile))
+    let mut document: DocumentMut =
+        (text.parse()).map_err(|error: toml_edit::TomlError| Failure::settings(error.message()))?;
+
+    // Comments that no key follows count as the document's end, and would sink below the rule.
+    let mut start = String::new();
+    if document.is_empty() {
+        document = DocumentMut::new();
+        start.extend(text.lines().flat_map(|line| [line, "\n"]));
+    }
+    let mut path = settings_path(&document);
+    if let Some(name) = profile
+        && config.settings(profile).rules.len() > config.settings(None).rules.len()
+    {
+        path.extend(["profile", name]);
+    }
+    let table = path.into_iter().fold(document.as_item_mut(), child_table);
+    let previous = match &rule.caller {
+        Some(caller) => set_rule(table, caller, rule),
+        None => set_glob(table, rule),
+    };
+    Ok(Steered {
+        text: start + &document.to_string(),
+        previous,
+    })
 }
 
-impl CallRule {
-    fn entry(&self, table: &str, force: bool) -> String {
-        let glob = |name: &str| globset::escape(name).replace('\\', r"\\").to_toml_value();
-        format!(
-            "[[{table}rule]]\ncaller = {}\ncallee = {}\nsite = {}\ninline = \"{}\"\n",
-            glob(&self.caller),
-            glob(&self.callee),
-            self.site,
-            if force { "always" } else { "never" },
-        )
+/// Settings that are yet to be written take Cargo.toml's form.
+fn settings_path(document: &DocumentMut) -> Vec<&'static str> {
+    if document.is_empty() || document.contains_key("package") {
+        vec!["package", "metadata", "inline"]
+    } else if document.contains_key("workspace") {
+        vec!["workspace", "metadata", "inline"]
+    } else {
+        Vec::new()
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn child_table<'a>(parent: &'a mut Item, key: &str) -> &'a mut Item {
+    let mut table = Table::new();
+    table.set_implicit(true);
+    let new = match parent.is_inline_table() {
+        true => value(table.into_inline_table()),
+        false => Item::Table(table),
+    };
+    parent[key].or_insert(new)
+}
 
-    const KEYS: &str = "caller = \"run\"\ncallee = \"helper\"\nsite = 1\ninline = \"always\"\n";
+fn set_rule(settings: &mut Item, caller: &str, rule: &CallRule) -> Option<Inline> {
+    let is_inline = settings.is_inline_table();
+    let none = if is_inline {
+        value(Array::new())
+    } else {
+        ArrayOfTables::new().into()
+    };
+    let rules = settings["rule"].or_insert(none);
 
-    fn rule(force: bool) -> CallRule {
-        CallRule {
-            caller: "run".to_owned(),
-            callee: "helper".to_owned(),
-            site: 1,
-            force,
+    // A rule to which the user has added keys is theirs, and stays.
+    let verdict_of = |it: &dyn TableLike| {
+        let text = |key| it.get(key).and_then(Item::as_str);
+        let is_same = it.len() == 4
+            && (text("caller"), text("callee")) == (Some(caller), Some(&rule.callee))
+            && it.get("site").and_then(Item::as_integer) == Some(rule.site.into());
+        Inline::ALL
+            .into_iter()
+            .find(|it| is_same && text("inline") == Some(it.word()))
+    };
+    let earlier = (0..).map_while(|at| Some((at, rules.get(at)?.as_table_like()?)));
+    let (place, previous) = earlier
+        .filter_map(|(at, it)| Some((at, verdict_of(it)?)))
+        .last()
+        .unzip();
+
+    let mut new = Table::new();
+    new.extend([
+        ("caller", value(caller)),
+        ("callee", value(&rule.callee)),
+        ("site", value(i64::from(rule.site))),
+    ]);
+    let is_empty = match rules {
+        Item::ArrayOfTables(tables) => {
+            // The old table brings its comments along.
+            let mut table = place.map_or(new, |at| tables.remove(at));
+            if let Some(inline) = rule.inline {
+                set_keeping_comment(&mut table["inline"], inline.word());
+                table.set_position(None);
+                tables.push(table);
+            }
+            tables.is_empty()
+        }
+        list => {
+            let list = list.as_array_mut().expect("the settings were checked");
+            if let Some(at) = place {
+                list.remove(at);
+            }
+            if let Some(inline) = rule.inline {
+                new["inline"] = value(inline.word());
+                list.push(new.into_inline_table());
+            }
+            list.is_empty()
+        }
+    };
+    if is_empty {
+        remove(settings, "rule");
+    }
+    previous
+}
+
+fn set_glob(settings: &mut Item, rule: &CallRule) -> Option<Inline> {
+    let mut previous = None;
+    for inline in Inline::ALL {
+        let globs = settings[inline.word()].or_insert(value(Array::new()));
+        let globs = globs.as_array_mut().expect("the settings were checked");
+        let place = globs
+            .iter()
+            .position(|it| it.as_str() == Some(&rule.callee));
+        previous = place.map(|_| inline).or(previous);
+        match (place, rule.inline == Some(inline)) {
+            (None, true) => globs.push(&rule.callee),
+            (Some(at), false) => drop(globs.remove(at)),
+            _ => {}
+        }
+        if globs.is_empty() {
+            remove(settings, inline.word());
         }
     }
+    previous
+}
 
-    #[test]
-    fn the_rule_goes_in_the_table_that_suits_the_file() {
-        let own_rule = "[[profile.release.rule]]\ninline = 'never'";
-        for (text, table) in [
-            ("# nothing yet", IN_MANIFEST),
-            ("preset = 'balanced'", ""),
-            ("[package.metadata.inline]\npreset = 'size'", IN_MANIFEST),
-            ("[workspace.metadata.inline]\npreset = 'size'", IN_MANIFEST),
-            (own_rule, "profile.release."),
-        ] {
-            let found = add_rule(text, Some("release"), &rule(true)).unwrap();
-            assert_eq!(found, format!("{text}\n\n[[{table}rule]]\n{KEYS}"));
+fn set_keeping_comment(item: &mut Item, word: &str) {
+    let mut new = Value::from(word);
+    if let Some(old) = item.as_value() {
+        *new.decor_mut() = old.decor().clone();
+    }
+    *item = new.into();
+}
+
+fn remove(table: &mut Item, key: &str) {
+    table.as_table_like_mut().map(|it| it.remove(key));
+}
+
+impl Inline {
+    const ALL: [Self; 2] = [Self::Always, Self::Never];
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::Always => "always",
+            Self::Never => "never",
         }
-    }
-
-    #[test]
-    fn a_second_click_replaces_the_first() {
-        for text in ["", "rounds = 2\n", "\u{feff}rounds = 2\r\n"] {
-            let forbidden = add_rule(text, None, &rule(false)).unwrap();
-            let forced = add_rule(&forbidden, None, &rule(true)).unwrap();
-            assert_eq!(forced, add_rule(text, None, &rule(true)).unwrap());
-        }
-    }
-
-    #[test]
-    fn a_rule_that_the_user_has_extended_stays() {
-        let edited = add_rule("rounds = 2", None, &rule(true)).unwrap() + "depth = 3\n";
-        let found = add_rule(&edited, None, &rule(false)).unwrap();
-        assert!(found.starts_with(&edited), "{found}");
-    }
-
-    #[test]
-    fn a_name_is_matched_as_it_is() {
-        let callee = "<[T] as \"x\">::*\\{a}\n'''";
-        let rule = CallRule {
-            callee: callee.to_owned(),
-            ..rule(true)
-        };
-        let settings = read(&add_rule("", None, &rule).unwrap(), None).unwrap();
-        let glob = globset::GlobBuilder::new(settings.rules[0].callee.as_ref().unwrap())
-            .backslash_escape(true)
-            .build();
-        let matcher = glob.unwrap().compile_matcher();
-        assert!(matcher.is_match(callee) && !matcher.is_match(callee.replace('*', "other")));
-    }
-
-    #[test]
-    fn a_list_of_inline_tables_is_refused() {
-        assert!(add_rule("rule = [{ inline = 'never' }]", None, &rule(true)).is_err());
     }
 }

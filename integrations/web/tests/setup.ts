@@ -33,7 +33,7 @@ export function save(name: string, contents: string | Uint8Array) {
   return join(scratch, name);
 }
 
-function assemble(name: string, text: string) {
+export function assemble(name: string, text: string) {
   execFileSync("wat2wasm", ["--debug-names", save(`${name}.wat`, text), "-o", `${name}.wasm`], { cwd: scratch });
   return join(scratch, `${name}.wasm`);
 }

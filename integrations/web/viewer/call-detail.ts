@@ -1,84 +1,101 @@
-// Why one call was inlined or not.
+// Why one call was inlined or not, and how to change that.
 
-import { button, h } from "./dom.ts";
+import { type Steer, ruleSection } from "./call-rule.ts";
+import { h, prose } from "./dom.ts";
 import { amount } from "./format.ts";
-import { OUTCOMES, type View } from "./view.ts";
+import { functionLink } from "./links.ts";
+import type { Router } from "./route.ts";
+import { OUTCOMES, OUTCOME_WORDS, type View, accountsOf } from "./view.ts";
 
-const OUTCOME_WORDS = ["Inlined", "Inlined in some copies", "Not inlined"];
-const MAX_VERDICTS = 30;
+/** In a longer history, the copies of each line are folded away. */
+const MAX_UNFOLDED = 100;
 
-/** A call of the input, by names that no other function has. */
-export interface CallRule {
-  caller: string;
-  callee: string;
-  site: number;
-  force: boolean;
-}
+type Link = (place: number) => HTMLElement;
 
-export interface CallActions {
-  openFunction: (place: number) => void;
-  /** Only the playground can run again. */
-  steer?: (rule: CallRule) => void;
-}
-
-export function callDetail(view: View, row: number, actions: CallActions): (HTMLElement | false)[] {
-  const { calls } = view;
-  const link = (place: number) =>
-    place < view.functions.length
-      ? button(view.names[place], () => actions.openFunction(place), "link name")
-      : h("span", "name", view.names[place]);
-  const { words } = view.reasons[calls.reason[row]];
+export function callDetail(view: View, row: number, router: Router, steer?: Steer): HTMLElement[] {
+  const { calls, accounts, reasons } = view;
+  const link: Link = (place) => functionLink(view, router, place);
+  const own = accountsOf(view, row);
   const outcome = calls.outcome[row];
-  const place = `site ${calls.site[row]}${calls.inLoop[row] ? ", in a loop" : ""}`;
-  const codeOrText = (part: string, index: number) => (index % 2 ? h("code", "", part) : part);
+  const isPartly = OUTCOMES[outcome] === "partly";
+  const verdict = (at: number) => {
+    const { inlines, words } = reasons[accounts.reason[at]];
+    const where = isPartly && h("span", "", " in ", link(accounts.within[at]));
+    return h(
+      "p",
+      "verdict",
+      h("strong", inlines ? "inlined" : "kept", inlines ? "Inlined" : "Not inlined"),
+      where,
+      ": ",
+      ...prose(words),
+      ".",
+    );
+  };
+  const place = `site ${calls.site[row]}${accounts.inLoop[own[0]] ? ", in a loop" : ""}`;
   return [
-    h("p", "call", link(calls.caller[row]), h("span", "muted", ` calls (${place})`), h("br", ""), link(calls.callee[row])),
-    h("p", "", h("strong", OUTCOMES[outcome], OUTCOME_WORDS[outcome]), ": ", ...words.split("`").map(codeOrText), "."),
-    !!actions.steer && steering(view, row, actions.steer),
-    calls.tried[row] === 1 && reckoning(view, row),
-    history(view, row),
+    h(
+      "p",
+      "call",
+      link(calls.caller[row]),
+      h("span", "muted", ` calls (${place})`),
+      h("br", ""),
+      link(calls.callee[row]),
+    ),
+    ...(isPartly
+      ? [h("p", "", h("strong", "partly", `${OUTCOME_WORDS[outcome]}.`), " Each copy of a call has its own verdict.")]
+      : []),
+    ...own.map(verdict),
+    ruleSection(view, row, steer),
+    ...own.filter((at) => accounts.tried[at]).map((at) => reckoning(view, at)),
+    history(view, row, link),
   ];
 }
 
-function steering({ calls, functions }: View, row: number, steer: (rule: CallRule) => void): HTMLElement {
-  if (!calls.isDirect[row]) {
-    return h("p", "muted", "This call was indirect in the input, so no rule matches it. Put its callee in always or never.");
-  }
-  const [caller, callee] = [calls.caller[row], calls.callee[row]].map((place) => functions[place].uniqueName);
-  const action = (label: string, force: boolean) =>
-    Object.assign(button(label, () => steer({ caller, callee, site: calls.site[row], force })), { name: label });
-  return h("p", "actions", action("Force", true), action("Forbid", false), h("span", "muted", "writes a rule into the settings"));
-}
-
-function reckoning({ calls }: View, row: number): HTMLElement {
+function reckoning({ accounts, reasons }: View, at: number): HTMLElement {
   const removed = (["Calls", "Allocs", "Prims", "Branches", "Indirect"] as const)
-    .filter((kind) => calls[`removed${kind}`][row] > 0)
-    .map((kind) => `${kind.toLowerCase()} ${calls[`removed${kind}`][row]}`);
-  const [growth, penalty, benefit] = [calls.growth[row], calls.penalty[row], calls.benefit[row]];
+    .filter((kind) => accounts[`removed${kind}`][at] > 0)
+    .map((kind) => `${kind.toLowerCase()} ${accounts[`removed${kind}`][at]}`);
+  const [growth, penalty, benefit] = [accounts.growth[at], accounts.penalty[at], accounts.benefit[at]];
   const line = (label: string, value: number, note = "") =>
     h("tr", "", h("th", { scope: "row" }, label), h("td", "number", amount(value)), h("td", "muted", note));
   return h(
     "table",
     "reckoning",
-    h("caption", "", `In round ${calls.round[row]}`),
-    line("growth", growth, calls.freed[row] > 0 ? `after freeing ${amount(calls.freed[row])}` : ""),
+    h("caption", "", `In round ${accounts.round[at]} (${reasons[accounts.reason[at]].key})`),
+    line("growth", growth, accounts.freed[at] > 0 ? `after freeing ${amount(accounts.freed[at])}` : ""),
     line("+ penalties", penalty),
-    line("− benefit", benefit, `at frequency ${amount(calls.frequency[row])}; removed: ${removed.join(", ") || "nothing"}`),
+    line(
+      "− benefit",
+      benefit,
+      `at frequency ${amount(accounts.frequency[at])}; removed: ${removed.join(", ") || "nothing"}`,
+    ),
     line("= net cost", growth + penalty - benefit),
-    line(calls.toplevel[row] ? "toplevel-threshold" : "threshold", calls.threshold[row]),
+    line(accounts.toplevel[at] ? "toplevel-threshold" : "threshold", accounts.threshold[at]),
   );
 }
 
-function history(view: View, row: number): HTMLElement {
-  const { calls, verdicts } = view;
-  const count = calls.verdictCount[row];
-  const items = Array.from({ length: Math.min(count, MAX_VERDICTS) }, (_, offset) => {
-    const at = calls.firstVerdict[row] + offset;
-    const { verdict, key } = view.reasons[verdicts.reason[at]];
-    const within = view.names[verdicts.within[at]];
-    const copy = within !== view.names[calls.caller[row]] && h("span", "muted", `, in ${within}`);
-    return h("li", "", `Round ${verdicts.round[at]} (${view.passes[verdicts.pass[at]]}): ${verdict} (${key})`, copy);
+/** One line for each reason in each round, with the copies that share it. */
+function history({ calls, verdicts, reasons, passes }: View, row: number, link: Link): HTMLElement {
+  const all = Array.from({ length: calls.verdictCount[row] }, (_, offset) => calls.firstVerdict[row] + offset);
+  const lines = [...Map.groupBy(all, (at) => `${verdicts.round[at]} ${verdicts.reason[at]}`).values()].map((alike) => {
+    const [first] = alike;
+    const { verdict, key } = reasons[verdicts.reason[first]];
+    const text = `Round ${verdicts.round[first]} (${passes[verdicts.pass[first]]}): ${verdict} (${key})`;
+    if (alike.length === 1) {
+      return h(
+        "li",
+        "",
+        text,
+        verdicts.within[first] !== calls.caller[row] && h("span", "", ", in ", link(verdicts.within[first])),
+      );
+    }
+    const [copies, summary] = [h("ul", ""), h("summary", "", `${text}, in ${amount(alike.length)} copies`)];
+    const unfold = () => {
+      if (!copies.firstChild) for (const at of alike) copies.append(h("li", "", link(verdicts.within[at])));
+    };
+    const open = all.length <= MAX_UNFOLDED;
+    if (open) unfold();
+    return h("li", "", h("details", { open, ontoggle: unfold }, summary, copies));
   });
-  const rest = count > MAX_VERDICTS && h("li", "muted", `and ${amount(count - MAX_VERDICTS)} more`);
-  return h("ul", { className: "history", ariaLabel: "Verdicts" }, ...items, rest);
+  return h("ul", { className: "history", ariaLabel: "Verdicts" }, ...lines);
 }

@@ -27,11 +27,57 @@ export function button(label: string, onclick: () => void, className = ""): HTML
   return h("button", { type: "button", onclick, className }, label);
 }
 
-export function select(label: string, choices: Record<string, string>, onchange: () => void): HTMLSelectElement {
+export function select(
+  label: string,
+  choices: Record<string, string>,
+  onChange: (value: string) => void,
+): HTMLSelectElement {
   const options = Object.entries(choices).map(([value, text]) => h("option", { value }, text));
-  return h("select", { ariaLabel: label, onchange }, ...options);
+  const element = h("select", { ariaLabel: label, onchange: () => onChange(element.value) }, ...options);
+  return element;
 }
 
-export function searchBox(label: string, placeholder: string, oninput: () => void): HTMLInputElement {
-  return h("input", { type: "search", ariaLabel: label, placeholder, oninput, spellcheck: false });
+export function searchBox(label: string, placeholder: string, onInput: (value: string) => void): HTMLInputElement {
+  const element = h("input", {
+    type: "search",
+    ariaLabel: label,
+    placeholder,
+    spellcheck: false,
+    autocapitalize: "off",
+  });
+  element.oninput = () => onInput(element.value);
+  return element;
+}
+
+/** Assigning even the same text would end a composition, or clear the field's undo history. */
+export function setValue(field: HTMLInputElement | HTMLTextAreaElement, value: string): void {
+  if (field.value !== value) field.value = value;
+}
+
+/** A filter that is in force, with a way to lift it. */
+export function chip(text: string, onRemove: () => void): HTMLElement {
+  return h("span", "chip", h("span", "", text), button("Show all", onRemove, "link"));
+}
+
+/** Text in which backticks mark code. */
+export function prose(text: string): Child[] {
+  return text.split("`").map((part, index) => (index % 2 ? h("code", "", part) : part));
+}
+
+/** Scrolls the page if the element's start is out of sight, as it can be on a phone. */
+export function reveal(element: Element): void {
+  const { top, height } = element.getBoundingClientRect();
+  if (top < 0 || top + Math.min(height, innerHeight / 2) > innerHeight) element.scrollIntoView({ block: "start" });
+}
+
+/** For a Copy button, which then says how it went. If the browser refuses, the text is selected instead. */
+export async function copy(copier: HTMLElement, text: string, selectIt: () => void): Promise<void> {
+  try {
+    await navigator.clipboard.writeText(text);
+    fill(copier, "Copied");
+  } catch {
+    selectIt();
+    fill(copier, "Selected: copy it yourself");
+  }
+  setTimeout(() => fill(copier, "Copy"), 3000);
 }

@@ -1,4 +1,4 @@
-// Numbers, for people.
+// Numbers and words, for people.
 
 const NUMBER = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 
@@ -22,4 +22,8 @@ export function signed(number: number): string {
 
 export function change(before: number, after: number): string {
   return before === 0 ? "" : `${signed(Math.round((1000 * (after - before)) / before) / 10 || 0)}%`;
+}
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }

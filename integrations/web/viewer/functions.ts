@@ -1,92 +1,166 @@
 // The searchable list of functions, beside the chosen one's text.
 
-import { button, fill, h, searchBox, select } from "./dom.ts";
+import { chip, fill, h, reveal, searchBox, select, setValue } from "./dom.ts";
 import { amount, bytes, counted, signed } from "./format.ts";
+import { decodeGroup, describeGroup, membersOf } from "./groups.ts";
 import { Listing } from "./listing.ts";
-import { shortName } from "./names.ts";
+import { Memo } from "./memo.ts";
+import { type Route, type Router, choice, placeIn } from "./route.ts";
 import { Rows } from "./rows.ts";
-import { type Sizes, type TextSource, type View, matchNames } from "./view.ts";
+import { findFunctions } from "./search.ts";
+import { byLabel } from "./sorting.ts";
+import type { Sizes, TextSource, View } from "./view.ts";
 
-const ORDERS = { after: "Largest after", before: "Largest before", grown: "Grown most", shrunk: "Shrunk most" };
-const WEIGHTS: Record<keyof typeof ORDERS, (sizes: Sizes) => number> = {
-  after: (it) => it.after,
-  before: (it) => it.before,
-  grown: (it) => it.after - it.before,
-  shrunk: (it) => it.before - it.after,
+const ORDERS = {
+  after: "Largest after",
+  before: "Largest before",
+  grown: "Grown most",
+  shrunk: "Shrunk most",
+  name: "By name",
+};
+const WEIGHTS = {
+  after: (it: Sizes) => it.after,
+  before: (it: Sizes) => it.before,
+  grown: (it: Sizes) => it.after - it.before,
+  shrunk: (it: Sizes) => it.before - it.after,
 };
 
 export class Functions {
   readonly element: HTMLElement;
-  readonly #search = searchBox("Search the functions", "Search by name", () => this.#filter());
-  readonly #order = select("Order of the functions", ORDERS, () => this.#filter());
+  readonly #search = searchBox(
+    "Search the functions",
+    "Search by name or #index, or for gone, new or imported",
+    (functionSearch) => this.#relist({ functionSearch }),
+  );
+  readonly #order = select("Order of the functions", ORDERS, (functionOrder) => this.#relist({ functionOrder }));
+  readonly #scope = h("p", "scope");
   readonly #count = h("span", { className: "muted count", role: "status" });
   readonly #detail = h("section", { className: "detail texts", ariaLabel: "The chosen function" });
-  readonly #listings = [new Listing("before"), new Listing("after")];
   readonly #rows = new Rows({
     label: "Functions",
     rowHeight: 48,
-    render: (row) => this.#row(this.#shown[row]),
-    onSelect: (row) => this.#choose(this.#shown[row]),
+    render: (at) => this.#row(this.#shown[at]),
+    onSelect: (at) => this.#router.adjust({ function: String(this.#shown[at]) }),
+    onClick: () => reveal(this.#detail),
   });
-  readonly #searchCalls: (name: string) => void;
+  readonly #listed = new Memo(listed);
+  readonly #described = new Memo((source: TextSource, place: number, isEmpty: boolean) =>
+    this.#describe(source, place, isEmpty),
+  );
+  readonly #router: Router;
+  readonly #listings: Listing[];
   #view!: View;
-  #source!: TextSource;
   #shown: number[] = [];
-  #chosen = -1;
 
-  constructor(searchCalls: (name: string) => void) {
-    this.#searchCalls = searchCalls;
+  constructor(router: Router) {
+    this.#router = router;
+    this.#listings = [new Listing("before", router), new Listing("after", router)];
     const toolbar = h("div", "toolbar", this.#search, this.#order, this.#count);
-    this.element = h("div", "panel", toolbar, h("div", "split wide-detail", this.#rows.element, this.#detail));
+    this.element = h(
+      "div",
+      "panel",
+      toolbar,
+      this.#scope,
+      h("div", "split wide-detail", this.#rows.element, this.#detail),
+    );
   }
 
-  show(view: View, source: TextSource, isSameModule: boolean): void {
-    // Only the input's functions keep their places from run to run.
-    const isKept = isSameModule && typeof this.#view.functions[this.#chosen]?.inputIndex === "number";
-    if (!isSameModule) this.#search.value = "";
-    [this.#view, this.#source] = [view, source];
-    this.#choose(isKept ? this.#chosen : -1);
-    this.#filter();
+  render(view: View, source: TextSource): void {
+    const { route } = this.#router;
+    const [order, group] = [choice(ORDERS, route.functionOrder), decodeGroup(route.tile)];
+    setValue(this.#search, route.functionSearch);
+    [this.#order.value, this.#scope.hidden] = [order, !group];
+    if (group)
+      fill(
+        this.#scope,
+        chip(describeGroup(group), () => this.#router.go({ tile: "" })),
+      );
+
+    const shown = this.#listed.get(view, order, route.tile, route.functionSearch);
+    const at = shown.indexOf(placeIn(view.functions.length, route.function));
+    const isOtherList = shown !== this.#shown;
+    [this.#view, this.#shown] = [view, shown];
+    if (isOtherList) this.#rows.reset(shown.length);
+    this.#rows.select(at);
+    fill(
+      this.#count,
+      shown.length === view.functions.length
+        ? census(view)
+        : `${amount(shown.length)} of ${counted(view.functions.length, "function")}`,
+    );
+    this.#described.get(source, shown[at] ?? -1, shown.length === 0);
   }
 
-  open(place: number): void {
-    this.#search.value = "";
-    this.#choose(place);
-    this.#filter();
-    this.#rows.element.focus();
+  /** A new list starts at its top, wherever the chosen function has gone. */
+  #relist(change: Partial<Route>): void {
+    this.#router.adjust(change);
+    this.#rows.scrollTo(0);
   }
 
-  #filter(): void {
-    const { functions } = this.#view;
-    const weight = WEIGHTS[this.#order.value as keyof typeof ORDERS];
-    const matches = this.#search.value.split(/\s+/).map((word) => matchNames(this.#view, word));
-    this.#shown = [...functions.keys()]
-      .filter((place) => matches.every((names) => names[place]))
-      .toSorted((a, b) => weight(functions[b]) - weight(functions[a]));
-    const all = counted(functions.length, "function");
-    fill(this.#count, this.#shown.length === functions.length ? all : `${amount(this.#shown.length)} of ${all}`);
-    this.#rows.reset(this.#shown.length, this.#shown.indexOf(this.#chosen));
-  }
-
-  #choose(place: number): void {
-    this.#chosen = place;
-    if (place < 0) return fill(this.#detail, h("p", "empty", "Choose a function to see its text before and after."));
-    const name = this.#view.names[place];
-    const heading = h("header", "", h("h2", "name", name), button("Its calls", () => this.#searchCalls(name)));
-    fill(this.#detail, heading, ...this.#listings.map((it) => it.element));
-    for (const listing of this.#listings) void listing.show(this.#view.functions[place], this.#source);
+  #describe(source: TextSource, place: number, isEmpty: boolean): void {
+    const view = this.#view;
+    if (place < 0) {
+      return fill(
+        this.#detail,
+        h("p", "empty", isEmpty ? "No function matches." : "Choose a function to see its text before and after."),
+      );
+    }
+    const [label, name] = [view.labels[place], view.names[place]];
+    const title = h(
+      "div",
+      "title",
+      h("h2", "name", label),
+      name.includes("::") && name !== label && h("p", "name muted", name),
+    );
+    const calls = this.#router.link(
+      "Its calls",
+      { tab: "calls", callsOf: String(place), callSearch: "", callKind: "all", call: "" },
+      "button",
+    );
+    fill(this.#detail, h("header", "", title, calls), ...this.#listings.map((it) => it.element));
+    for (const listing of this.#listings) void listing.show(view, place, source);
   }
 
   #row(place: number): HTMLElement {
-    const { before, after, inputIndex, outputIndex } = this.#view.functions[place];
-    const isImport = before + after === 0;
-    const fate = outputIndex === null ? "gone" : inputIndex === null ? "new" : signed(after - before);
+    const sizes = this.#view.functions[place];
+    const { before, after } = sizes;
+    const badge = badgeOf(sizes);
+    const label = this.#view.labels[place];
     return h(
       "div",
       "row",
-      h("span", "name whole", shortName(this.#view.names[place])),
-      h("small", "muted", isImport ? "imported" : `${bytes(before)} → ${bytes(after)}`),
-      !isImport && h("small", after > before ? "delta grew" : "delta shrank", fate),
+      h("span", { className: "name whole", title: label }, label),
+      h("small", "muted", badge === "imported" ? badge : `${bytes(before)} → ${bytes(after)}`),
+      badge !== "imported" &&
+        h("small", after > before ? "delta grew" : "delta shrank", badge || signed(after - before)),
     );
   }
+}
+
+function badgeOf({ before, after, inputIndex, outputIndex }: Sizes): string {
+  if (before + after === 0) return "imported";
+  return outputIndex === null ? "gone" : inputIndex === null ? "new" : "";
+}
+
+/** Says why the list is longer than either count in the summary. */
+function census({ functions }: View): string {
+  const count = (badge: string) => functions.filter((it) => badgeOf(it) === badge).length;
+  const kinds = Object.entries({
+    kept: count(""),
+    gone: count("gone"),
+    new: count("new"),
+    imported: count("imported"),
+  });
+  const parts = kinds.filter(([, number]) => number > 0).map(([kind, number]) => `${amount(number)} ${kind}`);
+  return [counted(functions.length, "function"), parts.join(", ")].filter(Boolean).join(": ");
+}
+
+function listed(view: View, order: keyof typeof ORDERS, tile: string, query: string): number[] {
+  const { functions } = view;
+  const group = decodeGroup(tile);
+  const found = findFunctions(view, group ? membersOf(view, group) : [...functions.keys()], query, (place) =>
+    badgeOf(functions[place]),
+  );
+  if (order === "name") return found.toSorted(byLabel(view));
+  return found.toSorted((a, b) => WEIGHTS[order](functions[b]) - WEIGHTS[order](functions[a]));
 }

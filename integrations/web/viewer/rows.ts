@@ -11,6 +11,8 @@ interface Design {
   render: (row: number) => HTMLElement;
   /** Makes it a list box. */
   onSelect?: (row: number) => void;
+  /** Follows `onSelect`, if the choice was not made with a key. */
+  onClick?: () => void;
 }
 
 let lists = 0;
@@ -21,6 +23,8 @@ export class Rows {
   readonly #id = `rows-${lists++}`;
   readonly #visible = h("div", "rows-visible");
   readonly #extent = h("div", "rows-extent", this.#visible);
+  /** The rows in sight. Scrolling keeps those that stay, so a link in one keeps the focus. */
+  readonly #drawn = new Map<number, HTMLElement>();
   #count = 0;
   #selected = -1;
 
@@ -34,16 +38,20 @@ export class Rows {
   }
 
   /** Starts over with other rows. */
-  reset(count: number, selected = -1): void {
-    [this.#count, this.#selected] = [count, selected];
+  reset(count: number): void {
+    [this.#count, this.#selected] = [count, -1];
+    this.#drawn.clear();
+    this.#visible.replaceChildren();
     this.#extent.style.height = `${Math.min(count * this.#design.rowHeight, MAX_HEIGHT)}px`;
-    this.#reveal(Math.max(selected, 0));
+    this.scrollTo(0);
   }
 
-  #select(row: number): void {
+  /** With -1, no row is selected. */
+  select(row: number): void {
+    const isOther = row !== this.#selected;
     this.#selected = row;
-    this.#reveal(row);
-    this.#design.onSelect?.(row);
+    if (isOther && row >= 0) this.scrollTo(row);
+    else this.#draw();
   }
 
   #onKey(event: KeyboardEvent): void {
@@ -52,7 +60,7 @@ export class Rows {
     const step = (steps as Record<string, number | undefined>)[event.key];
     if (step === undefined || this.#count === 0) return;
     event.preventDefault();
-    this.#select(Math.min(Math.max(this.#selected + step, 0), this.#count - 1));
+    this.#design.onSelect?.(Math.min(Math.max(this.#selected + step, 0), this.#count - 1));
   }
 
   /** Pixels of rows for each pixel of scrolling. */
@@ -61,7 +69,8 @@ export class Rows {
     return full > MAX_HEIGHT ? (full - window) / (MAX_HEIGHT - window) : 1;
   }
 
-  #reveal(row: number): void {
+  /** Scrolls no further than it takes to show the row. */
+  scrollTo(row: number): void {
     const [{ element }, { rowHeight }, scale] = [this, this.#design, this.#scale()];
     const lowest = (row + 1) * rowHeight - element.clientHeight;
     element.scrollTop = Math.min(Math.max(element.scrollTop * scale, lowest), row * rowHeight) / scale;
@@ -69,26 +78,40 @@ export class Rows {
   }
 
   #draw(): void {
-    const { rowHeight, render, onSelect } = this.#design;
+    const { rowHeight, onSelect } = this.#design;
     const { scrollTop, clientHeight } = this.element;
-    const top = scrollTop * this.#scale();
+    const top = Math.max(scrollTop, 0) * this.#scale();
     const first = Math.floor(top / rowHeight);
     const end = Math.min(Math.ceil((top + clientHeight) / rowHeight) + 1, this.#count);
-    const rows = Array.from({ length: end - first }, (_, offset) => {
-      const [index, row] = [first + offset, render(first + offset)];
-      row.style.height = `${rowHeight}px`;
-      if (!onSelect) return row;
-      return Object.assign(row, {
-        id: `${this.#id}-${index}`,
-        role: "option",
-        ariaSelected: String(index === this.#selected),
-        ariaPosInSet: String(index + 1),
-        ariaSetSize: String(this.#count),
-        onclick: () => this.#select(index),
-      });
-    });
-    this.#visible.style.top = `${scrollTop - (top - first * rowHeight)}px`;
-    this.#visible.replaceChildren(...rows);
+    for (const [index, row] of this.#drawn) {
+      if (index >= first && index < end) continue;
+      row.remove();
+      this.#drawn.delete(index);
+    }
+    for (let index = end - 1; index >= first; index--) {
+      if (!this.#drawn.has(index)) {
+        this.#drawn.set(index, this.#visible.insertBefore(this.#create(index), this.#drawn.get(index + 1) ?? null));
+      }
+      if (onSelect) this.#drawn.get(index)!.ariaSelected = String(index === this.#selected);
+    }
+    this.#visible.style.top = `${Math.max(scrollTop, 0) - (top - first * rowHeight)}px`;
     if (onSelect) this.element.setAttribute("aria-activedescendant", `${this.#id}-${this.#selected}`);
+  }
+
+  #create(index: number): HTMLElement {
+    const { rowHeight, render, onSelect, onClick } = this.#design;
+    const row = render(index);
+    row.style.height = `${rowHeight}px`;
+    if (!onSelect) return row;
+    return Object.assign(row, {
+      id: `${this.#id}-${index}`,
+      role: "option",
+      ariaPosInSet: String(index + 1),
+      ariaSetSize: String(this.#count),
+      onclick: () => {
+        onSelect(index);
+        onClick?.();
+      },
+    });
   }
 }

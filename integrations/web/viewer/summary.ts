@@ -4,26 +4,44 @@ import { h } from "./dom.ts";
 import { amount, bytes, change, counted } from "./format.ts";
 import type { View } from "./view.ts";
 
-export function summary(view: View): HTMLElement[] {
+/** The files' sizes before and after. Only the playground measures them, and brotli's come late. */
+export interface Compressed {
+  gzip: [number, number];
+  brotli: [number, number] | "measuring" | "failed";
+}
+
+export function summary(view: View, compressed?: Compressed): HTMLElement[] {
   const count = (side: "before" | "after") => view.functions.filter((it) => it[side] > 0).length;
   const figures = [
     sizeFigure("File", view.sizeBefore, view.sizeAfter),
     sizeFigure("Code", view.codeBefore, view.codeAfter),
-    view.gzipped && sizeFigure("With gzip", ...view.gzipped),
-    figure("Functions", amount(count("after")), "", `from ${amount(count("before"))}`),
-    figure("Calls inlined", amount(view.callsInlined), "", "copies included"),
+    compressed && sizeFigure("With gzip", ...compressed.gzip),
+    compressed && brotliFigure(compressed.brotli),
+    view.functions.length > 0 &&
+      figure("Functions with code", amount(count("after")), "", `from ${amount(count("before"))}`),
+    figure("Calls inlined", amount(view.callsInlined), "", "counting each copy"),
   ];
   const conflicts = view.hintConflicts.map((it) => {
-    const outcome = !it.merged ? "kept separate" : `merged, ${it.dropped ? "without those" : "with the first one's"} hints`;
+    const outcome = !it.merged
+      ? "kept separate"
+      : `merged, ${it.dropped ? "without those" : "with the first one's"} hints`;
     return `${it.first} and ${it.second} disagree on ${counted(it.branches, "branch hint")}: ${outcome}`;
   });
   const warnings = [...view.warnings, ...conflicts].map((text) => h("li", "", text));
   const parts: HTMLElement[] = [h("dl", "figures", ...figures)];
   if (view.nameBytes > 0) {
-    parts.push(h("p", "note", `Names take ${bytes(view.nameBytes)}; `, h("code", "", 'names = "strip"'), " removes them."));
+    parts.push(
+      h("p", "note", `Names take ${bytes(view.nameBytes)}; `, h("code", "", 'names = "strip"'), " removes them."),
+    );
   }
-  if (warnings.length > 0) parts.push(h("ul", { className: "warnings", ariaLabel: "Warnings", tabIndex: 0 }, ...warnings));
+  if (warnings.length > 0)
+    parts.push(h("ul", { className: "warnings", ariaLabel: "Warnings", tabIndex: 0 }, ...warnings));
   return parts;
+}
+
+function brotliFigure(sizes: Compressed["brotli"]): HTMLElement {
+  if (typeof sizes !== "string") return sizeFigure("With brotli", ...sizes);
+  return figure("With brotli", "…", "", sizes === "failed" ? "could not be measured" : "being measured");
 }
 
 function sizeFigure(label: string, before: number, after: number): HTMLElement {

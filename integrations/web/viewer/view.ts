@@ -1,6 +1,8 @@
 // The data of one run, as `crates/report/src/view.rs` writes it.
 
+import { printable } from "../package/printable.ts";
 import type { HintConflict } from "../package/types.ts";
+import { crateOf, labelsOf } from "./names.ts";
 
 export interface View {
   input: string;
@@ -13,19 +15,29 @@ export interface View {
   callsInlined: number;
   warnings: string[];
   hintConflicts: HintConflict[];
+  /** They add up to the file. */
+  parts: ({ kind: PartKind } & Record<Side, number>)[];
   functions: Sizes[];
   /** Each function's name at its place in `functions`, then the others that the tables need. */
   names: string[];
-  reasons: { key: string; verdict: string; words: string }[];
+  /** For each of `names`, the short form that every list, tile and link shows. No two are alike. */
+  labels: string[];
+  /** For each of `functions`. */
+  crates: string[];
+  /** The globs and assignments that the tables need. The first is empty. */
+  texts: string[];
+  reasons: { key: string; inlines: boolean; verdict: string; words: string }[];
   passes: string[];
   calls: Table<CallColumn>;
-  verdicts: Table<"within" | "round" | "pass" | "reason">;
-  /** Before and after. Only the playground measures it. */
-  gzipped?: [number, number];
+  /** The verdicts that account for the calls' outcomes. A call's first one decided it. */
+  accounts: Table<VerdictColumn | AccountColumn>;
+  verdicts: Table<VerdictColumn>;
 }
 
+export type PartKind = "bodies" | "data" | "names" | "debug" | "custom" | "structure";
+
 export interface Sizes {
-  uniqueName: string;
+  exports: string[];
   inputIndex: number | null;
   outputIndex: number | null;
   before: number;
@@ -36,13 +48,16 @@ export interface Sizes {
 type Table<Column extends string> = Record<Column, Float64Array>;
 
 type CallColumn =
-  | ("caller" | "callee" | "site" | "isDirect" | "outcome" | "firstVerdict" | "verdictCount")
-  // Of the verdict that accounts for the outcome.
-  | ("reason" | "round" | "inLoop" | "tried" | "toplevel")
+  | ("caller" | "callee" | "site" | "isDirect" | "outcome" | "callerGlob" | "calleeGlob" | "isLasting")
+  | ("firstAccount" | "accountCount" | "firstVerdict" | "verdictCount");
+type VerdictColumn = "within" | "round" | "pass" | "reason";
+type AccountColumn =
+  | ("inLoop" | "tried" | "toplevel" | "limit")
   | ("growth" | "freed" | "penalty" | "benefit" | "frequency" | "threshold")
   | `removed${"Calls" | "Allocs" | "Prims" | "Branches" | "Indirect"}`;
 
 export const OUTCOMES = ["inlined", "partly", "kept"] as const;
+export const OUTCOME_WORDS = ["Inlined", "Inlined in some copies", "Not inlined"];
 
 export type Side = "before" | "after";
 
@@ -52,9 +67,16 @@ export type TextSource = (side: Side, index: number) => Promise<string>;
 /** The columns become typed arrays, which a worker can hand over without a copy. */
 export function parseView(json: string): View {
   const view = JSON.parse(json) as View;
-  for (const table of [view.calls, view.verdicts] as Table<string>[]) {
+  for (const table of [view.calls, view.accounts, view.verdicts] as Table<string>[]) {
     for (const column of Object.keys(table)) table[column] = new Float64Array(table[column]);
   }
+  // The input's functions stand at their indices, so `#INDEX` means here what it means in a rule.
+  const tagOf = (place: number) => (view.functions[place]?.inputIndex === place ? `#${place}` : `(new ${place})`);
+  const inputs = view.functions.filter((it) => it.inputIndex !== null).length;
+  const shown = (name: string) =>
+    inputs > 0 && Number(/^#(\d+)$/.exec(name)?.[1]) >= inputs ? `new ${name}` : printable(name);
+  view.labels = labelsOf(view.names.map(shown), inputs > 0 ? tagOf : (place) => `(${place})`);
+  view.crates = view.functions.map((_, place) => crateOf(view.names[place]));
   return view;
 }
 
@@ -62,12 +84,10 @@ export function callCount(view: View): number {
   return view.calls.caller?.length ?? 0;
 }
 
-export function indexOn(side: Side, sizes: Sizes): number | null {
-  return side === "before" ? sizes.inputIndex : sizes.outputIndex;
+export function accountsOf({ calls }: View, row: number): number[] {
+  return Array.from({ length: calls.accountCount[row] }, (_, offset) => calls.firstAccount[row] + offset);
 }
 
-/** Which of the names hold the word, in any case. */
-export function matchNames(view: View, word: string): boolean[] {
-  const lower = word.toLowerCase();
-  return view.names.map((name) => name.toLowerCase().includes(lower));
+export function indexOn(side: Side, sizes: Sizes): number | null {
+  return side === "before" ? sizes.inputIndex : sizes.outputIndex;
 }

@@ -18,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::cargo::{self, WASM_TARGET};
-pub use web::{provide_chromium, provide_trunk, provide_wasm_bindgen, provide_wasm_pack};
+pub use web::{provide_browsers, provide_trunk, provide_wasm_bindgen, provide_wasm_pack};
 
 const NODE_MAJOR: u32 = 26;
 /// The spec runner is tested with this package, whose programs call themselves 1.0.39.

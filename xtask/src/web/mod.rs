@@ -66,7 +66,7 @@ pub fn run(task: &Task) -> Result<()> {
         Task::Test { corpus } => {
             provide_tools()?;
             tools::provide_wabt()?;
-            tools::provide_chromium()?;
+            tools::provide_browsers()?;
             test(corpus.as_deref().map(Corpus::install).transpose()?.as_ref())
         }
     }

@@ -9,7 +9,7 @@ use super::build::{self, CHECKED_IN_VIEWER, Package};
 use crate::cargo;
 use crate::corpus::Corpus;
 
-/// Needs [`super::provide_tools`], wabt and Chromium.
+/// Needs [`super::provide_tools`], wabt and the browsers.
 pub fn run(corpus: Option<&Corpus>) -> Result<()> {
     let dir = cargo::target_path("web")?;
     let fresh = dir.join("viewer.html");

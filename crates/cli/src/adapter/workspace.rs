@@ -1,5 +1,6 @@
 //! Asks cargo about a workspace, and reads its packages' settings.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -166,6 +167,28 @@ impl Workspace {
             config.profiles.declare(PROFILING, "release");
         }
         Ok(())
+    }
+
+    /// Warnings about settings that no build of `package` reads. `config` has all that one does.
+    pub fn ignored_settings(&self, config: &Config, package: Option<&Package>) -> Vec<String> {
+        let own = package.map(|it| it.manifest_path.clone().into_std_path_buf());
+        let beside =
+            |manifest: PathBuf| fs::canonicalize(manifest.with_file_name("inline.toml")).ok();
+        let manifests = own.into_iter().chain([self.root_manifest()]);
+        let mut files: BTreeSet<_> = manifests.filter_map(beside).collect();
+        for read in config.files().iter().flat_map(fs::canonicalize) {
+            files.remove(&read);
+        }
+        let unread = files.iter().map(|file| {
+            let file = shown(file);
+            format!("{file} is not read: move its settings under `[package.metadata.inline]` in Cargo.toml, or name it with `--config`")
+        });
+        let tables = config.unreachable_tables();
+        tables
+            .iter()
+            .map(ToString::to_string)
+            .chain(unread)
+            .collect()
     }
 }
 

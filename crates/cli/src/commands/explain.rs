@@ -8,7 +8,7 @@ use inline_opt_core::Report;
 
 use crate::decisions::flip::Search;
 use crate::decisions::wording::counted;
-use crate::decisions::{Selection, calls, explanation};
+use crate::decisions::{Selection, Selectors, calls, explanation};
 use crate::optimize::{run_core, show_warnings};
 use crate::{Failure, Input, RunFlags, SettingsFlags, SourceMap, terminal};
 
@@ -86,7 +86,7 @@ impl ExplainFlags {
         };
         let search = Search {
             settings: &settings,
-            all: &all,
+            selectors: &Selectors::new(&input.wasm, &report),
             rerun: &rerun,
         };
         for (index, call) in chosen.iter().take(self.limit.get()).enumerate() {

@@ -4,27 +4,21 @@
 //! the budget. So a reason only suggests a change, and a run with that change has the last word.
 
 use inline_opt_core::{Decision, Reason, Settings};
+use inline_opt_report::raised_limit;
 
 use super::wording::threshold_key;
-use super::{Call, Outcome, calls, net_cost};
+use super::{Call, Outcome, Selectors, Verdict, calls, net_cost};
 use crate::Failure;
-use crate::terminal::is_printable;
 
 /// Enough to force a call, and then to raise each limit that it meets more than once.
 const MAX_RUNS: usize = 8;
-/// A limit goes to the least of these that is at least twice its value. The last are the most
-/// that the core counts, or that engines accept.
-const DEPTHS: &[u32] = &[4, 12, 32, 255];
-const FUNCTION_SIZES: &[u32] = &[20_000, 50_000, 500_000, 7_654_321];
-const LOCALS: &[u32] = &[100, 250, 1_000, 50_000];
 
 /// Optimizes the same input with some further `KEY=VALUE` assignments.
 pub type Rerun<'a> = dyn Fn(&[String]) -> Result<(Settings, Vec<Decision>), Failure> + 'a;
 
 pub struct Search<'a> {
     pub settings: &'a Settings,
-    /// Every call of the run, to tell whether a name is unique.
-    pub all: &'a [Call<'a>],
+    pub selectors: &'a Selectors<'a>,
     pub rerun: &'a Rerun<'a>,
 }
 
@@ -75,47 +69,27 @@ impl Search<'_> {
             return self.steering(call, "never");
         }
         match verdict.reason {
-            Reason::MaxDepth => raised("max-depth", settings.max_depth, DEPTHS),
-            Reason::MaxLocals => raised("max-locals", settings.max_locals, LOCALS),
-            Reason::MaxFunctionSize => raised(
-                "max-function-size",
-                settings.max_function_size,
-                FUNCTION_SIZES,
-            ),
-            Reason::Bisected => Some(format!("bisect={}", verdict.number?)),
-            // Only a function's calls to itself unroll.
-            Reason::Recursive if verdict.caller != verdict.callee => None,
-            Reason::Recursive if changes.is_empty() => Some(format!(
-                "max-unroll={}",
-                settings.max_unroll.saturating_add(1)
-            )),
-            _ => self.steering(call, "always"),
+            // Another level would meet the same refusal, so what is left is to force the call.
+            Reason::Recursive if !changes.is_empty() && verdict.caller == verdict.callee => {
+                self.steering(call, "always")
+            }
+            reason if reason == Reason::Forbidden || Verdict::of(reason) != Verdict::Impossible => {
+                self.steering(call, "always")
+            }
+            _ => raised_limit(verdict, settings).map(|(key, value)| format!("{key}={value}")),
         }
     }
 
-    /// A rule for this call alone, or else a glob on its callee: rules see only direct calls.
     fn steering(&self, call: &Call<'_>, inline: &str) -> Option<String> {
-        let id = call.id;
-        let Some((caller, callee)) = id.indices else {
-            return Some(format!(r#"{inline}=["{}"]"#, literal_glob(id.callee)?));
-        };
-        Some(format!(
-            r#"rule=[{{ caller = "{}", callee = "{}", site = {}, inline = "{inline}" }}]"#,
-            self.glob_for(id.caller, caller),
-            self.glob_for(id.callee, callee),
-            id.site,
-        ))
-    }
-
-    /// A name outlasts a rebuild, but the instances of a generic function share theirs.
-    fn glob_for(&self, name: &str, index: u32) -> String {
-        let mut functions = self.all.iter().flat_map(|call| {
-            let indices = call.id.indices.into_iter();
-            indices.flat_map(|it| [(call.id.caller, it.0), (call.id.callee, it.1)])
-        });
-        let is_shared = functions.any(|other| other.0 == name && other.1 != index);
-        let by_name = literal_glob(name).filter(|_| !is_shared);
-        by_name.unwrap_or_else(|| format!("#{index}"))
+        let selector = self.selectors.of(call.id)?;
+        let callee = quoted(&selector.callee);
+        Some(match selector.caller.as_deref().map(quoted) {
+            None => format!("{inline}=[{callee}]"),
+            Some(caller) => format!(
+                r#"rule=[{{ caller = {caller}, callee = {callee}, site = {}, inline = "{inline}" }}]"#,
+                call.id.site,
+            ),
+        })
     }
 }
 
@@ -129,12 +103,6 @@ fn threshold_change(verdict: &Decision) -> Option<String> {
         _ => return None,
     };
     Some(format!("{}={value}", threshold_key(verdict)))
-}
-
-fn raised(key: &str, limit: u32, steps: &[u32]) -> Option<String> {
-    let step = steps.iter().find(|&&step| step / 2 >= limit);
-    let value = step.or(steps.last()).filter(|&&value| value > limit)?;
-    Some(format!("{key}={value}"))
 }
 
 fn counterpart<'a>(call: &Call<'_>, decisions: &'a [Decision]) -> Option<Call<'a>> {
@@ -155,8 +123,8 @@ fn key_of(assignment: &str) -> Option<&str> {
     assignment.split('=').next()
 }
 
-/// `None` for a name that would not survive the quoting of TOML, a shell and a terminal.
-fn literal_glob(name: &str) -> Option<String> {
-    let is_plain = |it: char| is_printable(it) && !matches!(it, '"' | '\'' | '\\');
-    (!name.is_empty() && name.chars().all(is_plain)).then(|| globset::escape(name))
+/// A TOML string that can stand within a shell's single quotes. A JSON string is a TOML one too.
+fn quoted(glob: &str) -> String {
+    let string = serde_json::Value::from(glob).to_string();
+    string.replace('\'', r"\u0027")
 }

@@ -9,7 +9,7 @@ pub mod wording;
 
 use inline_opt_core::Decision;
 
-pub use inline_opt_report::{Call, Outcome, Verdict, calls};
+pub use inline_opt_report::{Call, Outcome, Selectors, Verdict, calls};
 pub use selection::Selection;
 
 /// What is held against the threshold. `None` without a finished trial.

@@ -8,7 +8,7 @@ use std::io::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use inline_opt_core::{FunctionSizes, Optimized};
+use inline_opt_core::{Optimized, Settings};
 use inline_opt_report::{list_functions, view};
 
 use crate::{Failure, Input};
@@ -19,40 +19,47 @@ const DATA_MARK: &str = "<!--data-->";
 /// To show a function, the viewer unpacks about this much text.
 const CHUNK_BYTES: usize = 1 << 20;
 
-pub fn render(input: &Input, optimized: &Optimized) -> Result<String, Failure> {
+pub fn render(
+    input: &Input,
+    settings: &Settings,
+    optimized: &Optimized,
+) -> Result<String, Failure> {
     let (head, tail) = VIEWER.split_once(DATA_MARK).expect("the build leaves it");
     let mut page = head.to_owned();
-    let view = view::render(&input.name, input.wasm.len(), optimized);
+    let view = view::render(&input.name, &input.wasm, settings, optimized);
     add_block(&mut page, "id=\"view\"", &view);
 
-    let functions = &optimized.report.functions;
-    let names = |index: fn(&FunctionSizes) -> _| view::names_by_index(functions, index);
-    for (side, wasm, names) in [
-        ("before", &input.wasm, names(|it| it.input_index)),
-        ("after", &optimized.wasm, names(|it| it.output_index)),
-    ] {
-        add_texts(&mut page, side, wasm, &names).map_err(|problem| Failure::Module {
-            name: input.name.clone(),
-            error: inline_opt_core::Error::Internal(problem),
-        })?;
+    // A component's report lists no functions.
+    if !optimized.report.functions.is_empty() {
+        for (side, wasm) in [("before", &input.wasm), ("after", &optimized.wasm)] {
+            add_texts(&mut page, side, wasm).map_err(|problem| Failure::Module {
+                name: input.name.clone(),
+                error: inline_opt_core::Error::Internal(problem),
+            })?;
+        }
     }
     Ok(page + tail)
 }
 
 /// Each block has the functions from `data-first` on, each followed by a NUL.
-fn add_texts(page: &mut String, side: &str, wasm: &[u8], names: &[&str]) -> Result<(), String> {
+fn add_texts(page: &mut String, side: &str, wasm: &[u8]) -> Result<(), String> {
+    let mut add_chunk = |first: u32, chunk: &str| {
+        let attributes = format!("data-side=\"{side}\" data-first=\"{first}\"");
+        add_block(page, &attributes, chunk);
+    };
     let (mut chunk, mut first) = (String::new(), 0);
-    list_functions(wasm, names, None, |index, text| {
+    list_functions(wasm, None, |index, text| {
+        if chunk.len() >= CHUNK_BYTES {
+            add_chunk(first, &chunk);
+            chunk.clear();
+        }
         if chunk.is_empty() {
             first = index;
         }
         chunk.extend([text, "\0"]);
-        if chunk.len() >= CHUNK_BYTES || index as usize + 1 == names.len() {
-            let attributes = format!("data-side=\"{side}\" data-first=\"{first}\"");
-            add_block(page, &attributes, &chunk);
-            chunk.clear();
-        }
-    })
+    })?;
+    add_chunk(first, &chunk);
+    Ok(())
 }
 
 fn add_block(page: &mut String, attributes: &str, text: &str) {

@@ -5,7 +5,7 @@ mod text;
 
 use std::path::Path;
 
-use inline_opt_core::Optimized;
+use inline_opt_core::{Optimized, Settings};
 use inline_opt_report::json;
 
 use crate::bounded::Bound;
@@ -42,12 +42,17 @@ impl ReportFile {
         Format::of(path).map(drop)
     }
 
-    pub(crate) fn write(&self, input: &Input, optimized: &Optimized) -> Result<(), Failure> {
+    pub(crate) fn write(
+        &self,
+        input: &Input,
+        settings: &Settings,
+        optimized: &Optimized,
+    ) -> Result<(), Failure> {
         let sizes = || compression::sizes(&optimized.wasm);
         let contents = match self.format {
             Format::Text => text::render(&input.name, &optimized.report, sizes()),
             Format::Json => json::render(&input.name, &optimized.report, Some(sizes())),
-            Format::Html => html::render(input, optimized)?,
+            Format::Html => html::render(input, settings, optimized)?,
         };
         match self.output.write(contents.as_bytes()) {
             // The module is still wanted.

@@ -118,6 +118,9 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
     if own.settings.profile.is_some() && !project.knows(profile) {
         config.check_profile(profile)?;
     }
+    for warning in project.ignored_settings(&config, profile) {
+        console.warning(&warning);
+    }
     let settings = config.settings(Some(profile));
     project.add_files(&mut files)?;
     own.settings.add_files(&settings, &mut files)?;

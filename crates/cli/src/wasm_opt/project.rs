@@ -58,6 +58,20 @@ impl Project {
         }
     }
 
+    pub fn ignored_settings(&self, config: &Config, profile: &str) -> Vec<String> {
+        match self {
+            Self::Cargo(workspace, package) if workspace.knows(profile) => {
+                workspace.ignored_settings(config, package.as_deref())
+            }
+            // `--profile` may name any table here, so one is suspect only if none applies.
+            _ if config.check_profile(profile).is_err() => {
+                let tables = config.unreachable_tables();
+                tables.iter().map(ToString::to_string).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub fn knows(&self, profile: &str) -> bool {
         matches!(self, Self::Cargo(workspace, _) if workspace.knows(profile))
     }

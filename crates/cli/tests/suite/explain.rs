@@ -161,7 +161,7 @@ fn the_rule_for_a_copied_call_names_its_origin() {
 }
 
 #[test]
-fn a_shared_name_gives_way_to_the_index() {
+fn a_shared_name_gives_way_to_an_export_or_the_index() {
     let caller = |export: &str, operation: &str| {
         format!(
             r#"(func (@name "generic") (export "{export}") (param i32) (result i32)
@@ -171,6 +171,8 @@ fn a_shared_name_gives_way_to_the_index() {
     let (a, b) = (caller("a", "i32.clz"), caller("b", "i32.ctz"));
     let helper = function(r#"$helper (export "helper")"#, LARGE);
     let module = format!("(module {helper} {a} {b})");
+    check_flip(&module, "", "too-large", r#"caller = "a""#);
+    let module = module.replace(r#"(export "a")"#, r#"(export "generic")"#);
     check_flip(&module, "", "too-large", r##"caller = "#1""##);
 }
 
@@ -239,6 +241,6 @@ fn names_stay_text() {
     let sandbox = Sandbox::with(&modules::control_codes());
     let explanation = sandbox.stdout("explain in.wasm");
     modules::assert_no_control_codes(&explanation);
-    assert_says(&explanation, r##"callee = "#0""##);
+    assert_says(&explanation, r#"callee = "helper""#);
     modules::assert_no_control_codes(&sandbox.run("explain in.wasm --callee other", 1));
 }

@@ -97,6 +97,25 @@ fn levels_mean_presets_and_a_projects_preset_wins() {
 }
 
 #[test]
+fn settings_that_are_not_read_are_reported() {
+    let sandbox = Sandbox::new();
+    let said = |flags: &str, status| {
+        sandbox.run(&format!("wasm-opt in.wasm -o out.wasm -Oz {flags}"), status)
+    };
+    sandbox.write("inline.toml", "profile.relase.rounds = 1");
+    assert_says(&said("", 0), "did you mean `release`?");
+
+    sandbox.write("inline.toml", "rounds = 1");
+    sandbox.write("Cargo.toml", "[workspace.metadata.inline.profile.relase]");
+    assert_says(&said("", 0), "did you mean `release`?");
+    assert_says(&said("", 0), "inline.toml is not read");
+    assert!(!said("--config inline.toml", 0).contains("is not read"));
+
+    sandbox.write("Cargo.toml", "[workspace.metadata.inlin]\nrounds = 1");
+    assert_says(&said("", 2), "Cargo.toml:1: unknown table");
+}
+
+#[test]
 fn inlining_flags_become_settings() {
     let sandbox = telling_presets_apart();
     for (level, flags, settings) in [

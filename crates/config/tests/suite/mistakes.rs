@@ -115,3 +115,135 @@ fn wrong_arguments() {
     check_argument("rounds=1\nconverge=true", "takes a number");
     check_argument("profile.release.rounds=1", "in a file");
 }
+
+const PACKAGE: &str = "[package]\nname = 'app'\n";
+
+#[test]
+fn misspelt_and_incomplete_headers() {
+    for header in [
+        "package.metadata.inlin",
+        "package.metadata.Inline",
+        "package.metadata.inlnie",
+        "package.metadata.inlining",
+        "package.metadata.inline_opt",
+        "package.metdata.inline",
+        "package.meta.inlin",
+        "package.inline",
+        "pakage.metadata.inline",
+        "metadata.inline",
+        "lib.metadata.inline",
+        "inline",
+        "\"package.metadata.inline\"",
+    ] {
+        let words = format!("unknown table `{header}`; did you mean `package.metadata.inline`?");
+        check(&format!("{PACKAGE}[{header}]\npreset = 'size'"), 3, &words);
+        check(&format!("[{header}]\npreset = 'size'"), 1, &words);
+        check(
+            &format!("\u{feff}#\r\n[[{header}.rule]]\r\ninline = 'never'\r\n"),
+            2,
+            &words,
+        );
+        check(
+            &format!("[{header}.profile.release]\nnames = 'strip'"),
+            1,
+            &words,
+        );
+    }
+    check("[package.metadata.inlin]\ntreshold = 1", 1, "unknown table");
+    check(
+        "[workspace.metdata.inline]",
+        1,
+        "`workspace.metadata.inline`?",
+    );
+    let under_profile = format!("{PACKAGE}[profile.release.metadata.inline]\nrounds = 1");
+    check(
+        &under_profile,
+        3,
+        "`package.metadata.inline.profile.release`?",
+    );
+}
+
+#[test]
+fn settings_outside_their_table() {
+    let ours = "[package.metadata.inline]\n";
+    let rule = "inline = 'never'";
+    check(
+        &format!("{ours}[[rule]]\n{rule}"),
+        2,
+        "`[[package.metadata.inline.rule]]`",
+    );
+    check(
+        &format!("{ours}[[package.metadata.rule]]\n{rule}"),
+        2,
+        "`[[package.metadata.inline.rule]]`",
+    );
+    check(
+        &format!("{ours}[[profile.a.rule]]\n{rule}"),
+        2,
+        "`[[package.metadata.inline.profile.a.rule]]`",
+    );
+    for key in [
+        "preset = 'size'",
+        "treshold = 1",
+        "debug = 'strip'",
+        "never = []",
+        "zebra = 1",
+    ] {
+        check(
+            &format!("{key}\n{ours}"),
+            1,
+            "move it below `[package.metadata.inline]`",
+        );
+    }
+    check(
+        "rounds = 1\n[workspace]",
+        1,
+        "`[workspace.metadata.inline]`",
+    );
+    check(
+        &format!("{PACKAGE}preset = 'size'"),
+        3,
+        "outside the settings",
+    );
+    check(
+        &format!("{ours}[profile.release]\npreset = 'size'"),
+        3,
+        "`[package.metadata.inline.profile.release]`",
+    );
+}
+
+#[test]
+fn cargos_tables_and_other_tools_are_left_alone() {
+    let manifest = r#"
+        cargo-features = ["edition2024"]
+        resolver = "2"
+        [package]
+        name = "inline"
+        include = ["src"]
+        [package.metadata]
+        threshold = 80
+        preset = "mine"
+        online = { url = "x", debug = true }
+        engine = { threshold = 3, cylinders = 4 }
+        inline-python = { version = "3" }
+        docs.rs = { all-features = true, inline = { rounds = 1 } }
+        coverage = { threshold = 80 }
+        wasm-pack.profile.release.wasm-opt = false
+        inline.rounds = 7
+        [features]
+        inline = []
+        [dependencies]
+        inline = {}
+        inline-opt = { version = "1" }
+        [workspace.dependencies.inline-opt]
+        [target.'cfg(unix)'.build-dependencies.inline-opt]
+        [profile.inline]
+        inherits = "release"
+        debug = true
+        panic = "abort"
+        package.inline-opt.opt-level = 0
+        [[bin]]
+        name = "inline"
+    "#;
+    assert_eq!(Settings::from_toml(manifest).unwrap().rounds, 7);
+}

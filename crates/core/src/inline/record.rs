@@ -112,6 +112,7 @@ impl<'a> Record<'a> {
             pass_round: phase.round,
             number: judgement.number,
             origin,
+            functions: Some((site.caller.0, site.callee.0)),
         });
     }
 

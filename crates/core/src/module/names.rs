@@ -245,6 +245,16 @@ impl<'a> FuncNames<'a> {
         .chain([format!("#{}", func.0)])
     }
 
+    pub fn exports(&self, func: Func) -> &[String] {
+        &self.exported[func.0 as usize]
+    }
+
+    /// The raw name, demangled with its hash if it is Rust's.
+    pub fn symbol(&self, func: Func) -> Option<String> {
+        let raw = self.raw[func.0 as usize]?;
+        Some(rustc_demangle::try_demangle(raw).map_or_else(|_| raw.to_owned(), |it| it.to_string()))
+    }
+
     pub fn display(&self, func: Func) -> String {
         self.all(func).next().expect("a function has an index")
     }

@@ -1,0 +1,56 @@
+// The labels and crates that the viewer reads from names.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { crateOf, labelsOf } from "../viewer/names.ts";
+
+const labels = (...names: string[]) => labelsOf(names, (place) => `#${place}`);
+
+test("a name is shortened, and filed under its own crate or namespace", () => {
+  for (const [name, label, crate] of [
+    ["core::fmt::Formatter::pad", "Formatter::pad", "core"],
+    ["<core::fmt::Formatter>::pad", "Formatter::pad", "core"],
+    ["<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", "Vec::drop", "alloc"],
+    ["<&mut W as core::fmt::Write>::write_str", "W::write_str", "core"],
+    ["<[T] as app::Sum>::sum", "<[T] as Sum>::sum", "app"],
+    ["syn::gen::clone::<impl core::clone::Clone for syn::Expr>::clone", "Expr::clone", "syn"],
+    ["app::run::{{closure}}::{{closure}}", "app::run::{{closure}}::{{closure}}", "app"],
+    ["core::ptr::drop_in_place::<app::Job<fn(u8) -> (u8, u8)>>", "ptr::drop_in_place", "core"],
+    ["draw(std::string const&)", "draw(string const&)", "(other)"],
+    ["std::string gfx::name<int>(std::vector<int> const&)", "gfx::name", "gfx"],
+    ["gfx::Point::operator()(int) const", "Point::operator()", "gfx"],
+    ["gfx::Point::operator<=>(gfx::Point const&) const", "Point::operator<=>", "gfx"],
+    ["gfx::Point::operator[](int)", "Point::operator[]", "gfx"],
+    ["gfx::Point::operator->()", "Point::operator->", "gfx"],
+    ["gfx::Point::operator+=(int)", "Point::operator+=", "gfx"],
+    ["gfx::Point::operator bool() const", "Point::operator bool", "gfx"],
+    ["bool gfx::operator< <int>(int, int)", "gfx::operator<", "gfx"],
+    ["operator<<(std::ostream&, gfx::Point)", "operator<<(ostream&, Point)", "(other)"],
+    ["operator new(unsigned long)", "operator new(unsigned long)", "(other)"],
+    ["(anonymous namespace)::step(int)", "(anonymous namespace)::step", "(anonymous namespace)"],
+    ["runtime.mallocgc", "runtime.mallocgc", "runtime"],
+    ["~lib/array/Array<i32>#push", "~lib/array/Array<i32>#push", "~lib"],
+    ["a::b<", "a::b<", "(other)"],
+    ["#12", "#12", "(no name)"],
+  ]) {
+    assert.deepEqual([labels(name)[0], crateOf(name)], [label, crate], name);
+  }
+});
+
+test("labels keep the part that tells functions apart", () => {
+  const drop = (type: string) => `core::ptr::drop_in_place<${type}>`;
+  assert.deepEqual(labels(drop("syn::Expr"), drop("syn::Item"), drop("a::Item"), drop("T"), drop("T")), [
+    "ptr::drop_in_place<Expr>",
+    "ptr::drop_in_place<syn::Item>",
+    "ptr::drop_in_place<a::Item>",
+    "ptr::drop_in_place<T> #3",
+    "ptr::drop_in_place<T> #4",
+  ]);
+  assert.deepEqual(labels("<a::A as b::Debug>::fmt", "<a::A as b::Display>::fmt"), [
+    "<A as Debug>::fmt",
+    "<A as Display>::fmt",
+  ]);
+  assert.deepEqual(labels("ns::f(int)", "ns::f(char)"), ["ns::f(int)", "ns::f(char)"]);
+  assert.deepEqual(labels("a::io::read", "b::io::read"), ["a::io::read", "b::io::read"]);
+});
