@@ -1,6 +1,6 @@
 // The run's figures and warnings.
 
-import { h } from "./dom.ts";
+import { h, prose } from "./dom.ts";
 import { amount, bytes, change, counted } from "./format.ts";
 import type { View } from "./view.ts";
 
@@ -28,12 +28,11 @@ export function summary(view: View, compressed?: Compressed): HTMLElement[] {
     return `${it.first} and ${it.second} disagree on ${counted(it.branches, "branch hint")}: ${outcome}`;
   });
   const warnings = [...view.warnings, ...conflicts].map((text) => h("li", "", text));
-  const parts: HTMLElement[] = [h("dl", "figures", ...figures)];
-  if (view.nameBytes > 0) {
-    parts.push(
-      h("p", "note", `Names take ${bytes(view.nameBytes)}; `, h("code", "", 'names = "strip"'), " removes them."),
-    );
-  }
+  const names = view.nameBytes > 0 ? ` Names take ${bytes(view.nameBytes)}; \`names = "strip"\` removes them.` : "";
+  const parts: HTMLElement[] = [
+    h("dl", "figures", ...figures),
+    h("p", "note", ...prose(`Shadow stack: ${view.shadowStack}.${names}`)),
+  ];
   if (warnings.length > 0)
     parts.push(h("ul", { className: "warnings", ariaLabel: "Warnings", tabIndex: 0 }, ...warnings));
   return parts;

@@ -13,6 +13,8 @@ export interface View {
   codeAfter: number;
   nameBytes: number;
   callsInlined: number;
+  /** Whether the assumptions about the stack in linear memory were used, and why. */
+  shadowStack: string;
   warnings: string[];
   hintConflicts: HintConflict[];
   /** They add up to the file. */

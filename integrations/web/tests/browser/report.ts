@@ -30,6 +30,9 @@ export const REPORT: Record<string, Check> = {
     const input = program(MARKUP);
     assertSameBytes(nativeBytes(input, "--report", "report.html"), nativeBytes(input));
     await page.open(pathToFileURL(join(scratch, "report.html")).href);
+    nativeBytes(input, "--report", "report.json");
+    const { text } = (nativeReport("report.json") as Report).shadow_stack;
+    assert((await page.text(".summary .note")).includes(`Shadow stack: ${text.replaceAll("`", "")}.`));
     await assertNamesStayText(page);
     assert.deepEqual(await page.texts("[name=Force]"), []);
     await page.press("run");
