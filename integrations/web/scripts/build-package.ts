@@ -3,22 +3,16 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 
 import { build } from "esbuild";
 
 import { COMMON, ROOT } from "./bundle.ts";
+import { shrink } from "./shrink.ts";
 
 const [dir, version] = process.argv.slice(2);
 
 function tsc(...args: string[]): void {
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...args], { cwd: ROOT, stdio: "inherit" });
-}
-
-async function optimizeWithItself(wasmPath: string): Promise<void> {
-  const { optimize } = (await import(pathToFileURL(join(dir, "index.js")).href)) as typeof import("../package/index.ts");
-  const { wasm } = await optimize(readFileSync(wasmPath), { set: ["names=strip"], decisions: false });
-  writeFileSync(wasmPath, wasm);
 }
 
 tsc("--project", "package", "--outDir", join(ROOT, "generated/types"));
@@ -50,5 +44,6 @@ const manifest = {
 };
 writeFileSync(join(dir, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);
 
-copyFileSync(join(ROOT, "generated/engine_bg.wasm"), join(dir, "inline-opt.wasm"));
-await optimizeWithItself(join(dir, "inline-opt.wasm"));
+const engine = join(dir, "inline-opt.wasm");
+copyFileSync(join(ROOT, "generated/library.wasm"), engine);
+writeFileSync(engine, await shrink(dir, engine));

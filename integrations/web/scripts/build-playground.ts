@@ -1,14 +1,15 @@
-// `node build-playground.ts DIR ENGINE.wasm EXAMPLE.wasm...`: lays out the static site.
+// `node build-playground.ts DIR PACKAGE_DIR EXAMPLE.wasm...`: lays out the static site.
 
-import { copyFileSync, mkdirSync } from "node:fs";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 
 import { build } from "esbuild";
 
 import { COMMON, ROOT } from "./bundle.ts";
 import { notices } from "./notices.ts";
+import { shrink } from "./shrink.ts";
 
-const [dir, engine, ...examples] = process.argv.slice(2);
+const [dir, packageDir, ...examples] = process.argv.slice(2);
 
 await build({
   ...COMMON,
@@ -19,7 +20,7 @@ await build({
   define: { EXAMPLES: JSON.stringify(examples.map((path) => basename(path))) },
 });
 copyFileSync(join(ROOT, "playground/index.html"), join(dir, "index.html"));
-copyFileSync(engine, join(dir, "inline-opt.wasm"));
+writeFileSync(join(dir, "inline-opt.wasm"), await shrink(packageDir, join(ROOT, "generated/engine_bg.wasm")));
 // The worker looks for it beside itself. It is no part of the npm package.
 copyFileSync(join(ROOT, "node_modules/brotli-wasm/pkg.web/brotli_wasm_bg.wasm"), join(dir, "brotli_wasm_bg.wasm"));
 copyFileSync(join(ROOT, "node_modules/brotli-wasm/LICENSE"), join(dir, "brotli-wasm.LICENSE.txt"));

@@ -11,7 +11,7 @@ import type { Report } from "../package/types.ts";
 import type { CallRule, Inline } from "../viewer/call-rule.ts";
 import { built, program } from "./setup.ts";
 
-engine.initSync({ module: readFileSync(join(built.package, "inline-opt.wasm")) });
+engine.initSync({ module: readFileSync(join(built.playground, "inline-opt.wasm")) });
 
 const DIRECT = { caller: "run", callee: "helper", site: 0 };
 const INDIRECT = { callee: "helper", site: 0 };

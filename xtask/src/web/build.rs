@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
+use super::library::without_playground;
 use crate::cargo::{self, WASM_TARGET};
 use crate::projects::Build;
 
@@ -42,6 +43,8 @@ impl Package {
         .arg("--experimental-reset-state-function")
         .arg("--remove-name-section")
         .run()?;
+        let library = without_playground(&sh.read_binary_file("generated/engine_bg.wasm")?)?;
+        sh.write_file("generated/library.wasm", library)?;
         let dir = empty_folder(dir)?;
         run_script("build-package.ts", [dir.as_os_str(), VERSION.as_ref()])?;
         Ok(Self { dir })
@@ -56,10 +59,10 @@ impl Package {
         Ok(dir.join(name))
     }
 
-    /// Replaces the folder `dir` with a static site that runs this package's wasm.
+    /// Replaces the folder `dir` with a static site that runs the whole engine, as this package optimizes it.
     pub fn build_playground(&self, dir: &Path) -> Result<()> {
         let scratch = tempfile::tempdir()?;
-        let mut args = vec![empty_folder(dir)?, self.dir.join("inline-opt.wasm")];
+        let mut args = vec![empty_folder(dir)?, self.dir.clone()];
         // All of them, as the tests build them: a selection would get other features, and another build.
         let projects = Build::OptZ.all_projects()?;
         for name in EXAMPLES {

@@ -1,6 +1,7 @@
 //! `cargo xtask playground` and `cargo xtask web`: the npm package, the playground and the viewer.
 
 mod build;
+mod library;
 mod test;
 
 use std::path::PathBuf;

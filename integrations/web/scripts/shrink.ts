@@ -1,0 +1,10 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+/** Optimizes a build of the engine with the package that is laid out in `packageDir`. */
+export async function shrink(packageDir: string, wasmPath: string): Promise<Uint8Array> {
+  const library = pathToFileURL(join(packageDir, "index.js")).href;
+  const { optimize } = (await import(library)) as typeof import("../package/index.ts");
+  return (await optimize(readFileSync(wasmPath), { set: ["names=strip"], decisions: false })).wasm;
+}
