@@ -39,13 +39,15 @@ export class Listing {
     [this.#side, this.#router] = [side, router];
     this.#rows = new Rows({ label: `Text ${side}`, rowHeight: 18, render: (row) => this.#line(this.#lines[row]) });
     this.element = h("div", "listing", this.#heading, this.#message, this.#rows.element);
+    this.#rows.element.addEventListener("scroll", () => {
+      if (this.#shown) this.#offsets.set(this.#shown, this.#rows.element.scrollTop);
+    });
   }
 
   async show(view: View, place: number, source: TextSource): Promise<void> {
     const [side, request, sizes] = [this.#side, ++this.#requests, view.functions[place]];
     const index = indexOn(side, sizes);
     const size = index !== null && h("span", "muted", ` ${counted(sizes[side], "byte")}`);
-    if (this.#shown) this.#offsets.set(this.#shown, this.#rows.element.scrollTop);
     [this.#view, this.#shown] = [view, undefined];
     fill(this.#heading, side === "before" ? "Before" : "After", size);
     if (index === null) return this.#set([], ABSENT[side]);
