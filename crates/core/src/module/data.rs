@@ -8,14 +8,46 @@ use super::shell::{Shell, constant_bits};
 use crate::ir::{Item, signed_size};
 
 pub const PAGE_BYTES: u64 = 1 << 16;
-/// Engines refuse a module with more.
-const MAX_SEGMENTS: usize = 100_000;
+/// Packing may reach this many segments, or the input's count. Some hosts refuse a few more.
+const DEFAULT_SEGMENTS: usize = 100;
 
 /// Bytes at an address, and the input segment that they start in.
 struct Piece {
     address: u64,
     bytes: Vec<u8>,
     origin: DataId,
+}
+
+impl Piece {
+    fn end(&self) -> u64 {
+        self.address + self.bytes.len() as u64
+    }
+
+    /// Adds `bytes` at `address`, after zeroes up to there.
+    fn append(&mut self, address: u64, bytes: &[u8]) {
+        self.bytes.resize((address - self.address) as usize, 0);
+        self.bytes.extend(bytes);
+    }
+}
+
+/// Joins the pieces that lie closest together, until `count` are left.
+fn join_closest(pieces: Vec<Piece>, count: usize) -> Vec<Piece> {
+    let mut gaps: Vec<(u64, usize)> = (1..pieces.len())
+        .map(|next| (pieces[next].address - pieces[next - 1].end(), next))
+        .collect();
+    gaps.sort_unstable();
+    gaps.truncate(pieces.len().saturating_sub(count));
+    let joins_previous: FxHashSet<usize> = gaps.iter().map(|&(_, next)| next).collect();
+    let mut joined: Vec<Piece> = Vec::new();
+    for (index, piece) in pieces.into_iter().enumerate() {
+        match joined.last_mut() {
+            Some(last) if joins_previous.contains(&index) => {
+                last.append(piece.address, &piece.bytes);
+            }
+            _ => joined.push(piece),
+        }
+    }
+    joined
 }
 
 impl Shell {
@@ -98,10 +130,7 @@ impl Shell {
                 let header = u64::from(signed_size(address as i64)) + 4;
                 match pieces.last_mut() {
                     _ if run[0] == 0 => {}
-                    Some(last) if address - (last.address + last.bytes.len() as u64) <= header => {
-                        last.bytes.resize((address - last.address) as usize, 0);
-                        last.bytes.extend(run);
-                    }
+                    Some(last) if address - last.end() <= header => last.append(address, run),
                     _ => pieces.push(Piece {
                         address,
                         bytes: run.to_vec(),
@@ -111,9 +140,9 @@ impl Shell {
                 address += run.len() as u64;
             }
         }
-        if self.module.data.iter().count() - segments.len() + pieces.len() > MAX_SEGMENTS {
-            return;
-        }
+        let others = self.module.data.iter().count() - segments.len();
+        let limit = self.data.len().max(DEFAULT_SEGMENTS);
+        let pieces = join_closest(pieces, limit.saturating_sub(others));
         for &(_, id) in segments {
             self.module.data.delete(id);
             self.data[id.index()] = None;

@@ -4,6 +4,7 @@ mod annotations;
 mod benefit;
 mod converge;
 mod custom_sections;
+mod data_segments;
 mod debug_info;
 mod fixtures;
 mod forcing;
