@@ -33,6 +33,13 @@ const KEYS: &[(&str, Reader)] = &[
     ("max-growth", |e| set(growth_cap(e)?, |s| &mut s.max_growth)),
     ("max-function-size", |e| set(e.count(0)?, |s| &mut s.max_function_size)),
     ("max-locals", |e| set(e.count(0)?, |s| &mut s.max_locals)),
+    ("host", |e| set(Some(host(e)?), |s| &mut s.host)),
+    ("features", |e| set(Some(crate::features::read(e)?), |s| &mut s.features)),
+    ("max-total-locals", |e| set(Some(e.count(0)?), |s| &mut s.max_total_locals)),
+    ("max-params", |e| set(Some(e.count(0)?), |s| &mut s.max_params)),
+    ("max-functions", |e| set(Some(e.count(0)?), |s| &mut s.max_functions)),
+    ("max-data-segments", |e| set(Some(e.count(0)?), |s| &mut s.max_data_segments)),
+    ("zero-filled-memory", |e| set(e.flag()?, |s| &mut s.zero_filled_memory)),
     ("bisect", |e| set(Some(e.count(0)?), |s| &mut s.bisect)),
     ("always", |e| append(e.globs()?, |s| &mut s.always)),
     ("never", |e| append(e.globs()?, |s| &mut s.never)),
@@ -97,6 +104,10 @@ fn growth_cap(entry: Entry<'_>) -> Result<Option<f64>, Error> {
         Some("none") => Ok(None),
         _ => entry.non_negative().map(Some),
     }
+}
+
+fn host(entry: Entry<'_>) -> Result<&'static crate::Host, Error> {
+    entry.word(&Vec::from_iter(crate::HOSTS.iter().map(|it| (it.name, it))))
 }
 
 fn set<T>(value: T, field: fn(&mut Settings) -> &mut T) -> Result<Edit, Error>

@@ -14,6 +14,8 @@
 mod config;
 mod entry;
 mod error;
+mod features;
+mod hosts;
 mod keys;
 mod manifest;
 mod misplaced;
@@ -27,6 +29,8 @@ mod write;
 
 pub use config::Config;
 pub use error::Error;
+pub use features::FEATURES;
+pub use hosts::{HOSTS, Host, Limit};
 pub use profiles::Profiles;
 pub use settings::{
     DebugInfo, HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, ShadowStack,

@@ -28,6 +28,13 @@ impl Settings {
             max_function_size: 20_000,
             // Above what compilers emit for real functions, which reaches several hundred.
             max_locals: 2_000,
+            host: None,
+            features: None,
+            max_total_locals: None,
+            max_params: None,
+            max_functions: None,
+            max_data_segments: None,
+            zero_filled_memory: false,
             pgo: None,
             pgo_bytes: None,
             always: Vec::new(),

@@ -43,6 +43,17 @@ pub struct Settings {
     pub max_function_size: u32,
     /// No function is grown past this many locals, parameters included.
     pub max_locals: u32,
+    /// Gives the features and the limits that no key does. See [`Settings::limits`].
+    pub host: Option<&'static crate::Host>,
+    /// See [`Settings::allowed_features`].
+    pub features: Option<wasmparser::WasmFeatures>,
+    /// Of all functions, without their parameters.
+    pub max_total_locals: Option<u32>,
+    pub max_params: Option<u32>,
+    pub max_functions: Option<u32>,
+    pub max_data_segments: Option<u32>,
+    /// The user vouches that an imported memory starts as zeroes.
+    pub zero_filled_memory: bool,
     /// Globs on the callee.
     pub always: Vec<String>,
     /// Globs on the callee; they beat `always`.

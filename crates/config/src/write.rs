@@ -50,6 +50,13 @@ impl Settings {
             max_growth,
             max_function_size,
             max_locals,
+            host,
+            features,
+            max_total_locals,
+            max_params,
+            max_functions,
+            max_data_segments,
+            zero_filled_memory,
             always,
             never,
             rules: _,
@@ -83,6 +90,7 @@ impl Settings {
             ),
             ("max-function-size", max_function_size.to_string()),
             ("max-locals", max_locals.to_string()),
+            ("zero-filled-memory", zero_filled_memory.to_string()),
             ("always", list(always.iter().map(|glob| string(glob)))),
             ("never", list(never.iter().map(|glob| string(glob)))),
             ("hint-conflict", word(HINT_CONFLICTS, *hint_conflict)),
@@ -92,6 +100,21 @@ impl Settings {
             ("debug", word(DEBUG, *debug)),
         ];
         let optional = [
+            ("host", host.map(|it| string(it.name))),
+            (
+                "features",
+                features.map(|it| list(crate::features::names(it).map(string))),
+            ),
+            (
+                "max-total-locals",
+                max_total_locals.map(|it| it.to_string()),
+            ),
+            ("max-params", max_params.map(|it| it.to_string())),
+            ("max-functions", max_functions.map(|it| it.to_string())),
+            (
+                "max-data-segments",
+                max_data_segments.map(|it| it.to_string()),
+            ),
             ("bisect", bisect.map(|limit| limit.to_string())),
             (
                 "pgo",

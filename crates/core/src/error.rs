@@ -14,6 +14,9 @@ pub enum Error {
     Invalid { message: String, offset: usize },
     #[error("the module is past a limit: {0}")]
     Limit(String),
+    /// Each entry is a sentence about one feature or limit.
+    #[error("the output would be refused: {}", .0.join(". Also, "))]
+    Misfit(Vec<String>),
     #[error("the input is a component, and this needs a core module")]
     Component,
     #[error(

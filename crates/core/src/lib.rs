@@ -6,8 +6,10 @@ mod component;
 mod debug;
 mod error;
 mod fault;
+mod features;
 mod frame;
 mod grouping;
+mod host;
 mod hot;
 mod inline;
 mod ir;
@@ -34,6 +36,7 @@ pub use census::FunctionSizes;
 pub use component::map_modules;
 pub use debug::{InputMap, source_map_url};
 pub use error::Error;
+pub use host::check;
 pub use inline_opt_config::Settings;
 pub use limits::MAX_INPUT_BYTES;
 pub use options::{Options, Progress};
@@ -72,7 +75,9 @@ pub fn optimize_with(
     let optimize_module = |wasm: &[u8], settings: &Settings, options: &Options<'_>| {
         fault::guard(wasm, || {
             limits::check_module(wasm)?;
-            pipeline::run(wasm, settings, options)
+            host::optimize_to_fit(settings, options, |settings, options| {
+                pipeline::run(wasm, settings, options)
+            })
         })
     };
     let threads = (options.threads).or_else(|| parallel::threads_for(wasm.len()));

@@ -16,6 +16,8 @@ pub struct Options<'a> {
     pub source_map: Option<crate::InputMap<'a>>,
     /// Leave the tuner a trace in the report.
     pub(crate) traces: bool,
+    /// Add no functions for shared code: with them, the output passed a host's limit.
+    pub(crate) shares_no_code: bool,
 }
 
 /// How far one stage of a run has come.

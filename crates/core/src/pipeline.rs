@@ -72,6 +72,7 @@ fn run_once(
         options,
     };
     job.optimize();
+    job.lower_features();
 
     let usage = job.refresh();
     let Job {
@@ -81,23 +82,24 @@ fn run_once(
         conflicts,
         ..
     } = job;
-    let crowded = limits::past_max_locals(&program, settings.max_locals);
+    let crowded = limits::past_max_locals(&program, settings);
     if frugal.is_empty() && !crowded.is_empty() {
         drop((program, shell));
         return run_once(wasm, settings, options, &crowded);
     }
-    limits::check(&program, &names, &crowded, &mut report)?;
+    limits::check(&program, &names, &crowded, settings, &mut report)?;
     inliner.record.finish(&mut report);
     if options.decisions {
         report.hint_conflicts = conflicts.list(&names);
     }
     customs.apply(settings.names);
+    customs.restrict_features(settings.allowed_features());
     let order = shrink::function_order(&program, &usage);
     if options.traces {
         report.trace.note_functions(&program, &order);
     }
     let census = (options.decisions).then(|| (Census::new(&program, &usage, &order), wasm));
-    let mut optimized = module::write(program, shell, &customs, &usage, &order, report)?;
+    let mut optimized = module::write(program, shell, &customs, &usage, &order, settings, report)?;
     if let Some((census, input)) = census {
         optimized.report.functions = census.list(&names, input, &optimized.wasm);
     }
@@ -148,6 +150,13 @@ impl Job<'_> {
         }
     }
 
+    fn lower_features(&mut self) {
+        if let Some(allowed) = self.settings.allowed_features() {
+            self.refresh();
+            crate::features::lower_features(&mut self.program, &mut self.shell, allowed);
+        }
+    }
+
     /// Rounds of inlining, with the module passes before each and after the last.
     fn minimize(&mut self, phase: Phase<'_>) {
         self.rounds(phase, |job, phase| {
@@ -159,6 +168,9 @@ impl Job<'_> {
 
     /// Lets similar functions, and repeated runs of instructions, share their code.
     fn share_code(&mut self, phase: Phase<'_>) {
+        if self.options.shares_no_code {
+            return;
+        }
         let max_locals = phase.settings.max_locals;
         self.refresh();
         let shared = shrink::merge_similar(&mut self.program, max_locals, &mut self.conflicts);

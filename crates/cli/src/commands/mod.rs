@@ -1,5 +1,6 @@
 //! The command line of `inline-opt`. Each command has a file, with its flags and its `run`.
 
+mod check;
 mod compare;
 mod explain;
 mod instrument;
@@ -22,6 +23,8 @@ enum Named {
     Explain(explain::Command),
     /// List the decisions that differ between two JSON reports, and why
     Compare(compare::Command),
+    /// Say whether a module fits the host, the features and the limits that the settings give
+    Check(check::Command),
     /// Make a module count its calls and branches, for a profile
     Instrument(instrument::Command),
     /// Run a command, and write a profile of the instrumented modules that it runs
@@ -47,6 +50,7 @@ pub fn run() -> Result<(), Failure> {
     }
     match parsed(&matches) {
         Named::Explain(command) => command.run(),
+        Named::Check(command) => command.run(),
         Named::Instrument(command) => command.run(),
         Named::Record(command) => command.run(),
         Named::Merge(command) => command.run(),

@@ -9,6 +9,7 @@ mod components;
 mod endless;
 mod explain;
 mod files;
+mod hosts;
 #[cfg(unix)]
 mod interruptions;
 mod limits;

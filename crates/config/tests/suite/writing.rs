@@ -10,6 +10,13 @@ fn every_kind_of_value_reads_back() {
         threshold = [-1.5, 1e300, 3]
         converge = true
         bisect = 7
+        host = "safari-14.1"
+        features = ["wasm2", "tail-call"]
+        max-total-locals = 1
+        max-params = 2
+        max-functions = 3
+        max-data-segments = 4
+        zero-filled-memory = true
         pgo = "../typical.profile"
         max-growth = "none"
         never = ["a\"'\\*\n", "b"]

@@ -1,16 +1,29 @@
 //! Checks the finished functions against the limits that inlining alone does not decide.
 
+use inline_opt_config::{Limit, Settings};
+
 use super::{ENGINE_BODY_BYTES, ENGINE_LOCALS};
 use crate::ir::Func;
 use crate::module::FuncNames;
 use crate::program::Program;
 use crate::{Error, Report};
 
-/// The input's functions that have grown past `max_locals`.
-pub fn past_max_locals(program: &Program, max_locals: u32) -> Vec<Func> {
+/// Whether the host counts locals. Then its own count decides, in the finished module.
+fn host_counts_locals(settings: &Settings) -> bool {
+    (settings.limit(Limit::Locals))
+        .or(settings.limit(Limit::TotalLocals))
+        .is_some()
+}
+
+/// The input's functions that have grown past `max-locals`; for a host, also those that were past it.
+pub fn past_max_locals(program: &Program, settings: &Settings) -> Vec<Func> {
+    let (max, is_strict) = (
+        settings.max_locals.min(ENGINE_LOCALS),
+        host_counts_locals(settings),
+    );
     let crowded = program
         .defined()
-        .filter(|(_, it)| it.code.locals > max_locals.min(ENGINE_LOCALS).max(it.origin.locals));
+        .filter(|(_, it)| it.code.locals > max && (is_strict || it.code.locals > it.origin.locals));
     crowded
         .map(|(func, function)| function.origin.named_after.unwrap_or(func))
         .collect()
@@ -21,6 +34,7 @@ pub fn check(
     program: &Program,
     names: &FuncNames<'_>,
     crowded: &[Func],
+    settings: &Settings,
     report: &mut Report,
 ) -> Result<(), Error> {
     for (func, function) in program.defined() {
@@ -40,6 +54,8 @@ pub fn check(
             names.display(func)
         )
     };
-    report.warnings.extend(crowded.iter().map(warning));
+    if !host_counts_locals(settings) {
+        report.warnings.extend(crowded.iter().map(warning));
+    }
     Ok(())
 }

@@ -10,6 +10,7 @@ use super::annotations::{Annotations, Kind};
 use super::indices::Indices;
 use super::names::NameSection;
 use super::producers::{self, Producer};
+use super::target_features;
 use crate::debug::{self, DebugInfo, LocalNames, Written};
 use crate::ir::Env;
 use crate::program::Program;
@@ -95,6 +96,16 @@ impl<'a> Customs<'a> {
     pub fn apply(&mut self, names: Names) {
         if names == Names::Strip {
             self.trailing.retain(Option::is_some);
+        }
+    }
+
+    pub fn restrict_features(&mut self, allowed: Option<wasmparser::WasmFeatures>) {
+        for section in self.trailing.iter_mut().flatten() {
+            if let Some(allowed) = allowed.filter(|_| section.name == target_features::SECTION)
+                && let Ok(data) = target_features::restrict(&section.data, allowed)
+            {
+                section.data = data.into();
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! Packs data segments: a memory starts as zeroes, so long runs of them need not be stored.
 
+use inline_opt_config::{Limit, Settings};
 use rustc_hash::FxHashSet;
 use walrus::ir::Value;
 use walrus::{ConstExpr, DataId, DataKind, MemoryId};
@@ -10,6 +11,8 @@ use crate::ir::{Item, signed_size};
 pub const PAGE_BYTES: u64 = 1 << 16;
 /// Packing may reach this many segments, or the input's count. Some hosts refuse a few more.
 const DEFAULT_SEGMENTS: usize = 100;
+/// No more zeroes than this are stored to join segments: the limit is reported instead.
+const MAX_FILLING: u64 = 128 << 20;
 
 /// Bytes at an address, and the input segment that they start in.
 struct Piece {
@@ -31,12 +34,15 @@ impl Piece {
 }
 
 /// Joins the pieces that lie closest together, until `count` are left.
-fn join_closest(pieces: Vec<Piece>, count: usize) -> Vec<Piece> {
+fn join_closest(pieces: Vec<Piece>, count: usize) -> Option<Vec<Piece>> {
     let mut gaps: Vec<(u64, usize)> = (1..pieces.len())
         .map(|next| (pieces[next].address - pieces[next - 1].end(), next))
         .collect();
     gaps.sort_unstable();
     gaps.truncate(pieces.len().saturating_sub(count));
+    if gaps.iter().map(|&(bytes, _)| bytes).sum::<u64>() > MAX_FILLING {
+        return None;
+    }
     let joins_previous: FxHashSet<usize> = gaps.iter().map(|&(_, next)| next).collect();
     let mut joined: Vec<Piece> = Vec::new();
     for (index, piece) in pieces.into_iter().enumerate() {
@@ -47,12 +53,12 @@ fn join_closest(pieces: Vec<Piece>, count: usize) -> Vec<Piece> {
             _ => joined.push(piece),
         }
     }
-    joined
+    Some(joined)
 }
 
 impl Shell {
     /// `named` holds the segments that code refers to, which must stay as they are.
-    pub(super) fn pack_data(&mut self, named: &FxHashSet<Item>) {
+    pub(super) fn pack_data(&mut self, named: &FxHashSet<Item>, settings: &Settings) {
         // Packed segments move to the end, past another memory's that may trap. A function that is
         // in an imported table by then could tell.
         if self.module.memories.iter().count() > 1
@@ -64,17 +70,22 @@ impl Shell {
         {
             return;
         }
-        // An imported memory need not be zero.
+        // An imported memory need not be zero. With several, two may be one, or the order of
+        // their segments may show after a trap.
+        let import_is_zero =
+            settings.zero_filled_memory && self.module.memories.iter().count() == 1;
+        let limit = settings.limit(Limit::DataSegments);
+        let limit = limit.map_or(self.data.len().max(DEFAULT_SEGMENTS), |it| it as usize);
         let memories: Vec<MemoryId> = self
             .module
             .memories
             .iter()
-            .filter(|it| it.import.is_none())
+            .filter(|it| it.import.is_none() || import_is_zero)
             .map(|it| it.id())
             .collect();
         for memory in memories {
             if let Some(segments) = self.packable_segments(memory, named) {
-                self.repack(memory, &segments);
+                self.repack(memory, &segments, limit);
             }
         }
     }
@@ -114,7 +125,7 @@ impl Shell {
         .then_some(segments)
     }
 
-    fn repack(&mut self, memory: MemoryId, segments: &[(u64, DataId)]) {
+    fn repack(&mut self, memory: MemoryId, segments: &[(u64, DataId)], limit: usize) {
         let is_64 = self.module.memories.get(memory).memory64;
         let mut pieces: Vec<Piece> = Vec::new();
         for &(start, origin) in segments {
@@ -141,8 +152,9 @@ impl Shell {
             }
         }
         let others = self.module.data.iter().count() - segments.len();
-        let limit = self.data.len().max(DEFAULT_SEGMENTS);
-        let pieces = join_closest(pieces, limit.saturating_sub(others));
+        let Some(pieces) = join_closest(pieces, limit.saturating_sub(others)) else {
+            return;
+        };
         for &(_, id) in segments {
             self.module.data.delete(id);
             self.data[id.index()] = None;

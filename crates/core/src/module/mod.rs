@@ -15,6 +15,7 @@ mod producers;
 mod read;
 mod shell;
 mod splice;
+mod target_features;
 mod write;
 
 pub use canonical::Canonical;
@@ -22,7 +23,7 @@ pub use custom::Customs;
 pub use links::Links;
 pub use names::{FuncNames, global_names};
 pub use producers::Producer;
-pub use read::{Input, read};
+pub use read::{Input, check_framing, read};
 pub use shell::Shell;
 pub use write::write;
 

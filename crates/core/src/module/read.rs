@@ -109,7 +109,7 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
 }
 
 /// Tells apart the inputs that the parser would all call malformed.
-fn check_framing(wasm: &[u8]) -> Result<(), Error> {
+pub fn check_framing(wasm: &[u8]) -> Result<(), Error> {
     crate::limits::check_size(wasm)?;
     let truncated = Error::Truncated { length: wasm.len() };
     match wasm {

@@ -99,6 +99,20 @@ impl Shell {
         self.module.globals.iter().map(info).collect()
     }
 
+    /// Adds a mutable global of a numeric or vector type, and gives its index.
+    pub fn add_global(&mut self, ty: Type) -> u32 {
+        use walrus::ir::Value;
+        let zero = ConstExpr::Value(match ty {
+            Type::I32 => Value::I32(0),
+            Type::I64 => Value::I64(0),
+            Type::F32 => Value::F32(0.0),
+            Type::F64 => Value::F64(0.0),
+            _ => Value::V128(0),
+        });
+        let ty = self.walrus_types(&[ty])[0];
+        self.module.globals.add_local(ty, true, false, zero).index() as u32
+    }
+
     /// Makes every element segment name `kept(f)` in place of `f`.
     pub fn redirect_elements(&mut self, kept: impl Fn(Func) -> Func) {
         let redirect =

@@ -21,6 +21,7 @@ pub fn write(
     customs: &Customs<'_>,
     usage: &Usage,
     order: &[Func],
+    settings: &inline_opt_config::Settings,
     mut report: Report,
 ) -> Result<Optimized, Error> {
     let mut live = usage.live.clone();
@@ -35,7 +36,7 @@ pub fn write(
         }
     }
     shell.retain(&live);
-    shell.pack_data(&usage.named_by_code);
+    shell.pack_data(&usage.named_by_code, settings);
     let undeclared = shell.declare_in_globals(&usage.undeclared);
     let sections = Sections {
         elements: shell.module.elements.iter().count(),

@@ -174,5 +174,7 @@ fn optimize(
     mut options: Options<'_>,
 ) -> Result<Optimized, Error> {
     options.traces = true;
-    pipeline::run(wasm, settings, &options)
+    crate::host::optimize_to_fit(settings, &options, |settings, options| {
+        pipeline::run(wasm, settings, options)
+    })
 }

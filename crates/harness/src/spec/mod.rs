@@ -19,6 +19,11 @@ use crate::runtime::{core_count, on_large_stack};
 use modules::Modules;
 use tally::Tally;
 
+/// All that WebAssembly 3.0 has, but for what can be lowered.
+const LOWERED: &str = "balanced; features = ['mutable-global', 'simd', 'relaxed-simd', \
+    'reference-types', 'function-references', 'gc', 'tail-call', 'extended-const', 'multi-memory', \
+    'memory64', 'threads', 'exceptions', 'legacy-exceptions', 'wide-arithmetic']";
+
 const CONFIGURATIONS: [&str; 4] = [
     "balanced",
     "balanced forced",
@@ -35,6 +40,9 @@ pub struct Args {
     /// Run only the files whose path contains this text (repeatable)
     #[arg(long, value_name = "TEXT")]
     pub filter: Vec<String>,
+    /// Lower every feature that can be lowered, in place of the usual configurations
+    #[arg(long)]
+    pub lowered: bool,
     /// Worker threads [default: one for each core]
     #[arg(long, value_name = "N")]
     pub jobs: Option<usize>,
@@ -55,7 +63,12 @@ pub fn run(args: &Args) -> Result<()> {
     ensure!(!files.is_empty(), "no .wast file in {folder} is selected");
 
     let mut failures = 0;
-    for line in CONFIGURATIONS {
+    let lines = if args.lowered {
+        &[LOWERED][..]
+    } else {
+        &CONFIGURATIONS
+    };
+    for line in lines {
         let tally = run_files(args, &files, &Configuration::parse(line)?);
         println!("Spec suite, {} files, under `{line}`\n{tally}", files.len());
         failures += tally.failures.len();

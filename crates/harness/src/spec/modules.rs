@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use inline_opt_core::instrument;
+use inline_opt_core::{Optimized, Settings, instrument};
+use wasmparser::WasmFeatures;
 
 use super::tally::Tally;
 use crate::optimizer::guarded;
@@ -73,13 +74,40 @@ impl<'a> Modules<'a> {
         }
         let recorded = || Ok(self.profiles.get(input).cloned());
         let settings = self.configuration.settings_with(input, recorded)?;
-        let optimized = optimize(input, &settings, 1)?;
+        let optimized = match settings.features {
+            Some(_) => self.lower(input, settings.clone())?,
+            None => optimize(input, &settings, 1)?,
+        };
         (self.tally).add("calls inlined", optimized.report.calls_inlined);
         if self.profiles.contains_key(input) {
             self.count("modules with a recorded profile");
         }
         subject.output = optimized.wasm;
         check_contract(input, &subject.output, settings.unused_imports)
+    }
+
+    /// Many scripts export functions with several results, or use `memory.init`. Such a module gets
+    /// that one feature back, so that its others are still lowered.
+    fn lower(&mut self, input: &[u8], mut settings: Settings) -> Result<Optimized, Failure> {
+        let strictest = settings.features;
+        let (several, bulk) = (WasmFeatures::MULTI_VALUE, WasmFeatures::BULK_MEMORY);
+        for (kept, what) in [
+            (WasmFeatures::empty(), "modules lowered in full"),
+            (several, "modules that keep multi-value"),
+            (bulk, "modules that keep bulk memory"),
+        ] {
+            settings.features = strictest.map(|it| it | kept);
+            match optimize(input, &settings, 1) {
+                Err(failure) if failure.kind == FailureKind::Refused => {}
+                result => {
+                    self.count(what);
+                    return result;
+                }
+            }
+        }
+        self.count("modules that keep both");
+        settings.features = strictest.map(|it| it | several | bulk);
+        optimize(input, &settings, 1)
     }
 
     /// Profiles merge by concatenation.
@@ -157,6 +185,10 @@ impl<'a> Modules<'a> {
             script.display(),
             subject.line,
             self.configuration
+                .to_string()
+                .split(';')
+                .next()
+                .unwrap_or_default()
         );
         let path = (self.out).join(name.replace(['/', '\\', ' '], "-") + ".wat");
         fs::create_dir_all(self.out)?;

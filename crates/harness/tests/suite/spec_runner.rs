@@ -18,6 +18,7 @@ fn passes(folder: &str, assertion: &str) -> bool {
     let args = Args {
         folder: root.path().to_owned(),
         filter: Vec::new(),
+        lowered: false,
         jobs: Some(1),
         out: root.path().join("out"),
     };

@@ -1,0 +1,154 @@
+//! What each host accepts. `docs/hosts.md` says where in its source that was read.
+
+use wasmparser::WasmFeatures as F;
+
+use crate::Settings;
+
+/// A place where modules run, and what it refuses.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Host {
+    pub name: &'static str,
+    pub features: F,
+    pub limits: &'static [(Limit, u32)],
+}
+
+/// Something that a host counts in a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Limit {
+    /// Of one function, without its parameters.
+    Locals,
+    TotalLocals,
+    /// Of one function type.
+    Params,
+    /// Of all defined functions.
+    TotalParams,
+    BodyBytes,
+    /// Of one function.
+    Instructions,
+    /// The `block`, `loop` and `if` instructions of one function.
+    Blocks,
+    TotalBlocks,
+    /// Defined ones.
+    Functions,
+    FunctionsWithImports,
+    Types,
+    /// Defined ones.
+    Globals,
+    Imports,
+    Exports,
+    Tables,
+    /// At the start, in all tables.
+    TableEntries,
+    /// At the start, in one memory.
+    MemoryPages,
+    ElementSegments,
+    DataSegments,
+    StartFunctions,
+    FileBytes,
+}
+
+const fn host(name: &'static str, features: &[F], limits: &'static [(Limit, u32)]) -> Host {
+    let (mut all, mut index) = (F::empty(), 0);
+    while index < features.len() {
+        all = all.union(features[index]);
+        index += 1;
+    }
+    Host {
+        name,
+        features: all,
+        limits,
+    }
+}
+
+const NUMERIC: F = F::SIGN_EXTENSION.union(F::SATURATING_FLOAT_TO_INT);
+const SAFARI_15: F = F::WASM2.difference(F::SIMD).union(F::THREADS);
+const SAFARI_16: F = SAFARI_15.union(F::LEGACY_EXCEPTIONS);
+const SAFARI_17: F = SAFARI_16.union(F::SIMD);
+const SAFARI_18: F = (SAFARI_17.union(F::EXTENDED_CONST)).union(F::FUNCTION_REFERENCES);
+
+#[rustfmt::skip]
+pub const HOSTS: &[Host] = {
+    use Limit::*;
+    &[
+        host("mvp", &[F::MVP], &[]),
+        host("cosmwasm", &[F::WASM1, NUMERIC, F::CALL_INDIRECT_OVERLONG], &[
+            (Locals, 100), (TotalLocals, 10_000), (Params, 100), (TotalParams, 10_000),
+            (Functions, 20_000), (Imports, 100), (TableEntries, 2_500), (MemoryPages, 512),
+        ]),
+        host("near", &[F::WASM1, NUMERIC, F::BULK_MEMORY, F::REFERENCE_TYPES], &[
+            (TotalLocals, 1_000_000), (Params, 64), (TotalParams, 50_000), (BodyBytes, 196_608),
+            (Blocks, 5_000), (TotalBlocks, 50_000), (FunctionsWithImports, 10_000), (Types, 1_024),
+            (Tables, 1), (TableEntries, 10_000), (FileBytes, 4 << 20),
+        ]),
+        host("soroban", &[F::MUTABLE_GLOBAL, F::SIGN_EXTENSION, F::BULK_MEMORY], &[
+            (TableEntries, 1_000), (StartFunctions, 0), (FileBytes, 128 << 10),
+        ]),
+        host("stylus", &[F::WASM1, NUMERIC, F::BULK_MEMORY_OPT], &[
+            (Locals, 348), (Instructions, 65_536), (Functions, 4_096), (Globals, 32_768),
+            (Exports, 1_024), (TableEntries, 4_096), (ElementSegments, 128), (DataSegments, 128),
+            (StartFunctions, 0), (FileBytes, 128 << 10),
+        ]),
+        host("internet-computer", &[F::WASM2, F::TAIL_CALL, F::MEMORY64], &[
+            (Functions, 50_000), (Globals, 1_000),
+        ]),
+        host("wasm4", &[F::all()], &[(FileBytes, 64 << 10)]),
+        host("safari-14", &[F::WASM1, F::MULTI_VALUE], &[]),
+        host("safari-14.1", &[F::WASM1, F::MULTI_VALUE, F::SIGN_EXTENSION, F::THREADS], &[]),
+        host("safari-15", &[SAFARI_15], &[]),
+        host("safari-16", &[SAFARI_16], &[]),
+        host("safari-16.4", &[SAFARI_17], &[]),
+        host("safari-17", &[SAFARI_17], &[]),
+        host("safari-18", &[SAFARI_18], &[]),
+        host("safari-18.2", &[SAFARI_18, F::TAIL_CALL, F::GC], &[]),
+        host("safari-18.4", &[SAFARI_18, F::TAIL_CALL, F::GC, F::EXCEPTIONS], &[]),
+    ]
+};
+
+impl Settings {
+    /// What the output may use: `features`, else the host's. `None` if neither is set.
+    pub fn allowed_features(&self) -> Option<F> {
+        let of_host = self.host.map(|host| host.features);
+        // No list can leave floats out, so none brings them back.
+        let refused = of_host.map_or(F::empty(), |it| F::FLOATS - it);
+        self.features.map(|it| it - refused).or(of_host)
+    }
+
+    /// What the output must stay within: the host's limits, each replaced by its key if that is set.
+    pub fn limits(&self) -> Vec<(Limit, u32)> {
+        let mut limits = self.host.map_or(Vec::new(), |host| host.limits.to_vec());
+        let host_counts = |limit| limits.iter().any(|it| it.0 == limit);
+        let functions = match host_counts(Limit::FunctionsWithImports) {
+            true => Limit::FunctionsWithImports,
+            false => Limit::Functions,
+        };
+        // By itself, `max-locals` only stops growth.
+        let locals = self
+            .chosen_max_locals()
+            .filter(|_| host_counts(Limit::Locals));
+        for (limit, value) in [
+            (Limit::Locals, locals),
+            (Limit::TotalLocals, self.max_total_locals),
+            (Limit::Params, self.max_params),
+            (functions, self.max_functions),
+            (Limit::DataSegments, self.max_data_segments),
+        ] {
+            if let Some(value) = value {
+                limits.retain(|it| it.0 != limit);
+                limits.push((limit, value));
+            }
+        }
+        limits
+    }
+
+    /// One of [`Self::limits`].
+    pub fn limit(&self, limit: Limit) -> Option<u32> {
+        let found = self.limits().into_iter().find(|it| it.0 == limit);
+        found.map(|it| it.1)
+    }
+
+    /// `max-locals`, unless it is the preset's.
+    pub fn chosen_max_locals(&self) -> Option<u32> {
+        Some(self.max_locals).filter(|&it| it != Self::preset(self.preset).max_locals)
+    }
+}

@@ -1,0 +1,97 @@
+//! Rewrites the instructions of features that the output may not use.
+//!
+//! This comes after optimizing, which understands the original instructions better and removes
+//! many of them. What can't be rewritten stays, for the check of the output to report.
+
+mod bulk_memory;
+mod multi_value;
+mod saturation;
+mod sign_extension;
+mod writer;
+
+use std::collections::BTreeMap;
+
+use wasmparser::WasmFeatures;
+
+use crate::ir::{Body, Bulk, Callee, Env, Frame, Func, FuncInfo, Op, Signature, Steer, Summary};
+use crate::module::Shell;
+use crate::program::{Function, Program};
+
+/// A function that does the work of one instruction.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Helper {
+    Copy,
+    Fill,
+    /// By the instruction's second byte.
+    Saturation(u8),
+}
+
+/// No function may be stale, and those that are edited go stale. `shell` may gain globals.
+pub fn lower_features(program: &mut Program, shell: &mut Shell, allowed: WasmFeatures) {
+    if !allowed.multi_value() {
+        multi_value::lower(program, shell);
+    }
+    if !allowed.sign_extension() {
+        sign_extension::lower(program);
+    }
+    call_helpers(program, allowed);
+}
+
+fn call_helpers(program: &mut Program, allowed: WasmFeatures) {
+    let mut sites: BTreeMap<Helper, Vec<_>> = BTreeMap::new();
+    for (func, Function { body, .. }) in program.defined() {
+        for (_, inst) in body.all_insts() {
+            if let Some(helper) = Helper::of(&program.env, body[inst].op, allowed) {
+                sites.entry(helper).or_default().push((func, inst));
+            }
+        }
+    }
+    for (helper, sites) in sites {
+        let callee = Callee::Direct(add_function(program, helper.build(&program.env)));
+        for (func, inst) in sites {
+            let function = &mut program[func];
+            function.body[inst].op = Op::Call(callee, Frame::ANY);
+            function.code.calls.push(inst);
+            function.is_stale = true;
+        }
+    }
+}
+
+impl Helper {
+    fn of(env: &Env, op: Op, allowed: WasmFeatures) -> Option<Self> {
+        match (env.bulk(op), op) {
+            (Some(_), _) if allowed.bulk_memory_opt() => None,
+            (Some(Bulk::Copy), _) => Some(Self::Copy),
+            (Some(Bulk::Fill), _) => Some(Self::Fill),
+            (None, Op::Rare(id)) if !allowed.saturating_float_to_int() => {
+                match env.rare[id as usize].bytes[..] {
+                    [0xfc, code @ 0..=7] => Some(Self::Saturation(code)),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    fn build(self, env: &Env) -> (Signature, Body) {
+        match self {
+            Self::Copy => bulk_memory::copy(env.memory),
+            Self::Fill => bulk_memory::fill(env.memory),
+            Self::Saturation(code) => saturation::conversion(code),
+        }
+    }
+}
+
+fn add_function(program: &mut Program, (signature, body): (Signature, Body)) -> Func {
+    let ty = program.env.intern_signature(signature);
+    program.env.funcs.push(FuncInfo {
+        ty,
+        summary: Summary::UNKNOWN,
+        reach: Box::default(),
+        steer: Steer::Auto,
+    });
+    body.debug_verify(&program.env, "lowering features");
+    let mut function = Function::new(body);
+    function.origin.has_new_type = true;
+    program.funcs.push(Some(function))
+}

@@ -1,0 +1,105 @@
+//! Optimizes a module so that it fits its host, holding back more after each output that does not.
+
+use inline_opt_config::{Limit, Preset, Settings};
+
+use super::Demands;
+use super::misfit::Misfit;
+use crate::{Error, Optimized, Options};
+
+/// Each new attempt divides the limit on a function's growth by this.
+const TIGHTENING: u32 = 4;
+
+/// `optimize` runs the whole optimizer on the module.
+pub fn optimize_to_fit(
+    settings: &Settings,
+    options: &Options<'_>,
+    optimize: impl Fn(&Settings, &Options<'_>) -> Result<Optimized, Error>,
+) -> Result<Optimized, Error> {
+    let demands = Demands::of(settings);
+    let mut attempt = Attempt::first(settings, options);
+    let mut first_excess = None;
+    let misfits = loop {
+        let mut optimized = optimize(&attempt.settings, &attempt.options)?;
+        let misfits = demands.misfits(&optimized.wasm)?;
+        let Some(first) = misfits.first() else {
+            let warning = |it| format!("optimized less, since otherwise {it}");
+            optimized.report.warnings.extend(first_excess.map(warning));
+            return Ok(optimized);
+        };
+        first_excess.get_or_insert_with(|| first.describe(settings, |_| "a function".to_owned()));
+        if !attempt.hold_back(&misfits) {
+            break misfits;
+        }
+    };
+
+    // The output may have no names. The report has the input's, but only on request.
+    let mut functions = Vec::new();
+    if misfits.iter().any(|it| it.func().is_some()) {
+        attempt.options.decisions = true;
+        functions = (optimize(&attempt.settings, &attempt.options)?.report).functions;
+    }
+    let name = |index| match functions.iter().find(|it| it.output_index == Some(index)) {
+        Some(function) => format!("function `{}`", function.name),
+        None => "a function".to_owned(),
+    };
+    let sentences = misfits.iter().map(|it| it.describe(settings, name));
+    Err(Error::Misfit(sentences.collect()))
+}
+
+struct Attempt<'a> {
+    settings: Settings,
+    options: Options<'a>,
+}
+
+impl<'a> Attempt<'a> {
+    fn first(given: &Settings, options: &Options<'a>) -> Self {
+        let mut settings = given.clone();
+        for (limit, max) in given.limits() {
+            match limit {
+                Limit::Locals => settings.max_locals = settings.max_locals.min(max),
+                // An instruction takes at least a byte.
+                Limit::BodyBytes | Limit::Instructions => {
+                    settings.max_function_size = settings.max_function_size.min(max);
+                }
+                _ => {}
+            }
+        }
+        Self {
+            settings,
+            options: *options,
+        }
+    }
+
+    /// Tells whether another attempt has a chance: each misfit must have a remedy left.
+    fn hold_back(&mut self, misfits: &[Misfit]) -> bool {
+        use Limit::*;
+        let (old, settings) = (self.settings.clone(), &mut self.settings);
+        let shared_code = !self.options.shares_no_code;
+        misfits.iter().all(|misfit| match misfit {
+            Misfit::Excess { limit, .. } => match limit {
+                Locals | TotalLocals => {
+                    settings.max_locals = old.max_locals.min(256) / TIGHTENING;
+                    old.max_locals > 0
+                }
+                BodyBytes | Instructions | Blocks | TotalBlocks => {
+                    settings.max_function_size = match old.max_function_size / TIGHTENING {
+                        ..256 => 0,
+                        size => size.min(20_000),
+                    };
+                    old.max_function_size > 0
+                }
+                Params | TotalParams | Functions | FunctionsWithImports | Types => {
+                    self.options.shares_no_code = true;
+                    shared_code
+                }
+                FileBytes => {
+                    settings.max_growth = Some(0.0);
+                    old.max_growth
+                        .map_or(old.preset != Preset::Size, |percent| percent > 0.0)
+                }
+                _ => false,
+            },
+            Misfit::Feature { .. } => false,
+        })
+    }
+}
