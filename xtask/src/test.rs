@@ -12,7 +12,7 @@ use xshell::cmd;
 
 use crate::bench::pinned;
 use crate::checksum::checksums;
-use crate::corpus::Corpus;
+use crate::corpus::{self, Corpus};
 use crate::optimizer::{Optimizer, PRESETS};
 use crate::projects::{self, Build};
 use crate::{cargo, recording, stress, tools, verify, web};
@@ -84,6 +84,7 @@ fn check_real_programs(corpus: Option<&Corpus>, refreshes_sizes: bool) -> Result
             let record = |it: String| recording::check(&checker.binary, corpus, module, &it);
             let outcome = outcome.and_then(record);
             let outcome = outcome.and_then(|()| checker.verify(&module.name, &module.wasm));
+            let outcome = outcome.and_then(|()| checker.verify_workload(corpus, module));
             passes.push(report(&module.name, outcome));
         }
     }
@@ -135,6 +136,13 @@ impl Checker {
         let optimized = self.out_dir.join(format!("{name}.speed.wasm"));
         let said = verify::check(&self.binary, original, &optimized)?;
         println!("verify {name} ... {said}");
+        Ok(())
+    }
+
+    fn verify_workload(&self, corpus: &Corpus, module: &corpus::Module) -> Result<()> {
+        let optimized = self.out_dir.join(format!("{}.speed.wasm", module.name));
+        let said = verify::check_workload(&self.binary, corpus, module, &optimized)?;
+        println!("verify {} under its workload ... {said}", module.name);
         Ok(())
     }
 
