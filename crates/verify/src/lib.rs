@@ -136,6 +136,10 @@ impl<'a> Verifier<'a> {
                 "it uses legacy exceptions, which Wasmtime cannot run; `verify` with a command can";
             return Ok(Verdict::Inconclusive(why.to_owned()));
         }
+        if !host::has_room_to_compile(before.len() + after.len()) {
+            let why = format!("there is too little room to compile it{}", note_on_cap());
+            return Ok(Verdict::Inconclusive(why));
+        }
         let subject = || {
             let compile = || Subject::new(before, &self.options).map_err(cannot_run);
             self.subjects[index].get_or_init(compile).as_ref()

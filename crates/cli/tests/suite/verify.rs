@@ -128,16 +128,17 @@ fn reaching_less_than_asked_is_inconclusive() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_cap_on_address_space_is_borne_or_named() {
-    let capped = |before: &str, after: &str| {
+    let capped = |kilobytes: &str, before: &str, after: &str| {
         let sandbox = Sandbox::with(before);
         sandbox.write("out.wat", after);
         let mut shell = std::process::Command::new("sh");
         shell.args([
             "-c",
-            "ulimit -v 2000000 && exec \"$0\" verify in.wasm out.wat --calls 5",
+            "ulimit -v $1 && exec \"$0\" verify in.wasm out.wat --calls 5",
         ]);
         shell
             .arg(env!("CARGO_BIN_EXE_inline-opt"))
+            .arg(kilobytes)
             .current_dir(sandbox.path(""));
         let output = shell.output().unwrap();
         (
@@ -145,15 +146,17 @@ fn a_cap_on_address_space_is_borne_or_named() {
             String::from_utf8(output.stderr).unwrap(),
         )
     };
-    assert_eq!(capped(MODULE, MODULE), (Some(0), String::new()));
+    assert_eq!(capped("2000000", MODULE, MODULE), (Some(0), String::new()));
     assert_eq!(
-        capped(MODULE, &MODULE.replace("const 77", "const 78")).0,
+        capped("2000000", MODULE, &MODULE.replace("const 77", "const 78")).0,
         Some(1)
     );
     let large = r#"(module (memory 60000) (func (export "run")))"#;
-    let (status, said) = capped(large, large);
-    assert_eq!(status, Some(3), "{said}");
-    assert_says(&said, "the address space is capped");
+    for (kilobytes, module) in [("2000000", large), ("200000", MODULE)] {
+        let (status, said) = capped(kilobytes, module, module);
+        assert_eq!(status, Some(3), "{said}");
+        assert_says(&said, "the address space is capped");
+    }
 }
 
 #[test]

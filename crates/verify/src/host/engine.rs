@@ -62,6 +62,16 @@ pub fn is_address_space_capped() -> bool {
     *IS_CAPPED
 }
 
+/// An allocation that fails in the compiler would end the process, so this asks beforehand.
+pub fn has_room_to_compile(wasm_bytes: usize) -> bool {
+    let estimate = wasm_bytes.saturating_mul(32).saturating_add(256 << 20);
+    let mut room = Vec::<u8>::new();
+    let has_room = !is_address_space_capped() || room.try_reserve_exact(estimate).is_ok();
+    // An allocation that is never used may be optimized away.
+    std::hint::black_box(room);
+    has_room
+}
+
 /// Runs `job` on a stack that holds [`AMPLE_STACK`]: wasm runs on its caller's stack.
 pub fn try_on_large_stack<T: Send>(job: impl FnOnce() -> T + Send) -> io::Result<T> {
     thread::scope(|scope| {

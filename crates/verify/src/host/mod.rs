@@ -13,7 +13,9 @@ use wasmtime::{
 };
 
 pub use engine::{AMPLE_STACK, config, on_large_stack};
-pub(crate) use engine::{MAX_GROWTH_BYTES, engine, is_address_space_capped, try_on_large_stack};
+pub(crate) use engine::{
+    MAX_GROWTH_BYTES, engine, has_room_to_compile, is_address_space_capped, try_on_large_stack,
+};
 use values::Identities;
 
 pub type Cx<'a, W> = wasmtime::StoreContextMut<'a, Host<W>>;

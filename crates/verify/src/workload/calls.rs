@@ -14,7 +14,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Reference;
+use super::runs::Reference;
 use super::values::{Value, judge};
 use crate::differs;
 

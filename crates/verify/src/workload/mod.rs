@@ -4,10 +4,9 @@
 mod calls;
 mod modules;
 mod output;
+mod runs;
 mod values;
 
-use std::fmt;
-use std::process::ExitStatus;
 use std::time::Duration;
 
 use crate::blocks::Block;
@@ -15,6 +14,8 @@ use crate::component::Parts;
 use crate::stack::Stack;
 use crate::{Difference, Error, Options, Tally, Verdict, differs, interface};
 pub use modules::MARK;
+use runs::Reference;
+pub use runs::{End, Replay, Run, Runner, Trial};
 
 /// A difference must last through this many rounds of further runs. Quick commands get more, since
 /// something that varies may be the same a few times by chance.
@@ -25,52 +26,6 @@ const QUICK: Duration = Duration::from_secs(4);
 const PATIENCE: (u32, Duration) = (10, Duration::from_secs(5));
 /// What new frames are filled with, in turn.
 const FILLERS: [u8; MAX_ROUNDS] = [0xff, 0x00, 0x55, 0xaa, 0x01, 0x80];
-
-/// Runs the command.
-pub trait Runner {
-    type Error;
-
-    fn run(&self, trial: &Trial<'_>) -> Result<Run, Self::Error>;
-}
-
-pub struct Trial<'a> {
-    /// The module that the command is given.
-    pub given: &'a [u8],
-    /// The form of it whose calls are to be logged. `None` for a component.
-    pub traced: Option<Vec<u8>>,
-    pub replay: Replay,
-    /// After this the command is stopped.
-    pub limit: Option<Duration>,
-}
-
-/// What happens to the times and random numbers that imports read.
-#[derive(Clone, Copy, PartialEq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Replay {
-    Record,
-    Play,
-    Off,
-}
-
-pub struct Run {
-    pub end: End,
-    pub time: Duration,
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-    /// For each instance, in the order of their making, its calls.
-    pub logs: Vec<String>,
-    /// A bit for each block that some instance ran, lowest first.
-    pub reached: Vec<u8>,
-    /// Some other module was compiled.
-    pub loads_another: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum End {
-    Exited(ExitStatus),
-    /// It ran or printed for much longer than the references did.
-    Stopped,
-}
 
 #[derive(Default)]
 #[non_exhaustive]
@@ -97,12 +52,6 @@ pub struct Verifier<'a, R> {
     replay: Replay,
     references: Vec<Reference>,
     blocks: Vec<Block>,
-}
-
-struct Reference {
-    run: Run,
-    /// How far its frames were moved.
-    shift: u32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -273,7 +222,7 @@ impl<'a, R: Runner> Verifier<'a, R> {
         }
         let limit = variant.map(|_| self.time_limit());
         let run = self.run(self.before, wasm, self.replay, limit)?;
-        // If moving frames fails the user's tests, they should hear that the optimizer's doing so does.
+        // A layout under which the user's tests fail must not excuse the optimized module's failing.
         let counts = variant.is_none() || run.end == self.references[0].run.end;
         self.references
             .extend(counts.then_some(Reference { run, shift }));
@@ -383,35 +332,6 @@ impl Run {
         match aspect {
             Aspect::Stderr => &self.stderr,
             _ => &self.stdout,
-        }
-    }
-
-    /// Of a command that failed, since the user has seen nothing of it.
-    fn last_words(&self) -> String {
-        const LINES: usize = 15;
-        if matches!(self.end, End::Exited(status) if status.success()) {
-            return String::new();
-        }
-        let text = String::from_utf8_lossy(&self.stderr);
-        let lines: Vec<_> = text.lines().filter(|it| !it.trim().is_empty()).collect();
-        let last = lines[lines.len().saturating_sub(LINES)..].iter();
-        let quoted: String = last.map(|line| format!("\n  | {line:.200}")).collect();
-        format!(
-            "\n  the command failed, with {}{quoted}{}",
-            self.end,
-            crate::note_on_cap()
-        )
-    }
-}
-
-impl fmt::Display for End {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Exited(status) => match status.code() {
-                Some(code) => write!(f, "status {code}"),
-                None => status.fmt(f),
-            },
-            Self::Stopped => f.write_str("none: it went on for much longer, and was stopped"),
         }
     }
 }
