@@ -18,7 +18,7 @@ pub struct Case {
     is_forced: bool,
 }
 
-pub const CASES: [Case; 6] = [
+pub const CASES: [Case; 7] = [
     Case::new("20,000 nested ifs", || shapes::nested_ifs(20_000)),
     Case::new("60 doubling calls", || shapes::doubling_chain(60)),
     Case {
@@ -27,6 +27,9 @@ pub const CASES: [Case; 6] = [
     },
     Case::new("br_table of 50,000", || shapes::wide_table(50_000)),
     Case::new("call chain of 50,000", || shapes::deep_chain(50_000)),
+    Case::new("50,000 callees with frames", || {
+        shapes::framed_callees(50_000)
+    }),
     Case::new("200 x 50,000 locals", || shapes::many_locals(200, 50_000)),
 ];
 
@@ -42,9 +45,10 @@ impl Case {
     /// Writes the module to `input`, and gives the optimizer with this case's settings.
     pub fn prepare(&self, optimizer: &Optimizer, input: &Path) -> Result<Optimizer> {
         fs::write(input, (self.build)())?;
+        let optimizer = optimizer.clone().set("shadow-stack=assume");
         Ok(match self.is_forced {
-            true => optimizer.clone().set("always=['*']"),
-            false => optimizer.clone(),
+            true => optimizer.set("always=['*']"),
+            false => optimizer,
         })
     }
 

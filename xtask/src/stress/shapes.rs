@@ -2,14 +2,16 @@
 //! functions takes and returns an `i32`.
 
 use wasm_encoder::{
-    BlockType, CodeSection, EntityType, ExportKind, ExportSection, Function, FunctionSection,
-    ImportSection, InstructionSink, MemArg, MemorySection, MemoryType, Module, TypeSection,
-    ValType,
+    BlockType, CodeSection, ConstExpr, EntityType, ExportKind, ExportSection, Function,
+    FunctionSection, GlobalSection, GlobalType, ImportSection, InstructionSink, MemArg,
+    MemorySection, MemoryType, Module, TypeSection, ValType,
 };
 
 const SEE: u32 = 0;
 const ARGUMENT: u32 = 0;
 const SUM: u32 = 1;
+const FRAME: u32 = 1;
+const STACK_POINTER: u32 = 0;
 
 pub fn nested_ifs(depth: u32) -> Vec<u8> {
     let nest = function(1, |code| {
@@ -66,6 +68,30 @@ pub fn deep_chain(length: u32) -> Vec<u8> {
     module((0..length).map(link).collect(), 1)
 }
 
+pub fn framed_callees(count: u32) -> Vec<u8> {
+    let callee = |index: u32| {
+        function(1, |code| {
+            code.global_get(STACK_POINTER).i32_const(16).i32_sub();
+            code.local_tee(FRAME).global_set(STACK_POINTER);
+            code.local_get(FRAME).local_get(ARGUMENT).i32_store8(at(0));
+            code.local_get(FRAME)
+                .local_get(ARGUMENT)
+                .i32_const(0)
+                .i32_ne();
+            code.i32_add().i32_const(index as i32).i32_store8(at(0));
+            code.local_get(ARGUMENT).call(SEE);
+            code.local_get(FRAME).i32_load8_u(at(0));
+            code.local_get(FRAME).i32_const(16).i32_add();
+            code.global_set(STACK_POINTER);
+        })
+    };
+    let caller = function(0, |code| {
+        code.local_get(ARGUMENT);
+        (1..=count).for_each(|callee| _ = code.call(callee));
+    });
+    module((0..count).map(callee).chain([caller]).collect(), 1)
+}
+
 /// `locals` counts the parameter.
 pub fn many_locals(functions: u32, locals: u32) -> Vec<u8> {
     let crowded = |index: u32| {
@@ -114,6 +140,13 @@ fn module(functions: Vec<Function>, exported: u32) -> Vec<u8> {
         shared: false,
         page_size_log2: None,
     });
+    let mut globals = GlobalSection::new();
+    let pointer = GlobalType {
+        val_type: ValType::I32,
+        mutable: true,
+        shared: false,
+    };
+    globals.global(pointer, &ConstExpr::i32_const(1 << 17));
     let mut exports = ExportSection::new();
     exports.export("memory", ExportKind::Memory, 0);
     for index in (1..=code.len()).rev().take(exported as usize) {
@@ -124,6 +157,7 @@ fn module(functions: Vec<Function>, exported: u32) -> Vec<u8> {
         .section(&types)
         .section(&imports)
         .section(&declarations);
-    module.section(&memories).section(&exports).section(&code);
+    module.section(&memories).section(&globals);
+    module.section(&exports).section(&code);
     module.finish()
 }

@@ -1,5 +1,7 @@
 //! What the sections round the code refer to, in the optimizer's own terms.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use walrus::{ConstExpr, ConstOp, DataKind, ElementItems, ElementKind, ExportItem, GlobalKind};
 
@@ -20,6 +22,8 @@ pub struct Links {
     pub element_tables: FxHashMap<u32, u32>,
     /// The value that each global starts with, where that is a numeric constant.
     pub initial_values: Vec<Option<u64>>,
+    /// The addresses that active data segments fill, where those are constant.
+    pub static_data: Vec<Range<u64>>,
     pub tables: Vec<TableUse>,
     /// Some function type has a supertype, so an indirect call can reach other types than its own.
     pub has_subtypes: bool,
@@ -107,6 +111,8 @@ impl Shell {
                     data.value.len(),
                     memory.initial.saturating_mul(PAGE_BYTES),
                 );
+                let filled = |start: u64| start..start.saturating_add(data.value.len() as u64);
+                links.static_data.extend(constant_bits(offset).map(filled));
                 links.activate(segment, target, offset, memory.import.is_some() || !is_safe);
             }
         }

@@ -27,10 +27,14 @@ fn unnamed(program: &Program, facts: &Facts<'_>) -> Option<u32> {
     if has_other_name || top < MIN_STACK_BYTES || top % u64::from(STACK_ALIGNMENT) != 0 {
         return None;
     }
+    let stack = top - MIN_STACK_BYTES..top;
+    if (facts.links.static_data.iter()).any(|it| it.start < stack.end && stack.start < it.end) {
+        return None;
+    }
     let (mut frames, mut needed) = (0, 0);
     for (_, function) in program.defined() {
         let body = &function.body;
-        if fixed_addresses(body).any(|it| (top - MIN_STACK_BYTES..top).contains(&it)) {
+        if fixed_addresses(body).any(|it| stack.contains(&it)) {
             return None;
         }
         match function.origin.prologue {
