@@ -203,6 +203,17 @@ impl<'a> Entry<'a> {
         }
     }
 
+    pub fn names(self) -> Result<Vec<String>, Error> {
+        let example = format!("[{:?}]", self.as_str().unwrap_or("outline"));
+        let read = |item: Self| {
+            let name = item.as_str().map(str::to_owned);
+            name.ok_or_else(|| item.wrong_type("strings in its list", &example))
+        };
+        (self.list("a list of names", &example)?.into_iter())
+            .map(read)
+            .collect()
+    }
+
     pub fn globs(self) -> Result<Vec<String>, Error> {
         let example = format!("[{:?}]", self.as_str().unwrap_or("my_crate::*"));
         let read = |item: Self| match item.as_str() {

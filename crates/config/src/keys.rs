@@ -41,6 +41,7 @@ const KEYS: &[(&str, Reader)] = &[
     ("max-data-segments", |e| set(Some(e.count(0)?), |s| &mut s.max_data_segments)),
     ("zero-filled-memory", |e| set(e.flag()?, |s| &mut s.zero_filled_memory)),
     ("bisect", |e| set(Some(e.count(0)?), |s| &mut s.bisect)),
+    ("skip-passes", |e| append(e.names()?, |s| &mut s.skip_passes)),
     ("always", |e| append(e.globs()?, |s| &mut s.always)),
     ("never", |e| append(e.globs()?, |s| &mut s.never)),
     ("rule", |e| append(rule::read_all(e)?, |s| &mut s.rules)),

@@ -37,6 +37,7 @@ impl Settings {
             zero_filled_memory: false,
             pgo: None,
             pgo_bytes: None,
+            skip_passes: Vec::new(),
             always: Vec::new(),
             never: Vec::new(),
             rules: Vec::new(),

@@ -37,6 +37,8 @@ pub struct Settings {
     pub max_unroll: u32,
     /// Only this many calls are inlined, in the order of their verdicts.
     pub bisect: Option<u32>,
+    /// The names of passes that are not to run.
+    pub skip_passes: Vec<String>,
     /// Percent of code allowed above the `size` preset's result.
     pub max_growth: Option<f64>,
     /// No function is grown past this many bytes.

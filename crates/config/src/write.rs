@@ -47,6 +47,7 @@ impl Settings {
             max_depth,
             max_unroll,
             bisect,
+            skip_passes,
             max_growth,
             max_function_size,
             max_locals,
@@ -91,6 +92,10 @@ impl Settings {
             ("max-function-size", max_function_size.to_string()),
             ("max-locals", max_locals.to_string()),
             ("zero-filled-memory", zero_filled_memory.to_string()),
+            (
+                "skip-passes",
+                list(skip_passes.iter().map(|name| string(name))),
+            ),
             ("always", list(always.iter().map(|glob| string(glob)))),
             ("never", list(never.iter().map(|glob| string(glob)))),
             ("hint-conflict", word(HINT_CONFLICTS, *hint_conflict)),

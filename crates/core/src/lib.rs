@@ -1,63 +1,65 @@
 //! A WebAssembly optimizer: bytes and settings in, bytes and a report out.
 
-mod analysis;
-mod census;
-mod component;
-mod debug;
-mod error;
-mod fault;
-mod features;
-mod frame;
-mod grouping;
-mod host;
-mod hot;
-mod inline;
-mod ir;
-mod lift;
-mod limits;
-mod load;
-mod lower;
-mod module;
-mod options;
-mod parallel;
-mod pipeline;
-mod profile;
-mod program;
+// In layers, from the bottom up. Each imports only from those before it, which a test holds.
+mod support;
+
 mod report;
+
+mod ir;
+
 mod rules;
-mod shrink;
+
+mod analysis;
+
+mod frame;
+
+mod lift;
+mod lower;
 mod simplify;
+
+mod program;
+
+mod debug;
+
+mod module;
+
+mod limits;
+
+mod profile;
 mod stack;
-mod stack_assumptions;
-mod strategy;
+
+mod hot;
+
+mod features;
+mod inline;
+mod shrink;
+
+mod pipeline;
+
+mod component;
+
+mod host;
+
 mod tune;
 
-pub use census::FunctionSizes;
 pub use component::map_modules;
-pub use debug::{InputMap, source_map_url};
-pub use error::Error;
+pub use debug::source_map_url;
 pub use host::check;
 pub use inline_opt_config::Settings;
 pub use limits::MAX_INPUT_BYTES;
-pub use options::{Options, Progress};
-pub use profile::{Profile, ProfileError, ProfileMatch, collect_profile, instrument};
-pub use report::{Conflict, Counts, Decision, InputSite, Pass, Reason, Report, Variables};
+pub use pipeline::{Optimized, PassInfo, passes};
+pub use profile::{Profile, collect_profile, instrument};
+pub use report::{
+    Conflict, Counts, Decision, FunctionSizes, InputSite, Pass, ProfileMatch, Reason, Report,
+    StackAssumptions, Variables,
+};
 #[cfg(debug_assertions)]
 #[doc(hidden)]
 pub use rules::watch::{SizedRule, watch};
-pub use stack_assumptions::StackAssumptions;
+pub use support::{Error, InputMap, Options, ProfileError, Progress};
 pub use tune::{TuneHost, TuneStatus, Tuned, tune};
 
-/// An optimized module, and what was done to it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Optimized {
-    /// A valid module that behaves as the input does.
-    pub wasm: Vec<u8>,
-    pub report: Report,
-    /// The output's map, if [`Options::source_map`] gave the input's and it was kept.
-    pub source_map: Option<String>,
-}
+use support::parallel;
 
 /// Optimizes a binary module or component, on as many cores as it can keep busy.
 pub fn optimize(wasm: &[u8], settings: &Settings) -> Result<Optimized, Error> {
@@ -73,16 +75,18 @@ pub fn optimize_with(
     limits::check_size(wasm)?;
     limits::check_settings(settings)?;
     let optimize_module = |wasm: &[u8], settings: &Settings, options: &Options<'_>| {
-        fault::guard(wasm, || {
+        module::guard(wasm, || {
             limits::check_module(wasm)?;
             host::optimize_to_fit(settings, options, |settings, options| {
-                pipeline::run(wasm, settings, options)
+                Ok(pipeline::run(wasm, settings, options, false)?.0)
             })
         })
     };
     let threads = (options.threads).or_else(|| parallel::threads_for(wasm.len()));
-    parallel::with_threads(threads, || match wasmparser::Parser::is_component(wasm) {
-        true => component::optimize(wasm, settings, options, optimize_module),
-        false => optimize_module(wasm, settings, options),
+    parallel::with_threads(threads, rules::inherit_watch(), || {
+        match wasmparser::Parser::is_component(wasm) {
+            true => component::optimize(wasm, settings, options, optimize_module),
+            false => optimize_module(wasm, settings, options),
+        }
     })?
 }

@@ -1,20 +1,7 @@
-//! Operations, by the kinds that the cost model values.
+//! Counts operations, by the kinds that the cost model values.
 
 use crate::ir::{Body, Callee, Env, Op};
-
-/// How many operations there are of each kind.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
-pub struct Counts {
-    /// Direct and indirect.
-    pub calls: u32,
-    pub allocs: u32,
-    /// Plain operations.
-    pub prims: u32,
-    pub branches: u32,
-    /// Indirect calls.
-    pub indirect: u32,
-}
+use crate::report::Counts;
 
 impl Counts {
     pub(crate) fn of(env: &Env, body: &Body) -> Self {

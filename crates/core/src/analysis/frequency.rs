@@ -2,8 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 
-use super::{Dominators, Loops, Preds};
-use crate::ir::{Block, Body, Op, table};
+use crate::ir::{Block, Body, Dominators, Loops, Op, Preds, table};
 
 /// Turns assumed of a loop.
 const LOOP_FACTOR: f64 = 8.0;

@@ -1,27 +1,43 @@
 //! One report for all the core modules of a component.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Report;
+use crate::report::{Report, Selector};
 
 pub fn merge(reports: Vec<Report>) -> Report {
-    let mut whole = Report {
-        warnings: warnings(&reports),
-        profile: (reports.iter().filter_map(|it| it.profile)).max_by_key(|it| it.matched),
-        // A liberty taken in any module must show. Otherwise the largest speaks: the rest are mostly glue.
-        shadow_stack: (reports.iter())
-            .max_by_key(|it| (it.shadow_stack.is_assumed(), it.code_before))
-            .map(|it| it.shadow_stack.clone())
-            .unwrap_or_default(),
-        ..Report::default()
-    };
+    let mut whole = Report::default();
+    merge_warnings(&reports, &mut whole);
+    // A liberty taken in any module must show. Otherwise the largest speaks: the rest are mostly glue.
+    let stack = (reports.iter()).max_by_key(|it| (it.shadow_stack.is_assumed(), it.code_before));
+    whole.shadow_stack = stack.map(|it| it.shadow_stack.clone()).unwrap_or_default();
+    whole.profile = (reports.iter().filter_map(|it| it.profile)).max_by_key(|it| it.matched);
     for report in reports {
-        whole.calls_inlined += report.calls_inlined;
-        whole.code_before += report.code_before;
-        whole.code_after += report.code_after;
-        whole.name_bytes += report.name_bytes;
-        whole.decisions.extend(report.decisions);
-        whole.hint_conflicts.extend(report.hint_conflicts);
+        // Spelled out, so that a new field can't be forgotten.
+        let Report {
+            calls_inlined,
+            code_before,
+            code_after,
+            name_bytes,
+            debug_bytes,
+            variables,
+            decisions,
+            hint_conflicts,
+            functions: _,
+            shadow_stack: _,
+            profile: _,
+            warnings: _,
+            unmatched: _,
+        } = report;
+        whole.calls_inlined += calls_inlined;
+        whole.code_before += code_before;
+        whole.code_after += code_after;
+        whole.name_bytes += name_bytes;
+        whole.debug_bytes += debug_bytes;
+        whole.variables.before += variables.before;
+        whole.variables.surviving += variables.surviving;
+        whole.variables.kept += variables.kept;
+        whole.decisions.extend(decisions);
+        whole.hint_conflicts.extend(hint_conflicts);
     }
     whole
 }
@@ -32,32 +48,33 @@ pub fn in_module(index: usize, message: &str) -> String {
 
 /// A glob or a rule is meant for one module, so it is a mistake only if it matches in none. The
 /// largest module then gives the advice: the others are mostly glue.
-fn warnings(reports: &[Report]) -> Vec<String> {
-    let idle: Vec<FxHashSet<&str>> = (reports.iter())
-        .map(|it| it.warnings.iter().filter_map(|it| unmatched(it)).collect())
+fn merge_warnings(reports: &[Report], whole: &mut Report) {
+    // A rule is idle whether it is a glob that matches no function, or the rule that matches no call.
+    let identity = |selector: &Selector| match *selector {
+        Selector::Rule { number, .. } => Selector::Rule {
+            number,
+            is_glob: false,
+        },
+        ref glob => glob.clone(),
+    };
+    let idle: Vec<FxHashSet<Selector>> = (reports.iter())
+        .map(|report| report.unmatched.iter().map(|it| identity(&it.0)).collect())
         .collect();
     let largest = (0..reports.len()).max_by_key(|&index| reports[index].code_before);
-    let mut warnings = Vec::new();
     for (index, report) in reports.iter().enumerate() {
-        for warning in &report.warnings {
-            match unmatched(warning) {
-                None => warnings.push(in_module(index, warning)),
-                Some(key) if Some(index) == largest && idle.iter().all(|it| it.contains(key)) => {
-                    warnings.push(warning.clone());
+        let selectors: FxHashMap<usize, &Selector> =
+            report.unmatched.iter().map(|it| (it.1, &it.0)).collect();
+        for (place, warning) in report.warnings.iter().enumerate() {
+            match selectors.get(&place) {
+                None => whole.warnings.push(in_module(index, warning)),
+                Some(&it)
+                    if Some(index) == largest
+                        && idle.iter().all(|set| set.contains(&identity(it))) =>
+                {
+                    whole.warn_unmatched(it.clone(), warning.clone());
                 }
                 Some(_) => {}
             }
         }
-    }
-    warnings
-}
-
-/// The glob or the rule that a warning says matches nothing.
-fn unmatched(warning: &str) -> Option<&str> {
-    let (subject, _) = warning.split_once(" matches no ")?;
-    match subject.split_once(' ')? {
-        ("always" | "never", _) => Some(subject),
-        ("rule", _) => subject.split(':').next(),
-        _ => None,
     }
 }

@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
-use super::trace::{Place, Trace};
+use super::DebugInfo;
+use super::sources::Sources;
 use crate::ir::Func;
+use crate::ir::trace::{Place, Trace};
 use crate::lower::{Role, Trail};
 use crate::program::Function;
 
 pub struct Written<'a> {
     pub func: Func,
     pub(super) function: &'a Function,
+    pub(super) sources: &'a Sources,
     pub(super) trace: Trace,
     pub(super) trail: &'a Trail,
     /// Its bytes in the code section's contents.
@@ -28,7 +31,13 @@ pub struct Run {
 
 impl<'a> Written<'a> {
     /// `filled` has the bytes that the first n holes take, for each n. `None` without a trace.
-    pub fn new(func: Func, function: &'a Function, start: u32, filled: &[u32]) -> Option<Self> {
+    pub fn new(
+        debug: &'a DebugInfo<'_>,
+        func: Func,
+        function: &'a Function,
+        start: u32,
+        filled: &[u32],
+    ) -> Option<Self> {
         let trail = function.code.trail.as_deref()?;
         let end = start + function.code.bytes.len() as u32 + filled[filled.len() - 1];
         let starts = trail.steps.iter();
@@ -36,6 +45,7 @@ impl<'a> Written<'a> {
         Some(Self {
             func,
             function,
+            sources: debug.sources.as_deref()?,
             trace: function.body.settled_trace()?,
             trail,
             range: start..end,

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::function::Written;
-use super::trace::{Bound, Kind, Slot};
 use crate::ir::Func;
+use crate::ir::trace::{Bound, Kind, Slot};
 use crate::lower::Home;
 
 /// A local that serves more names than this gets none.
@@ -25,7 +25,7 @@ impl Written<'_> {
                 to: Bound::Value(value),
                 loc,
             } = node.kind
-                && let Some(func) = self.trace.sources.func_at(loc)
+                && let Some(func) = self.sources.func_at(loc)
                 && let Some(&name) = names.get(&(func, local))
             {
                 of_value.entry(value).or_insert(name);

@@ -12,10 +12,10 @@ use wasmparser::{BinaryReader, Parser, Payload};
 use super::dwarf;
 use super::function::Written;
 use super::local_names::LocalNames;
-use super::record::Recorder;
 use super::source_map::SourceMap;
 use super::sources::{Bodies, Sources};
 use crate::ir::{Body, Func};
+use crate::lift::Recorder;
 use crate::{Options, Report};
 
 const SOURCE_MAP_URL: &str = "sourceMappingURL";
@@ -32,27 +32,6 @@ pub fn source_map_url(wasm: &[u8]) -> Option<&str> {
     BinaryReader::new(url, 0).read_unlimited_string().ok()
 }
 
-/// The file that a module's [`source_map_url`] names.
-#[derive(Clone, Copy, Debug)]
-pub struct InputMap<'a> {
-    json: Result<&'a [u8], &'a str>,
-    new_url: &'a str,
-}
-
-impl<'a> InputMap<'a> {
-    /// The output is to name its own map by `new_url`.
-    pub fn new(json: &'a [u8], new_url: &'a str) -> Self {
-        let json = Ok(json);
-        Self { json, new_url }
-    }
-
-    /// The map is dropped, with a warning that gives `reason`.
-    pub fn unavailable(reason: &'a str) -> Self {
-        let (json, new_url) = (Err(reason), "");
-        Self { json, new_url }
-    }
-}
-
 /// What the input has, before it is looked into.
 #[derive(Default)]
 pub struct Sections<'a> {
@@ -65,7 +44,7 @@ pub struct Sections<'a> {
 #[derive(Default)]
 pub struct DebugInfo<'a> {
     /// `None` if there is nothing to keep.
-    sources: Option<Arc<Sources>>,
+    pub(super) sources: Option<Arc<Sources>>,
     sections: FxHashMap<&'a str, &'a [u8]>,
     map_url: String,
     pub local_names: LocalNames<'a>,
@@ -148,7 +127,14 @@ impl<'a> Sections<'a> {
 impl DebugInfo<'_> {
     /// For a body that has its parameters and nothing more.
     pub fn recorder(&self, func: Func, body: &Body) -> Option<Recorder<'_>> {
-        Some(Recorder::new(self.sources.as_ref()?, func, body))
+        let sources = self.sources.as_ref()?;
+        let start = sources.body(func).map_or(0, |range| range.start);
+        Some(Recorder::new(
+            sources.clone(),
+            sources.watched.get(&func),
+            start,
+            body,
+        ))
     }
 
     /// Appends the sections; gives the source map.

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::function::Written;
-use super::sources::{Bodies, Position};
-use super::trace::{Activation, Common, Precision};
+use super::sources::Bodies;
+use crate::ir::trace::{Activation, Common, Position, Precision};
 
 const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const CONTINUES: u64 = 32;
@@ -61,7 +61,7 @@ impl SourceMap {
     pub fn rewrite(&self, functions: &[Written<'_>], code_start: u32) -> String {
         let mut encoder = Encoder::default();
         for function in functions {
-            let sources = &function.trace.sources;
+            let sources = &function.sources;
             let start = sources.body(function.source()).map(|body| body.start);
             let opening = start.and_then(|start| self.at(start, &sources.bodies));
             encoder.add(code_start + function.range.start, opening);

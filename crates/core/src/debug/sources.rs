@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::cells::StackFrame;
 use super::dwarf::Index;
 use super::source_map::SourceMap;
-use super::trace::{Common, Precision};
 use crate::ir::Func;
+use crate::ir::trace::{Common, Position, Positions, SourceFrame};
+use crate::lift::{StackFrame, Watched};
 
 #[derive(Default)]
 pub struct Sources {
@@ -21,45 +21,6 @@ pub struct Sources {
 /// Where each function's body is in the input, from its locals' declaration on. In order.
 #[derive(Clone, Default)]
 pub struct Bodies(pub Vec<(Func, Range<u32>)>);
-
-/// The slots of one function that hold something with a name.
-#[derive(Default)]
-pub struct Watched {
-    pub locals: FxHashSet<u32>,
-    /// Entries of the operand stack, each with the offsets at which it matters. Sorted.
-    pub stack: Vec<(Range<u32>, u32)>,
-    pub frame: Option<StackFrame>,
-}
-
-/// Line 0 is no line, and column 0 no column.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Position {
-    pub file: u32,
-    pub line: u32,
-    pub column: u32,
-}
-
-/// One line of a backtrace.
-#[derive(Clone, Copy)]
-pub struct Frame {
-    /// Tells source functions apart.
-    pub routine: Option<usize>,
-    pub position: Position,
-}
-
-impl Position {
-    pub fn has_line_of(self, other: Self) -> bool {
-        (self.file, self.line) == (other.file, other.line)
-    }
-
-    pub fn to(self, precision: Precision) -> Self {
-        match precision {
-            Precision::Function => Self::default(),
-            Precision::Line => Self { column: 0, ..self },
-            Precision::Column => self,
-        }
-    }
-}
 
 impl Bodies {
     pub fn at(&self, loc: u32) -> Option<&(Func, Range<u32>)> {
@@ -82,11 +43,16 @@ impl Sources {
         self.watched.get(&self.func_at(loc)?)?.frame.as_ref()
     }
 
-    /// The function at `at`, then those that the compiler has inlined there.
-    pub fn frames(&self, at: Common) -> Vec<Frame> {
+    fn mapped(&self, loc: u32) -> Option<Position> {
+        Some(self.map.as_ref()?.at(loc, &self.bodies)?.position)
+    }
+}
+
+impl Positions for Sources {
+    fn frames(&self, at: Common) -> Vec<SourceFrame> {
         let mut frames = match &self.dwarf {
             Some(dwarf) => dwarf.frames(at.loc),
-            None => vec![Frame {
+            None => vec![SourceFrame {
                 routine: self.func_at(at.loc).map(|func| func.0 as usize),
                 position: self.mapped(at.loc).unwrap_or_default(),
             }],
@@ -96,9 +62,5 @@ impl Sources {
             last.position = last.position.to(at.precision);
         }
         frames
-    }
-
-    fn mapped(&self, loc: u32) -> Option<Position> {
-        Some(self.map.as_ref()?.at(loc, &self.bodies)?.position)
     }
 }

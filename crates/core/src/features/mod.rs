@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 use wasmparser::WasmFeatures;
 
-use crate::ir::{Body, Bulk, Callee, Env, Frame, Func, FuncInfo, Op, Signature, Steer, Summary};
+use crate::ir::{Body, Bulk, Callee, Env, Frame, Func, Op, Signature};
 use crate::module::Shell;
 use crate::program::{Function, Program};
 
@@ -83,15 +83,9 @@ impl Helper {
 }
 
 fn add_function(program: &mut Program, (signature, body): (Signature, Body)) -> Func {
-    let ty = program.env.intern_signature(signature);
-    program.env.funcs.push(FuncInfo {
-        ty,
-        summary: Summary::UNKNOWN,
-        reach: Box::default(),
-        steer: Steer::Auto,
-    });
-    body.debug_verify(&program.env, "lowering features");
-    let mut function = Function::new(body);
-    function.origin.has_new_type = true;
-    program.funcs.push(Some(function))
+    let func = program.add(body.clone(), signature.results);
+    // Its callers need its summary at once: they must know that it uses no stack.
+    program.install_plain(func, body);
+    program[func].is_stale = true;
+    func
 }

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 
-use crate::analysis::{Addresses, Derivation, Preds};
-use crate::ir::{Access, Block, Body, Effects, Env, Frame, IntOp, Op, Span, Value, table};
+use crate::analysis::{Addresses, Derivation};
+use crate::ir::{Access, Block, Body, Effects, Env, Frame, IntOp, Op, Preds, Span, Value, table};
 
 /// Blocks times cells: the bits that one analysis takes.
 const MAX_BITS: usize = 1 << 27;

@@ -4,8 +4,10 @@
 //! and no frame or call is deeper in the stack than it was in the input.
 
 use super::moves::{self, Depths, Move};
-use crate::analysis::{Dominators, Loops, Preds};
-use crate::ir::{Block, Body, Edge, Env, Frame, IntOp, Op, Region, Type, Value, Values, Width};
+use crate::ir::{
+    Block, Body, Dominators, Edge, Env, Frame, IntOp, Loops, Op, Preds, Region, Type, Value,
+    Values, Width,
+};
 
 /// About what it takes to read the stack pointer and find a frame, which inlined frames do only once.
 pub const PROLOGUE_BYTES: u32 = 10;

@@ -3,9 +3,10 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Addresses, Derivation, Loops, Preds};
+use crate::analysis::{Addresses, Derivation};
 use crate::ir::{
-    Block, Body, Env, Frame, FrameData, IntOp, Op, Reach, STACK_ALIGNMENT, Value, Width, table,
+    Block, Body, Env, Frame, FrameData, IntOp, Loops, Op, Preds, Reach, STACK_ALIGNMENT, Value,
+    Width, table,
 };
 
 const MAX_FRAME_BYTES: u32 = 1 << 28;

@@ -4,6 +4,7 @@ use inline_opt_config::{Limit, Preset, Settings};
 
 use super::Demands;
 use super::misfit::Misfit;
+use crate::pipeline::CODE_SHARING;
 use crate::{Error, Optimized, Options};
 
 /// Each new attempt divides the limit on a function's growth by this.
@@ -13,7 +14,7 @@ const TIGHTENING: u32 = 4;
 pub fn optimize_to_fit(
     settings: &Settings,
     options: &Options<'_>,
-    optimize: impl Fn(&Settings, &Options<'_>) -> Result<Optimized, Error>,
+    mut optimize: impl FnMut(&Settings, &Options<'_>) -> Result<Optimized, Error>,
 ) -> Result<Optimized, Error> {
     let demands = Demands::of(settings);
     let mut attempt = Attempt::first(settings, options);
@@ -74,7 +75,6 @@ impl<'a> Attempt<'a> {
     fn hold_back(&mut self, misfits: &[Misfit]) -> bool {
         use Limit::*;
         let (old, settings) = (self.settings.clone(), &mut self.settings);
-        let shared_code = !self.options.shares_no_code;
         misfits.iter().all(|misfit| match misfit {
             Misfit::Excess { limit, .. } => match limit {
                 Locals | TotalLocals => {
@@ -89,8 +89,12 @@ impl<'a> Attempt<'a> {
                     old.max_function_size > 0
                 }
                 Params | TotalParams | Functions | FunctionsWithImports | Types => {
-                    self.options.shares_no_code = true;
-                    shared_code
+                    let runs = |name: &&str| !old.skip_passes.iter().any(|it| it == name);
+                    let running: Vec<_> = CODE_SHARING.into_iter().filter(runs).collect();
+                    settings
+                        .skip_passes
+                        .extend(running.iter().map(|&it| it.to_owned()));
+                    !running.is_empty()
                 }
                 FileBytes => {
                     settings.max_growth = Some(0.0);

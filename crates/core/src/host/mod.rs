@@ -9,7 +9,7 @@ use inline_opt_config::{Limit, Settings};
 use wasmparser::WasmFeatures;
 
 use crate::ir::Func;
-use crate::{Error, component, fault, module};
+use crate::{Error, component, limits, module};
 pub use fit::optimize_to_fit;
 use misfit::Misfit;
 
@@ -22,10 +22,11 @@ pub fn check(wasm: &[u8], settings: &Settings) -> Result<Vec<String>, Error> {
     }
     let mut sentences = Vec::new();
     let mut check_module = |wasm: &[u8]| {
+        limits::check_size(wasm)?;
         module::check_framing(wasm)?;
         features::validate(wasm, module::FEATURES)?;
         let misfits = demands.misfits(wasm)?;
-        let name = |index| fault::describe(wasm, Func(index));
+        let name = |index| module::describe(wasm, Func(index));
         sentences.extend(misfits.iter().map(|it| it.describe(settings, name)));
         Ok(Vec::new())
     };

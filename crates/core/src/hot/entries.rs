@@ -1,31 +1,13 @@
 //! How often each function runs.
 
-use crate::analysis::CallGraph;
 use crate::ir::{Body, table};
-use crate::program::Program;
+use crate::program::{CallGraph, Entries, Program};
 
 /// Without a profile, no function counts as running more often than this for one call from outside.
 const MAX_ESTIMATE: f64 = 1e6;
 /// A profile's counts are scaled so that the whole run has this many operations for each byte of code.
 /// With the default costs, 1% of the time is then worth about 12% of the code.
 const OPERATIONS_PER_BYTE: f64 = 4.0;
-
-#[derive(Clone, Copy, Default)]
-pub struct Entries {
-    /// What the profile says, if it knows the function.
-    pub recorded: Option<f64>,
-    /// What is left after inlining, as of the latest [`count_entries`].
-    pub now: f64,
-}
-
-impl Entries {
-    pub fn recorded(count: f64) -> Self {
-        Self {
-            recorded: Some(count),
-            now: count,
-        }
-    }
-}
 
 /// Makes the recorded counts independent of how long the run was.
 pub fn scale_entries(program: &mut Program, code_bytes: usize) {

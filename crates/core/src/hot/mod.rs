@@ -7,7 +7,7 @@ mod runs;
 mod trips;
 mod unroll;
 
-pub use entries::{Entries, absorb, count_entries, scale_entries};
+pub use entries::{absorb, count_entries, scale_entries};
 pub use guard::dominant_targets;
 pub use policy::{Terms, sharpen};
 pub use runs::{estimate_runs, record_runs};

@@ -5,11 +5,10 @@ use inline_opt_config::Settings;
 use super::guard::{Guard, guards, insert_guards};
 use super::trips::{CountedLoop, counted_loops};
 use super::unroll::unroll;
-use crate::analysis::CallGraph;
 use crate::ir::{Body, Func, Op};
-use crate::parallel;
-use crate::program::{Finished, Program};
+use crate::program::{CallGraph, Finished, Program};
 use crate::simplify::simplify;
+use crate::support::parallel;
 
 /// An instruction with its operands, as a rule.
 const INST_BYTES: f64 = 4.0;

@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Dominators, Pred, Preds};
-use crate::ir::{Block, Body, IntOp, Op, Value};
+use crate::ir::{Block, Body, Dominators, IntOp, Op, Pred, Preds, Value};
 
 const MAX_TRIPS: usize = 64;
 const MAX_BLOCKS: usize = 64;

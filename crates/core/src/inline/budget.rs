@@ -8,13 +8,11 @@ use super::apply::apply;
 use super::policy::{Judgement, Phase, Policy};
 use super::ranking::{Budget, rank};
 use super::round::{Inliner, planned_sizes, reserve};
-use crate::analysis::CallGraph;
-use crate::hot;
 use crate::ir::{Func, table};
-use crate::options::Stage;
-use crate::parallel;
-use crate::program::{Finished, Program};
+use crate::program::{CallGraph, Finished, Program};
 use crate::report::Reason;
+use crate::support::{Stage, parallel};
+use crate::{Error, hot};
 
 /// Each caller with the calls to inline there, the one with the best call first.
 type Work = Vec<(Func, Vec<Judgement>)>;
@@ -33,7 +31,7 @@ impl Inliner<'_> {
         phase: Phase<'_>,
         ceiling: i64,
         progress: &Stage<'_>,
-    ) -> Spent {
+    ) -> Result<Spent, Error> {
         let inlined_before = self.record.inlined;
         self.record.begin_round(phase);
         let graph = CallGraph::new(program);
@@ -41,7 +39,7 @@ impl Inliner<'_> {
         let sites = self.sites_by_callee(program, &graph, phase);
         let policy = Policy { phase, program };
         let judged = self.judge_all(&policy, sites.into_iter());
-        progress.advance(program.funcs.len());
+        progress.advance(program.funcs.len())?;
 
         let mut left = ceiling - program.footprint();
         // Later rounds need a share, for the calls that this one's copies bring along.
@@ -64,10 +62,10 @@ impl Inliner<'_> {
         for &func in graph.layers().iter().flatten() {
             left -= self.unroll(program, phase, &graph, func, left);
         }
-        Spent {
+        Ok(Spent {
             has_inlined: self.record.inlined > inlined_before,
             price,
-        }
+        })
     }
 
     /// Gives the calls to inline, and the refused ones.

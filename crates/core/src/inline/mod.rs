@@ -15,7 +15,7 @@ mod steer;
 mod trial;
 
 pub use lookup::Lookup;
-pub use policy::{Judgement, Phase};
-pub use record::{InputCalls, Record};
+pub use policy::Phase;
+pub use record::{InputCalls, Record, Verdict};
 pub use round::Inliner;
 pub use steer::Steering;

@@ -12,6 +12,31 @@ use crate::report::{Decision, InputSite, Reason, Report};
 /// A direct call of the input, by its offset: caller, callee, and ordinal among those calls.
 pub type InputCalls = FxHashMap<u32, (Func, Func, u32)>;
 
+/// A decision in brief, for the tuner.
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict {
+    pub caller: Func,
+    pub callee: Func,
+    /// The offset in the input of the call that it is a copy of.
+    pub loc: u32,
+    pub reason: Reason,
+    pub growth: f64,
+    pub freed: f64,
+}
+
+impl From<&Judgement> for Verdict {
+    fn from(judgement: &Judgement) -> Self {
+        Self {
+            caller: judgement.site.caller,
+            callee: judgement.site.callee,
+            loc: judgement.site.loc,
+            reason: judgement.reason,
+            growth: judgement.growth() as f64,
+            freed: judgement.freed,
+        }
+    }
+}
+
 pub struct Record<'a> {
     names: &'a FuncNames<'a>,
     /// `None` unless the report is to list the decisions.
@@ -23,8 +48,8 @@ pub struct Record<'a> {
     /// Calls that have been given a place in the order that `bisect` cuts.
     numbered: u32,
     pub inlined: usize,
-    /// `None` unless the tuner has asked for a trace.
-    pub verdicts: Option<Vec<crate::tune::Verdict>>,
+    /// `None` unless the tuner has asked for them.
+    pub verdicts: Option<Vec<Verdict>>,
 }
 
 impl<'a> Record<'a> {
@@ -120,7 +145,6 @@ impl<'a> Record<'a> {
         const MAX_WARNINGS: usize = 10;
         report.calls_inlined = self.inlined;
         report.decisions = self.decisions;
-        report.trace.verdicts = self.verdicts.unwrap_or_default();
         for (&(callee, reason), &count) in self.refused.iter().take(MAX_WARNINGS) {
             let calls = if count == 1 {
                 "a forced call".to_owned()

@@ -5,10 +5,9 @@ use super::policy::{Context, Phase, Policy};
 use super::round::Inliner;
 use super::site::sites;
 use super::trial::{Copies, Trials};
-use crate::analysis::CallGraph;
 use crate::ir::Func;
 use crate::lower::Code;
-use crate::program::Program;
+use crate::program::{CallGraph, Program};
 use crate::report::Reason;
 
 impl Inliner<'_> {

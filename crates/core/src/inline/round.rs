@@ -8,13 +8,12 @@ use super::policy::{Context, Judgement, Phase, Policy};
 use super::record::Record;
 use super::site::{Site, sites};
 use super::trial::{Copies, Trials};
-use crate::analysis::CallGraph;
+use crate::Error;
 use crate::ir::{Func, Item, table};
 use crate::module::Links;
-use crate::options::Stage;
-use crate::parallel;
-use crate::program::Program;
+use crate::program::{CallGraph, Program};
 use crate::report::Reason;
+use crate::support::{Stage, parallel};
 
 /// The names under which linkers export the code that runs constructors.
 const CONSTRUCTOR_EXPORTS: [&str; 3] = ["__wasm_call_ctors", "_initialize", "__wbindgen_start"];
@@ -49,7 +48,7 @@ impl<'a> Inliner<'a> {
         program: &mut Program,
         phase: Phase<'_>,
         progress: &Stage<'_>,
-    ) -> bool {
+    ) -> Result<bool, Error> {
         let inlined_before = self.record.inlined;
         self.record.begin_round(phase);
         let graph = CallGraph::new(program);
@@ -80,9 +79,9 @@ impl<'a> Inliner<'a> {
                     }
                 }
             }
-            progress.advance(layer.len());
+            progress.advance(layer.len())?;
         }
-        self.record.inlined > inlined_before
+        Ok(self.record.inlined > inlined_before)
     }
 
     /// The verdicts on each callee's sites, forcing included.

@@ -9,9 +9,9 @@ use inline_opt_config::{Inline, Rule, Settings};
 
 use super::Lookup;
 use crate::Error;
-use crate::analysis::{Loops, Preds};
-use crate::ir::{Body, Env, Func, Steer};
+use crate::ir::{Body, Env, Func, Loops, Preds, Steer};
 use crate::module::FuncNames;
+use crate::report::{Report, Selector};
 
 /// How many of the globs that match nothing are shown with the nearest names.
 const MAX_ADVISED: usize = 10;
@@ -20,7 +20,8 @@ pub struct Steering<'a> {
     rules: Vec<Matcher<'a>>,
     /// The indices of the rules whose globs all match some function.
     live: Vec<usize>,
-    warnings: Vec<String>,
+    /// The globs that match no function, each with its warning.
+    unmatched: Vec<(Selector, String)>,
 }
 
 struct Matcher<'a> {
@@ -41,33 +42,37 @@ impl<'a> Steering<'a> {
         let mut steering = Self {
             rules: Vec::new(),
             live: Vec::new(),
-            warnings: Vec::new(),
+            unmatched: Vec::new(),
         };
         if settings.always.is_empty() && settings.never.is_empty() && settings.rules.is_empty() {
             return Ok(steering);
         }
         let lookup = Lookup::new(names, env.funcs.len());
         // With no `key`, the glob is the tuner's, and gets no warning of its own.
-        let mut matching = |glob: &str, key: Option<&str>| -> Result<Vec<Func>, Error> {
+        let mut matching = |glob: &str,
+                            key: Option<&str>,
+                            selector: Selector|
+         -> Result<Vec<Func>, Error> {
             let matches = lookup.matching(glob)?;
             if let Some(key) = key.filter(|_| matches.is_empty()) {
                 let mut warning = format!("{key} `{glob}` matches no function");
                 if !names.has_name_section() {
                     warning +=
                         ": the module has no name section, so only exports and `#INDEX` can match";
-                } else if steering.warnings.len() < MAX_ADVISED {
+                } else if steering.unmatched.len() < MAX_ADVISED {
                     warning += &format!(": {}", lookup.nearest(glob));
                 }
-                steering.warnings.push(warning);
+                steering.unmatched.push((selector, warning));
             }
             Ok(matches)
         };
-        for (globs, key, steer) in [
-            (&settings.always, "always", Steer::FORCED),
-            (&settings.never, "never", Steer::Never),
+        let always: fn(String) -> Selector = Selector::Always;
+        for (globs, key, selector, steer) in [
+            (&settings.always, "always", always, Steer::FORCED),
+            (&settings.never, "never", Selector::Never, Steer::Never),
         ] {
             for glob in globs {
-                for func in matching(glob, Some(key))? {
+                for func in matching(glob, Some(key), selector(glob.clone()))? {
                     env.funcs[func].steer = steer;
                 }
             }
@@ -77,7 +82,16 @@ impl<'a> Steering<'a> {
             let mut side = |glob: &Option<String>, key: &str| {
                 let key = (!rule.tuned).then(|| format!("rule {number}: {key}"));
                 glob.as_ref()
-                    .map(|glob| matching(glob, key.as_deref()))
+                    .map(|glob| {
+                        matching(
+                            glob,
+                            key.as_deref(),
+                            Selector::Rule {
+                                number,
+                                is_glob: true,
+                            },
+                        )
+                    })
                     .transpose()
             };
             let (callers, callees) = (side(&rule.caller, "caller")?, side(&rule.callee, "callee")?);
@@ -148,22 +162,28 @@ impl<'a> Steering<'a> {
     }
 
     /// To be called once every body is marked.
-    pub fn into_warnings(self) -> impl Iterator<Item = String> {
-        let (mut warnings, mut tuned, mut stale) = (self.warnings, 0, 0);
+    pub fn finish(self, report: &mut Report) {
+        for (selector, warning) in self.unmatched {
+            report.warn_unmatched(selector, warning);
+        }
+        let (mut tuned, mut stale) = (0, 0);
         for (number, matcher) in (1..).zip(self.rules) {
             let has_matched = matcher.has_matched.into_inner();
             if matcher.rule.tuned {
                 tuned += 1;
                 stale += u32::from(!has_matched);
             } else if !has_matched {
-                warnings.push(format!("rule {number} matches no call"));
+                let selector = Selector::Rule {
+                    number,
+                    is_glob: false,
+                };
+                report.warn_unmatched(selector, format!("rule {number} matches no call"));
             }
         }
         if stale > 0 {
-            warnings.push(format!(
+            report.warnings.push(format!(
                 "the program has changed since it was tuned: no call matches {stale} of the {tuned} tuned rules; tune it again"
             ));
         }
-        warnings.into_iter()
     }
 }

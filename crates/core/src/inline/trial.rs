@@ -7,11 +7,11 @@ use smallvec::SmallVec;
 
 use super::params::{ParamUse, decisive_params, param_uses, passing_cost};
 use super::site::{Argument, Site, call_bytes};
-use crate::analysis::{Counts, Preds};
 use crate::frame;
-use crate::ir::{Body, Env, Func, Op, Steer, Value};
+use crate::ir::{Body, Env, Func, Op, Preds, Steer, Value};
 use crate::lower::{Code, lower};
 use crate::program::{Function, Program};
+use crate::report::Counts;
 use crate::simplify::{Copied, Plan, simplify_with};
 
 /// The outcome for one site.

@@ -7,8 +7,8 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::trace::Trace;
 use super::{Block, Frame, FrameData, Func, Note, Op, Region, Type, Value, Width, table};
-use crate::debug::Trace;
 
 pub type Values = SmallVec<[Value; 4]>;
 

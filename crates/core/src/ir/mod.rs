@@ -3,22 +3,31 @@
 //! `block`, `if` and locals don't exist here; lowering derives them.
 
 mod body;
+mod canonical;
+mod dominators;
 mod effects;
 mod env;
 mod frames;
 mod int;
+mod loops;
 mod op;
 mod order;
+mod preds;
 mod reach;
 mod ssa;
+pub mod trace;
 mod verify;
 
 pub use body::{BlockData, Body, Clause, Edge, RegionData, RegionKind, Values};
+pub use canonical::Canonical;
+pub use dominators::Dominators;
 pub use effects::Effects;
 pub use env::{Env, FuncInfo, GlobalInfo, Item, MemoryInfo, Rare, Signature, Summary};
 pub use frames::{FrameData, STACK_ALIGNMENT};
 pub use int::{IntOp, Width};
+pub use loops::{Loops, loop_ends};
 pub use op::{Access, Callee, Note, Op, Steer, opcode};
+pub use preds::{Pred, Preds};
 pub use reach::{Bulk, Reach, Span};
 pub use ssa::{Resolved, Variables};
 pub use wasmparser::ValType as Type;
@@ -49,6 +58,12 @@ impl Block {
     pub const ENTRY: Self = Self(0);
     /// The target of an edge whose block does not exist yet.
     pub const PENDING: Self = Self(u32::MAX - 1);
+}
+
+impl crate::support::fault::OfFunc for Func {
+    fn func_index(&self) -> u32 {
+        self.0
+    }
 }
 
 impl Region {

@@ -2,8 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 
-use super::{Block, Body, Op, Type, Value, table};
-use crate::analysis::{Preds, loop_ends};
+use super::{Block, Body, Op, Preds, Type, Value, loop_ends, table};
 
 /// The reads and writes of some variables, each numbered by the caller.
 #[derive(Default)]

@@ -11,8 +11,10 @@ use std::mem::discriminant;
 
 use cranelift_entity::PrimaryMap;
 
-use super::{Block, Body, Env, Frame, Op, Region, RegionKind, STACK_ALIGNMENT, Type, Value, table};
-use crate::analysis::{Dominators, Preds};
+use super::{
+    Block, Body, Dominators, Env, Frame, Op, Preds, Region, RegionKind, STACK_ALIGNMENT, Type,
+    Value, table,
+};
 
 macro_rules! check {
     ($holds:expr, $($message:tt)*) => {

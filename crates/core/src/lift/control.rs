@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use wasmparser::{BlockType, Catch, Operator};
 
 use super::{Lifter, Result, Types};
-use crate::analysis::Pred;
-use crate::ir::{Block, Clause, Edge, Op, Region, RegionData, RegionKind, Type, Value, Values};
+use crate::ir::{
+    Block, Clause, Edge, Op, Pred, Region, RegionData, RegionKind, Type, Value, Values,
+};
 
 pub struct Frame {
     kind: Kind,

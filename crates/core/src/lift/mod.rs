@@ -1,8 +1,10 @@
 //! From a function's bytes to SSA, validating on the way.
 
+mod cells;
 mod control;
 mod locals;
 mod rare;
+mod record;
 mod ref_branches;
 
 use smallvec::SmallVec;
@@ -11,14 +13,15 @@ use wasmparser::{
 };
 
 use crate::Error;
-use crate::debug::{DebugInfo, Recorder};
 use crate::ir::{
-    Access, Block, Body, Callee, Env, Func, IntOp, Op, Region, Type, Value, Values, opcode,
+    Access, Block, Body, Callee, Canonical, Env, Func, IntOp, Op, Region, Type, Value, Values,
+    opcode,
 };
-use crate::module::Canonical;
+pub use cells::StackFrame;
 use control::Frame;
 use locals::Locals;
 pub use rare::RareTable;
+pub use record::{Recorder, Watched};
 
 type Result<T = ()> = std::result::Result<T, Error>;
 type Types = SmallVec<[Type; 4]>;
@@ -29,12 +32,13 @@ pub struct Context<'a> {
     pub env: &'a Env,
     pub canonical: &'a Canonical,
     pub rare: &'a RareTable,
-    pub debug: &'a DebugInfo<'a>,
+    /// Gives `None` if there is no debug info to keep.
+    pub recorder: &'a (dyn Fn(Func, &Body) -> Option<Recorder<'a>> + Sync),
 }
 
 /// Gives the body, and how many locals the function has.
-pub fn lift(
-    cx: &Context<'_>,
+pub fn lift<'a>(
+    cx: &'a Context<'a>,
     func: Func,
     code: &FunctionBody<'_>,
     mut validator: FuncValidator<ValidatorResources>,
@@ -47,7 +51,7 @@ pub fn lift(
     let mut lifter = Lifter {
         cx,
         locals: Locals::new(&body),
-        recorder: cx.debug.recorder(func, &body),
+        recorder: (cx.recorder)(func, &body),
         body,
         validator,
         current: Some(Block::ENTRY),

@@ -6,7 +6,7 @@ use wasmparser::{FunctionBody, Parser, Payload, TypeRef};
 use super::shape::Shape;
 use super::{ENGINE_BODY_BYTES, ENGINE_LOCALS, MAX_INPUT_BYTES};
 use crate::ir::Func;
-use crate::{Error, fault};
+use crate::{Error, module};
 
 const MAX_TYPES: usize = 200_000;
 const MAX_NESTING: usize = 100_000;
@@ -65,7 +65,7 @@ fn first_excess(wasm: &[u8]) -> wasmparser::Result<Option<String>> {
             }
             Payload::CodeSectionEntry(body) => {
                 if let Some(excess) = excess_of(&body)? {
-                    return Ok(Some(format!("{} {excess}", fault::describe(wasm, next))));
+                    return Ok(Some(format!("{} {excess}", module::describe(wasm, next))));
                 }
                 next.0 += 1;
             }

@@ -2,8 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 
-use crate::analysis::{Pred, Preds};
-use crate::ir::{Block, Body, LOCAL_ACCESS, Op, Value, table};
+use crate::ir::{Block, Body, LOCAL_ACCESS, Op, Pred, Preds, Value, table};
 
 /// Bytes of the `drop` that follows a `br_if` with a value.
 const DROP: i64 = 1;

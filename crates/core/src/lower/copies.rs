@@ -11,8 +11,7 @@ use super::Blocks;
 use super::liveness::Liveness;
 use super::ranges::Ranges;
 use super::token::Token;
-use crate::analysis::Dominators;
-use crate::ir::{Block, Body, Op, Value, table};
+use crate::ir::{Block, Body, Dominators, Op, Value, table};
 
 /// Steps of searching for a better place, for each block of the function.
 const SEARCH_STEPS_PER_BLOCK: usize = 200;

@@ -5,8 +5,7 @@ use cranelift_entity::PrimaryMap;
 
 use super::token::Token;
 use super::{BlockCode, Blocks, block_results};
-use crate::analysis::Preds;
-use crate::ir::{Block, Body, Edge, Op, Value, table};
+use crate::ir::{Block, Body, Edge, Op, Preds, Value, table};
 
 /// Gives each argument-carrying branch edge a block of its own; tells which parameters ride on the stack.
 pub fn prepare(body: &mut Body) -> Vec<Value> {

@@ -6,8 +6,7 @@ use super::copies::sequence;
 use super::edges::is_plain_exit;
 use super::nest::{Kind, Span, nest};
 use super::token::{Construct, Listing, Opening, Results, Test, Token};
-use crate::analysis::Preds;
-use crate::ir::{Block, Body, IntOp, Op, Region, RegionKind, Type, Width};
+use crate::ir::{Block, Body, IntOp, Op, Preds, Region, RegionKind, Type, Width};
 
 pub fn emit(body: &mut Body, blocks: &Blocks, colours: &Colours) -> Listing {
     let preds = Preds::new(body);

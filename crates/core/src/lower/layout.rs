@@ -7,8 +7,7 @@
 use cranelift_entity::PrimaryMap;
 
 use super::edges::is_plain_exit;
-use crate::analysis::{Dominators, Preds};
-use crate::ir::{Block, Body, Op, Region, Value, table};
+use crate::ir::{Block, Body, Dominators, Op, Preds, Region, Value, table};
 
 /// A hot arm that runs this many times as often as the other comes first, whatever that costs in bytes.
 const FALL_THROUGH_ODDS: f32 = 4.0;

@@ -10,8 +10,7 @@ use super::Blocks;
 use super::nest::region_ends;
 use super::ranges::Ranges;
 use super::token::Token;
-use crate::analysis::Preds;
-use crate::ir::{Block, Body, Op, Type, Value, table};
+use crate::ir::{Block, Body, Op, Preds, Type, Value, table};
 
 /// Values that share a local, since none is live where another is.
 #[derive(Clone)]

@@ -8,8 +8,7 @@ use cranelift_entity::PrimaryMap;
 
 use super::Blocks;
 use super::edges::is_plain_exit;
-use crate::analysis::Preds;
-use crate::ir::{Block, Body, Op, Region, RegionKind, table};
+use crate::ir::{Block, Body, Op, Preds, Region, RegionKind, table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

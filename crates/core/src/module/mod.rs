@@ -4,9 +4,9 @@
 //! its own take 45 bytes or more for each byte of input.
 
 mod annotations;
-mod canonical;
 mod custom;
 mod data;
+mod faults;
 mod indices;
 mod isolation;
 mod links;
@@ -18,14 +18,14 @@ mod splice;
 mod target_features;
 mod write;
 
-pub use canonical::Canonical;
 pub use custom::Customs;
+pub use faults::{describe, guard, invalid_output};
 pub use links::Links;
 pub use names::{FuncNames, global_names};
 pub use producers::Producer;
 pub use read::{Input, check_framing, read};
 pub use shell::Shell;
-pub use write::write;
+pub use write::{validate, write};
 
 use wasmparser::WasmFeatures;
 

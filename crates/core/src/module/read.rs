@@ -9,9 +9,9 @@ use wasmparser::{
 
 use super::isolation::isolate_types;
 use super::shell::Shell;
-use super::{Canonical, Customs, FEATURES};
+use super::{Customs, FEATURES};
 use crate::Error;
-use crate::ir::{Env, Func, FuncInfo, MemoryInfo, Signature, Steer, Summary};
+use crate::ir::{Canonical, Env, Func, FuncInfo, MemoryInfo, Signature, Steer, Summary};
 
 const MAGIC: &[u8] = b"\0asm";
 const HEADER_LEN: usize = 8;
@@ -110,7 +110,6 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
 
 /// Tells apart the inputs that the parser would all call malformed.
 pub fn check_framing(wasm: &[u8]) -> Result<(), Error> {
-    crate::limits::check_size(wasm)?;
     let truncated = Error::Truncated { length: wasm.len() };
     match wasm {
         [] => return Err(Error::Empty),

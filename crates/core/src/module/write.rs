@@ -10,11 +10,12 @@ use super::{Customs, FEATURES, Shell, annotations};
 use crate::debug::{self, Written};
 use crate::ir::{Func, Item, Rare, Signature, Type, unsigned_size};
 use crate::lower::{Code, Hole, Mark};
-use crate::program::Program;
-use crate::shrink::Usage;
-use crate::{Error, Optimized, Report, parallel};
+use crate::program::{Program, Usage};
+use crate::support::parallel;
+use crate::{Error, Report};
 
-/// `order` lists the defined functions as they are to be written.
+/// `order` lists the defined functions as they are to be written. Gives the module, which has yet to be
+/// validated, and its source map.
 pub fn write(
     mut program: Program,
     mut shell: Shell,
@@ -22,8 +23,8 @@ pub fn write(
     usage: &Usage,
     order: &[Func],
     settings: &inline_opt_config::Settings,
-    mut report: Report,
-) -> Result<Optimized, Error> {
+    report: &mut Report,
+) -> Result<(Vec<u8>, Option<String>), Error> {
     let mut live = usage.live.clone();
     let block_types = intern_block_types(&mut program, &mut live);
     shell.add_new_types(&program.env);
@@ -72,7 +73,13 @@ pub fn write(
     for (&func, (bytes, filled, annotations)) in order.iter().zip(bodies) {
         code.raw(&bytes);
         let start = count_size + code.byte_len() - bytes.len();
-        traced.extend(Written::new(func, &program[func], start as u32, &filled));
+        traced.extend(Written::new(
+            &customs.debug,
+            func,
+            &program[func],
+            start as u32,
+            &filled,
+        ));
         annotated.push(annotations);
     }
     let annotations = annotations::sections(&annotated);
@@ -101,23 +108,15 @@ pub fn write(
         has_edited_frames: program.defined().any(|(_, it)| it.body.frame_is_edited),
         func_names: names.flat_map(|it| it.functions()).collect(),
     };
-    let source_map = customs.debug.write(&described, &mut module, &mut report);
-    drop(traced);
-    drop(program);
-    let wasm = module.finish();
-    validate(&wasm).map_err(|error| crate::fault::invalid_output(&wasm, order, &error))?;
-    Ok(Optimized {
-        wasm,
-        report,
-        source_map,
-    })
+    let source_map = customs.debug.write(&described, &mut module, report);
+    Ok((module.finish(), source_map))
 }
 
 fn invalid_output(error: BinaryReaderError) -> Error {
     Error::Internal(format!("the output would be invalid: {error}"))
 }
 
-fn validate(wasm: &[u8]) -> Result<(), BinaryReaderError> {
+pub fn validate(wasm: &[u8]) -> Result<(), BinaryReaderError> {
     let mut validator = Validator::new_with_features(FEATURES);
     let mut bodies = Vec::new();
     for payload in Parser::new(0).parse_all(wasm) {

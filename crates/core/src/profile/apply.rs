@@ -9,10 +9,11 @@ use super::identity::{self, Identity};
 use super::matching::Pairing;
 use super::merge::add_counters;
 use super::tables::{self, Slot};
-use super::{Build, Profile, ProfileError, ProfileMatch, Tally, steps, targets};
+use super::{Build, Profile, Tally, steps, targets};
 use crate::ir::Func;
 use crate::module::FuncNames;
-use crate::{Error, Report, parallel};
+use crate::support::parallel;
+use crate::{Error, ProfileError, ProfileMatch, Report};
 
 pub struct ModuleCounts {
     first: u32,

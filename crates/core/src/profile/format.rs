@@ -6,10 +6,11 @@
 use super::identity::{Identity, hash};
 use super::tables::Slot;
 use super::targets::{KEPT, SLOT_MASK, Site};
-use super::{Build, Layout, Profile, ProfileError, Tally};
+use super::{Build, Layout, Profile, Tally};
+use crate::ProfileError;
+use crate::support::profile_error::VERSION;
 
 const MAGIC: [u8; 4] = *b"\0iop";
-pub const VERSION: u32 = 1;
 pub const LENGTH_WORD: usize = 1;
 const HEADER_WORDS: usize = 4;
 const IDENTITY_WORDS: usize = 6;

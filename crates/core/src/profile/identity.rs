@@ -9,9 +9,10 @@ use fnv::FnvHasher;
 use wasmparser::{FunctionBody, Operator};
 
 use super::steps::{self, Kind, Step};
+use crate::Error;
 use crate::ir::Func;
 use crate::module::FuncNames;
-use crate::{Error, parallel};
+use crate::support::parallel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Identity {

@@ -13,7 +13,8 @@ use super::sections::{self, Addition};
 use super::targets::{self, KEPT};
 use super::{Layout, Profile, export, identity, tables};
 use crate::module::{self, FuncNames};
-use crate::{Error, parallel};
+use crate::support::parallel;
+use crate::{Error, limits};
 
 /// What the JavaScript API lets an engine refuse beyond.
 const MAX_GLOBALS: u32 = 1_000_000;
@@ -27,6 +28,7 @@ const READER: u32 = 2;
 ///
 /// It has the same imports and indices, and one more export: see [`collect_profile`](super::collect_profile).
 pub fn instrument(wasm: &[u8]) -> Result<Vec<u8>, Error> {
+    limits::check_size(wasm)?;
     let input = module::read(wasm)?;
     let types = validator().validate_all(wasm)?;
     let links = input.shell.links();

@@ -3,19 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::identity::Identity;
-use super::{Build, ProfileError, Tally};
-
-/// How much of a profile applied.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ProfileMatch {
-    /// The functions that the module defines.
-    pub functions: usize,
-    /// Those that the profile has counts for, be they zero.
-    pub matched: usize,
-    /// The share of the profile's counts that are of such functions, from 0 to 1.
-    pub share: f64,
-}
+use super::{Build, Tally};
+use crate::ProfileError;
 
 /// For each recorded function, its place among the module's defined ones.
 pub struct Pairing(Vec<Option<u32>>);

@@ -1,8 +1,8 @@
 //! Adds runs up. Different builds stay side by side, and each is matched on its own.
 
-use super::{Build, Profile, ProfileError, Tally};
-
-pub const MAX_BUILDS: usize = 100;
+use super::{Build, Profile, Tally};
+use crate::ProfileError;
+use crate::support::profile_error::MAX_BUILDS;
 
 impl Profile {
     /// Adds the runs of `other`.

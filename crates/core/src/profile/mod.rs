@@ -7,7 +7,6 @@
 mod apply;
 mod counters;
 mod counts;
-mod error;
 mod export;
 mod format;
 mod identity;
@@ -23,10 +22,8 @@ mod targets;
 
 pub use apply::ModuleCounts;
 pub use counts::FuncCounts;
-pub use error::ProfileError;
 pub use export::collect_profile;
 pub use instrument::instrument;
-pub use matching::ProfileMatch;
 
 use identity::Identity;
 use tables::Slot;
@@ -75,7 +72,7 @@ impl Profile {
     pub const EXPORT: &str = "__inline_opt_profile";
 
     /// A larger profile is refused.
-    pub const MAX_BYTES: usize = 256 << 20;
+    pub const MAX_BYTES: usize = crate::support::profile_error::MAX_BYTES;
 
     /// How many different instrumented modules it has counts of.
     pub fn builds(&self) -> usize {

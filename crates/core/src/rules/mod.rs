@@ -188,3 +188,11 @@ rules! {
     InBoundsByRange    [32, 64] "the bytes from the greatest x to the memory's least size exist";
     InBoundsByAccess   [32, 64] "the bytes from x to the end of an earlier access exist";
 }
+
+/// What a worker thread calls as it starts, so that it reports to the same watch as this thread.
+pub fn inherit_watch() -> impl Fn(usize) + Send + Sync + 'static {
+    #[cfg(debug_assertions)]
+    return watch::inherit();
+    #[cfg(not(debug_assertions))]
+    |_| {}
+}

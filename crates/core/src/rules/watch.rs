@@ -50,7 +50,6 @@ pub fn watch<T>(broken: Option<SizedRule>, job: impl FnOnce() -> T) -> (T, BTree
 }
 
 /// A start handler for worker threads, which puts them under this thread's watch.
-#[cfg(not(target_family = "wasm"))]
 pub(crate) fn inherit() -> impl Fn(usize) + Send + Sync {
     let watch = CURRENT.with_borrow(Clone::clone);
     move |_| CURRENT.set(watch.clone())

@@ -6,12 +6,12 @@ use cranelift_entity::PrimaryMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Conflicts, Usage};
+use super::Conflicts;
 use crate::hot;
 use crate::ir::{Func, Op, Steer};
 use crate::lower::{Code, Hint, Hole};
 use crate::module::Shell;
-use crate::program::{Function, Program};
+use crate::program::{Function, Program, Usage};
 
 /// Merging callees can make their callers equal, a level each turn.
 const MAX_TURNS: usize = 8;

@@ -20,4 +20,4 @@ pub use outline::outline;
 pub use signatures::prune_signatures;
 pub use similar::merge_similar;
 pub use tables::learn_tables;
-pub use unused::{Usage, remove_unused};
+pub use unused::remove_unused;

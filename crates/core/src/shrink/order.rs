@@ -2,10 +2,9 @@
 
 use cranelift_entity::PrimaryMap;
 
-use super::Usage;
 use super::likeness::chain;
 use crate::ir::{Func, Item, table};
-use crate::program::Program;
+use crate::program::{Program, Usage};
 
 /// The first indices that take two and three bytes.
 const LONGER_FROM: [usize; 2] = [1 << 7, 1 << 14];

@@ -6,15 +6,12 @@ use std::collections::{BTreeMap, BinaryHeap};
 use rustc_hash::FxHashSet;
 
 use super::repeats::{Inputs, Operand, Place, Repeat, repeats, step};
-use crate::ir::{
-    Block, Body, Callee, Env, Frame, Func, FuncInfo, Note, Op, Signature, Steer, Summary, Value,
-    Values,
-};
-use crate::program::{Finished, Function, Program};
-use crate::{debug, parallel};
+use crate::ir::{Block, Body, Callee, Env, Frame, Func, Note, Op, Steer, Value, Values, trace};
+use crate::program::{Finished, Program};
+use crate::support::parallel;
 
-/// No function may be stale, and none goes stale.
-pub fn outline(program: &mut Program, max_locals: u32) {
+/// No function may be stale, and none goes stale. Tells whether there were any repeats.
+pub fn outline(program: &mut Program, max_locals: u32) -> bool {
     let chosen = choose(program, repeats(program));
     let mut by_host: BTreeMap<Func, Vec<(Place, &Repeat, Func)>> = BTreeMap::new();
     for repeat in &chosen {
@@ -47,10 +44,11 @@ pub fn outline(program: &mut Program, max_locals: u32) {
         for (host, finished) in edited {
             let (old, new) = (&program[host].code, &finished.code);
             if new.size < old.size && new.locals <= old.locals.max(max_locals) {
-                program[host].replace(finished);
+                program.install_equivalent(host, finished);
             }
         }
     }
+    !chosen.is_empty()
 }
 
 /// The repeats that save most, each with the places that no better one has taken.
@@ -120,22 +118,11 @@ fn add_function(program: &mut Program, repeat: &Repeat) -> Func {
     }
     let result = repeat.result.map(|step| values[step]);
     body.append(Block::ENTRY, Op::Return, result.as_slice(), &[]);
-    debug::merge_outlined(&mut body, source);
+    trace::merge_outlined(&mut body, source);
 
     let results = result.iter().map(|&it| body.ty(it)).collect();
-    let ty = program.env.intern_signature(Signature { params, results });
-    let func = program.env.funcs.push(FuncInfo {
-        ty,
-        summary: Summary::UNKNOWN,
-        reach: Box::default(),
-        steer: Steer::Auto,
-    });
-    let finished = Finished::new(&program.env, func, body.clone());
-    program.env.funcs[func].summary = finished.summary;
-    let mut function = Function::new(body);
-    function.origin.has_new_type = true;
-    function.replace(finished);
-    program.funcs.push(Some(function));
+    let func = program.add(body.clone(), results);
+    program.install_plain(func, body);
     func
 }
 
@@ -150,7 +137,7 @@ fn replace_with_call(
     let args = inputs(body, place, repeat);
     let call = place.insts(body)[repeat.result.unwrap_or(0)];
     let run = Values::from_slice(&place.insts(body)[..repeat.steps.len()]);
-    debug::merge_run(env, body, call, &run);
+    trace::merge_run(env, body, call, &run);
     if repeat.result.is_none() {
         body.drop_results(call);
     }

@@ -3,11 +3,9 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::analysis::{Loops, Preds};
-use crate::grouping::equal_sets;
-use crate::ir::{Block, Body, Func, Op, Type, Value, unsigned_size};
-use crate::parallel;
+use crate::ir::{Block, Body, Func, Loops, Op, Preds, Type, Value, unsigned_size};
 use crate::program::Program;
+use crate::support::{equal_sets, parallel};
 
 /// Caps the work for each instruction.
 const MAX_LENGTH: usize = 32;

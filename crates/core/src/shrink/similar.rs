@@ -5,13 +5,12 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Conflicts;
-use crate::grouping::equal_sets;
+use crate::hot;
 use crate::ir::{
-    Block, Body, Callee, Frame, FrameData, Func, FuncInfo, Note, Op, Signature, Steer, Summary,
-    Type, Value, Values,
+    Block, Body, Callee, Frame, FrameData, Func, Note, Op, Steer, Type, Value, Values, trace,
 };
 use crate::program::{Function, Program};
-use crate::{hot, parallel};
+use crate::support::{equal_sets, parallel};
 
 const MAX_NEW_PARAMS: usize = 8;
 /// Engines refuse more than 1,000 parameters, and some hosts far fewer.
@@ -268,7 +267,7 @@ fn share(
         let other = &program[func].body;
         hot::absorb((&mut body, &mut entries), (other, program[func].entries));
         body.frame_is_edited |= other.frame_is_edited;
-        crate::debug::merge_similar(&mut body, other);
+        trace::merge_similar(&mut body, other);
         for ((_, inst), (_, twin)) in original.all_insts().zip(other.all_insts()) {
             let merged = body[inst].note.merged(other[twin].note);
             let hint = if drops_hints {
@@ -280,28 +279,13 @@ fn share(
         }
     }
 
-    let params = body.params().iter().map(|&param| body.ty(param)).collect();
-    let ty = program.env.intern_signature(Signature {
-        params,
-        results: old.results.clone(),
-    });
-    let shared = program.env.funcs.push(FuncInfo {
-        ty,
-        summary: Summary::UNKNOWN,
-        reach: Box::default(),
-        steer: Steer::Auto,
-    });
-    let mut function = Function::new(body);
+    let depths = members.iter().map(|&(func, _)| program[func].origin.depth);
+    let (depth, locals) = (depths.max().unwrap_or(0), program[first].origin.locals);
+    let shared = program.add(body, old.results.clone());
+    let function = &mut program[shared];
     function.entries = entries;
-    function.origin.has_new_type = true;
-    function.origin.depth = members
-        .iter()
-        .map(|&(func, _)| program[func].origin.depth)
-        .max()
-        .unwrap_or(0);
-    function.origin.locals = program[first].origin.locals;
+    (function.origin.depth, function.origin.locals) = (depth, locals);
     function.origin.named_after = Some(first);
-    program.funcs.push(Some(function));
 
     for &(func, constants) in members {
         let is_forbidden = program.env.funcs[func].steer == Steer::Never;

@@ -1,9 +1,8 @@
 //! Finds the tables that nobody can change, through which a call can become direct.
 
-use super::Usage;
 use crate::ir::{Callee, Item};
 use crate::module::Links;
-use crate::program::Program;
+use crate::program::{Program, Usage};
 
 /// Records their entries in the environment. Tells whether any function can gain; those go stale.
 pub fn learn_tables(program: &mut Program, links: &Links, usage: &Usage) -> bool {

@@ -6,19 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ir::{Block, Body, Func, Item, Op};
 use crate::lower::Hole;
 use crate::module::Links;
-use crate::program::{Finished, Function, Program};
-
-#[derive(Default)]
-pub struct Usage {
-    /// Of the types, only those that code names.
-    pub live: FxHashSet<Item>,
-    /// The items that rare operators and `ref.func` name.
-    pub named_by_code: FxHashSet<Item>,
-    /// Functions that someone could tell from an equal one.
-    pub comparable: FxHashSet<Func>,
-    /// Targets of `ref.func` that no other section declares.
-    pub undeclared: Vec<Func>,
-}
+use crate::program::{Function, Program, Usage};
 
 /// Every function's code must be current.
 pub fn remove_unused(program: &mut Program, links: &Links, imports: UnusedImports) -> Usage {
@@ -54,19 +42,21 @@ pub fn remove_unused(program: &mut Program, links: &Links, imports: UnusedImport
         .flatten()
         .filter(|&it| usage.live.insert(Item::Func(it)))
         .collect();
+    let mut stubs = Vec::new();
     for (func, slot) in program.funcs.iter_mut() {
         slot.take_if(|_| !usage.live.contains(&Item::Func(func)));
         let Some(function) = slot else {
             continue;
         };
-        if never_run.contains(&func) && !function.only_traps() {
-            let mut body = Body::with_params(&program.env.signature(func).params);
-            body.append(Block::ENTRY, Op::Unreachable, &[], &[]);
-            let finished = Finished::new(&program.env, func, body);
-            program.env.funcs[func].summary = finished.summary;
-            function.replace(finished);
-        }
         function.is_pinned = pinned.contains(&func);
+        if never_run.contains(&func) && !function.only_traps() {
+            stubs.push(func);
+        }
+    }
+    for func in stubs {
+        let mut body = Body::with_params(&program.env.signature(func).params);
+        body.append(Block::ENTRY, Op::Unreachable, &[], &[]);
+        program.install_plain(func, body);
     }
     usage
 }

@@ -5,8 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::substitute;
-use crate::analysis::Preds;
-use crate::ir::{Block, Body, Edge, Env, IntOp, Op, Type, Value, Values, Width};
+use crate::ir::{Block, Body, Edge, Env, IntOp, Op, Preds, Type, Value, Values, Width};
 
 pub fn tidy(_env: &Env, body: &mut Body) -> bool {
     let preds = Preds::new(body);

@@ -3,11 +3,13 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::carry::Carrier;
 use super::facts::Facts;
 use super::memory::Contents;
-use crate::analysis::{Counts, Dominators, Pred};
-use crate::debug::Carrier;
-use crate::ir::{Block, Body, Env, IntOp, Note, Op, Region, Type, Value, Values, Width};
+use crate::ir::{
+    Block, Body, Dominators, Env, IntOp, Note, Op, Pred, Region, Type, Value, Values, Width,
+};
+use crate::report::Counts;
 
 pub struct Builder<'a> {
     pub env: &'a Env,

@@ -8,14 +8,14 @@ use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
 
 use super::builder::Builder;
+use super::carry::Carrier;
 use super::facts::Condition;
 use super::tries::needed_regions;
-use crate::analysis::{Counts, Pred};
-use crate::debug::Carrier;
 use crate::ir::{
-    Block, BlockData, Body, Callee, Edge, Env, Frame, FrameData, Note, Op, Region, RegionData,
-    RegionKind, Type, Value, Values, table,
+    Block, BlockData, Body, Callee, Edge, Env, Frame, FrameData, Note, Op, Pred, Region,
+    RegionData, RegionKind, Type, Value, Values, table,
 };
+use crate::report::Counts;
 
 /// What to do beside simplifying.
 #[derive(Default)]

@@ -6,8 +6,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
-use crate::analysis::Pred;
-use crate::ir::{Block, IntOp, Op, Value, Width};
+use crate::ir::{Block, IntOp, Op, Pred, Value, Width};
 use crate::rules::Rule::{self, *};
 
 /// How many of a value's latest facts a query looks at.

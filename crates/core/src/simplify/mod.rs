@@ -4,6 +4,7 @@
 mod bits;
 mod branches;
 mod builder;
+mod carry;
 mod copy;
 mod facts;
 mod fold_compare;
@@ -12,7 +13,6 @@ mod fold_numeric;
 mod memory;
 mod select;
 mod sweep;
-
 mod tails;
 mod thread;
 mod tries;

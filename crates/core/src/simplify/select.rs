@@ -5,8 +5,7 @@
 //! b1: y = x + 1; jump b2(y)    =>    b0: y = x + 1; jump b2(select y, x, c)
 //! ```
 
-use crate::analysis::Preds;
-use crate::ir::{Block, Body, Edge, Env, Op, Type, Value, Width};
+use crate::ir::{Block, Body, Edge, Env, Op, Preds, Type, Value, Width};
 use crate::rules::Rule;
 
 /// Both arms then always run, so they must be short.

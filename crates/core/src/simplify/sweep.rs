@@ -4,9 +4,8 @@
 use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
 
-use crate::analysis::Preds;
 use crate::frame;
-use crate::ir::{Access, Block, Body, Effects, Env, Op, Value, table};
+use crate::ir::{Access, Block, Body, Effects, Env, Op, Preds, Value, table};
 
 /// Nested loops can need a turn each; what is left waits for the next sweep.
 const MAX_ALIAS_TURNS: usize = 6;

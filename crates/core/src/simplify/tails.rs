@@ -8,9 +8,10 @@
 //!
 //! An ending never holds a branch, so no hints meet.
 
-use crate::analysis::Preds;
-use crate::grouping::equal_sets;
-use crate::ir::{Block, Body, Edge, Env, LOCAL_ACCESS, Op, Steer, Value, Values, unsigned_size};
+use crate::ir::{
+    Block, Body, Edge, Env, LOCAL_ACCESS, Op, Preds, Steer, Value, Values, trace, unsigned_size,
+};
+use crate::support::equal_sets;
 
 /// Longer endings are shared over several passes.
 const MAX_LENGTH: usize = 32;
@@ -218,7 +219,7 @@ fn share(body: &mut Body, tail: &Tail) {
             .zip(Values::from_slice(tail.insts(body, block)))
         {
             body[kept].note = body[kept].note.merged(body[gone].note);
-            crate::debug::merge_tails(body, kept, gone);
+            trace::merge_tails(body, kept, gone);
         }
     }
 

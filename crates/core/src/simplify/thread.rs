@@ -10,8 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::substitute;
-use crate::analysis::{Pred, Preds};
-use crate::ir::{Block, Body, Edge, Env, Op, Value, Values, Variables};
+use crate::ir::{Block, Body, Edge, Env, Op, Pred, Preds, Value, Values, Variables};
 
 /// The longest computation that may lead up to the test.
 const MAX_TEST_INSTS: usize = 3;

@@ -8,11 +8,12 @@ mod scanners;
 
 use inline_opt_config::{Settings, ShadowStack};
 
+use crate::StackAssumptions;
 use crate::frame::{self, Usage};
 use crate::ir::Func;
 use crate::module::{FuncNames, Links, Producer};
 use crate::program::Program;
-use crate::{StackAssumptions, parallel};
+use crate::support::parallel;
 
 /// What the sections round the code say.
 pub struct Facts<'a> {

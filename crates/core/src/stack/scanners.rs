@@ -8,8 +8,8 @@ use crate::analysis::Addresses;
 use crate::frame::Usage;
 use crate::ir::{Body, Func, IntOp, Item, Op, STACK_ALIGNMENT, Value, Width};
 use crate::module::Links;
-use crate::parallel;
 use crate::program::Program;
+use crate::support::parallel;
 
 pub fn find(
     program: &Program,

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Trace;
 use super::moves::Move;
 use super::search::Search;
 use crate::ir::Func;
+use crate::pipeline::RunLog;
 
 /// So many bytes of other code go before a move's functions, for a compressor to learn from.
 const CONTEXT_BYTES: usize = 2048;
@@ -20,9 +20,9 @@ pub struct Batch {
 }
 
 /// Takes up to `count` batches out of `waiting`, earlier moves first.
-pub fn take(waiting: &mut Vec<Move>, trace: &Trace, count: usize) -> Vec<Batch> {
+pub fn take(waiting: &mut Vec<Move>, log: &RunLog, count: usize) -> Vec<Batch> {
     let mut hosts: FxHashMap<Func, Vec<Func>> = FxHashMap::default();
-    for verdict in trace.verdicts.iter().filter(|it| it.reason.inlines()) {
+    for verdict in log.verdicts.iter().filter(|it| it.reason.inlines()) {
         hosts
             .entry(verdict.callee)
             .or_default()
@@ -61,8 +61,8 @@ fn touched(next: &Move, hosts: &FxHashMap<Func, Vec<Func>>) -> FxHashSet<Func> {
 
 impl Batch {
     /// Each move, with the bytes that it seems to save. `after` is of the best run with all of them made.
-    pub fn judge(mut self, search: &Search<'_>, after: &Trace) -> Vec<(Move, i64)> {
-        let before = search.best.trace();
+    pub fn judge(mut self, search: &Search<'_>, after: &RunLog) -> Vec<(Move, i64)> {
+        let before = &search.best.log;
         let all = before.functions.keys().chain(after.functions.keys());
         let changed: BTreeSet<Func> = all
             .copied()
@@ -83,10 +83,10 @@ impl Batch {
             let neighbours = neighbours.flat_map(|(_, it)| it.bytes.iter().rev().copied());
             let mut context: Vec<u8> = neighbours.take(CONTEXT_BYTES).collect();
             context.reverse();
-            let estimate = |trace: &Trace| {
+            let estimate = |log: &RunLog| {
                 let mut bytes = context.clone();
-                for &func in funcs.iter().filter(|it| trace.functions.contains_key(it)) {
-                    bytes.extend(trace.bytes(func));
+                for &func in funcs.iter().filter(|it| log.functions.contains_key(it)) {
+                    bytes.extend(log.bytes(func));
                     bytes.extend(
                         search
                             .calls
@@ -108,9 +108,9 @@ impl Batch {
 
     /// A change spreads along calls, as when a callee loses a parameter. The functions that it
     /// reaches answer to the move that it came from.
-    fn adopt(&mut self, changed: &BTreeSet<Func>, traces: [&Trace; 2]) {
+    fn adopt(&mut self, changed: &BTreeSet<Func>, traces: [&RunLog; 2]) {
         const MAX_STEPS: usize = 3;
-        let calls = traces.iter().flat_map(|trace| &trace.verdicts);
+        let calls = traces.iter().flat_map(|log| &log.verdicts);
         let links: Vec<(Func, Func)> = calls
             .flat_map(|it| [(it.caller, it.callee), (it.callee, it.caller)])
             .filter(|(from, to)| changed.contains(from) && changed.contains(to))

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::inline::{InputCalls, Lookup};
 use crate::ir::Func;
-use crate::load::load;
+use crate::pipeline::load;
 use crate::{Error, Options, Report, Settings};
 
 /// Some of the input's calls to one function. The wider ones sort first, so that the narrower win.

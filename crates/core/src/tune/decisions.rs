@@ -14,7 +14,7 @@ const MIN_BATCHES: usize = 4;
 pub fn search(search: &mut Search<'_>) -> Result<(), Error> {
     loop {
         let best = &search.best;
-        let mut waiting = moves(best.trace(), search.calls, &best.point.choices);
+        let mut waiting = moves(&best.log, search.calls, &best.point.choices);
         let mut has_improved = false;
         while !waiting.is_empty() && !search.is_over() {
             let promising = screen(search, &mut waiting)?;
@@ -33,13 +33,13 @@ fn screen(search: &mut Search<'_>, waiting: &mut Vec<Move>) -> Result<Vec<Move>,
     let share_of_a_run = search.host.spent() / search.status.runs as f64;
     let affordable = ((1.0 - search.host.spent()) / share_of_a_run / 3.0).max(1.0) as usize;
     let count = MIN_BATCHES.next_multiple_of(search.width()).min(affordable);
-    let batches = batch::take(waiting, search.best.trace(), count);
+    let batches = batch::take(waiting, &search.best.log, count);
     let points = batches.iter().map(|it| (moved(search, &it.moves), false));
     let outcomes = search.run(points.collect())?;
     let mut judged = Vec::new();
     for (batch, outcome) in batches.into_iter().zip(outcomes) {
         if let Some(outcome) = outcome {
-            judged.extend(batch.judge(search, outcome.trace()));
+            judged.extend(batch.judge(search, &outcome.log));
         }
     }
     search.status.trials += judged.len();

@@ -8,14 +8,13 @@ mod decisions;
 mod moves;
 mod numbers;
 mod search;
-mod trace;
 
 use std::num::NonZeroUsize;
 
-use crate::{Error, Optimized, Settings, fault, limits, parallel};
+use crate::support::parallel;
+use crate::{Error, Optimized, Settings, limits, module, rules};
 use choices::Calls;
 use search::Search;
-pub use trace::{Trace, Verdict};
 
 /// What the search needs from outside: the goal, a clock, and somewhere to show progress.
 pub trait TuneHost: Sync {
@@ -69,9 +68,9 @@ pub fn tune(
 ) -> Result<Tuned, Error> {
     limits::check_size(wasm)?;
     limits::check_settings(start)?;
-    fault::guard(wasm, || {
+    module::guard(wasm, || {
         limits::check_module(wasm)?;
-        parallel::with_threads(threads, || {
+        parallel::with_threads(threads, rules::inherit_watch(), || {
             let calls = Calls::of(wasm, start)?;
             let mut search = Search::new(wasm, &calls, start, host)?;
             numbers::search(&mut search)?;

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::choices::{Calls, Choices, Scope};
-use super::{Trace, Verdict};
 use crate::Reason;
+use crate::inline::Verdict;
 use crate::ir::Func;
+use crate::pipeline::RunLog;
 
 /// An estimate is taken to be off by about this many bytes, and this share of the bytes copied.
 const DOUBT: (f64, f64) = (12.0, 0.1);
@@ -37,10 +38,10 @@ impl Move {
 /// A verdict, with the scopes round its call from the narrowest to the widest.
 type Placed = (Verdict, [Scope; 3]);
 
-pub fn moves(trace: &Trace, calls: &Calls, choices: &Choices) -> Vec<Move> {
+pub fn moves(log: &RunLog, calls: &Calls, choices: &Choices) -> Vec<Move> {
     let mut by_callee: BTreeMap<Func, Vec<Placed>> = BTreeMap::new();
     let mut by_choice: BTreeMap<Scope, Vec<Placed>> = BTreeMap::new();
-    for placed @ (verdict, scopes) in last_verdicts(trace, calls) {
+    for placed @ (verdict, scopes) in last_verdicts(log, calls) {
         by_callee.entry(verdict.callee).or_default().push(placed);
         for scope in scopes.into_iter().filter(|it| choices.contains_key(it)) {
             by_choice.entry(scope).or_default().push(placed);
@@ -49,7 +50,7 @@ pub fn moves(trace: &Trace, calls: &Calls, choices: &Choices) -> Vec<Move> {
     let mut moves = Vec::new();
     for (&callee, placed) in &by_callee {
         for inlines in [true, false] {
-            moves.extend(reversals(trace, calls, callee, placed, inlines));
+            moves.extend(reversals(log, calls, callee, placed, inlines));
         }
     }
     moves.retain(|it| it.odds <= MAX_DOUBTS);
@@ -64,11 +65,11 @@ pub fn moves(trace: &Trace, calls: &Calls, choices: &Choices) -> Vec<Move> {
 }
 
 /// The verdicts that inlined a call, and the last one on each call that is still there.
-fn last_verdicts(trace: &Trace, calls: &Calls) -> Vec<Placed> {
-    let by_call = trace.verdicts.iter().map(|it| ((it.caller, it.loc), *it));
+fn last_verdicts(log: &RunLog, calls: &Calls) -> Vec<Placed> {
+    let by_call = log.verdicts.iter().map(|it| ((it.caller, it.loc), *it));
     let last: BTreeMap<(Func, u32), Verdict> = by_call.collect();
     last.into_values()
-        .filter(|it| it.reason.inlines() || trace.functions.contains_key(&it.caller))
+        .filter(|it| it.reason.inlines() || log.functions.contains_key(&it.caller))
         .filter_map(|it| Some((it, calls.at(it.loc)?)))
         .collect()
 }
@@ -76,7 +77,7 @@ fn last_verdicts(trace: &Trace, calls: &Calls) -> Vec<Placed> {
 /// Moves that inline the calls to `callee` that were kept, or keep those that were inlined: all at
 /// once, and each alone.
 fn reversals(
-    trace: &Trace,
+    log: &RunLog,
     calls: &Calls,
     callee: Func,
     placed: &[Placed],
@@ -104,7 +105,7 @@ fn reversals(
             odds: cost / (DOUBT.0 + DOUBT.1 * growth.abs()),
         }
     };
-    let left = trace.functions.get(&callee);
+    let left = log.functions.get(&callee);
     let freed = match left {
         Some(left) if inlines && !left.is_pinned => left.bytes.len() as f64,
         _ => open.iter().map(|(it, _)| it.freed).sum(),

@@ -1,10 +1,10 @@
 //! Runs the optimizer for the search, and keeps the best result.
 
-use std::panic::{self, AssertUnwindSafe};
-
 use super::choices::{Calls, Choices};
-use super::{Trace, TuneHost, TuneStatus, Tuned};
-use crate::{Error, Optimized, Options, Settings, parallel, pipeline};
+use super::{TuneHost, TuneStatus, Tuned};
+use crate::pipeline::RunLog;
+use crate::support::parallel;
+use crate::{Error, Optimized, Options, Settings, host, pipeline};
 
 /// Runs go side by side only while their inputs add up to less than this, since each takes its own memory.
 const MAX_BYTES_AT_ONCE: usize = 4 << 20;
@@ -20,14 +20,9 @@ pub struct Point {
 pub struct Outcome {
     pub point: Point,
     optimized: Optimized,
+    pub log: RunLog,
     /// The goal's figure, if it was asked for.
     figure: Option<usize>,
-}
-
-impl Outcome {
-    pub fn trace(&self) -> &Trace {
-        &self.optimized.report.trace
-    }
 }
 
 pub struct Search<'a> {
@@ -38,9 +33,6 @@ pub struct Search<'a> {
     pub status: TuneStatus,
     was_cut_short: bool,
 }
-
-/// Unwinds a run whose time is up.
-struct OutOfTime;
 
 impl<'a> Search<'a> {
     /// Tuned rules in `start` that have gone stale are dropped.
@@ -56,7 +48,7 @@ impl<'a> Search<'a> {
             settings,
             choices: calls.choices(&start.rules),
         };
-        let optimized = optimize(wasm, &point.spelled(calls), Options::default())?;
+        let (optimized, log) = optimize(wasm, &point.spelled(calls), &Options::default())?;
         let figure = host.measure(&optimized.wasm);
         let status = TuneStatus {
             start: figure,
@@ -72,6 +64,7 @@ impl<'a> Search<'a> {
             best: Outcome {
                 point,
                 optimized,
+                log,
                 figure: Some(figure),
             },
             status,
@@ -112,26 +105,19 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         // A large module's run takes seconds, which neither the budget nor Ctrl-C should wait for.
-        let watch = |_| {
-            if cfg!(panic = "unwind") && is_late() {
-                panic::resume_unwind(Box::new(OutOfTime));
-            }
-        };
         let options = Options {
-            progress: Some(&watch),
+            is_cancelled: Some(&is_late),
             ..Options::default()
         };
-        let run = || optimize(self.wasm, &point.spelled(self.calls), options);
-        match panic::catch_unwind(AssertUnwindSafe(run)) {
-            Ok(Ok(optimized)) => Ok(Some(Outcome {
+        match optimize(self.wasm, &point.spelled(self.calls), &options) {
+            Ok((optimized, log)) => Ok(Some(Outcome {
                 figure: measures.then(|| self.host.measure(&optimized.wasm)),
                 point,
                 optimized,
+                log,
             })),
-            Ok(Err(bug @ Error::Internal(_))) => Err(bug),
-            Ok(Err(_)) => Ok(None),
-            Err(payload) if payload.is::<OutOfTime>() => Ok(None),
-            Err(payload) => panic::resume_unwind(payload),
+            Err(bug @ Error::Internal(_)) => Err(bug),
+            Err(_) => Ok(None),
         }
     }
 
@@ -149,8 +135,7 @@ impl<'a> Search<'a> {
         is_better
     }
 
-    pub fn finish(mut self) -> Tuned {
-        self.best.optimized.report.trace = Trace::default();
+    pub fn finish(self) -> Tuned {
         Tuned {
             settings: self.best.point.spelled(self.calls),
             optimized: self.best.optimized,
@@ -171,10 +156,13 @@ impl Point {
 fn optimize(
     wasm: &[u8],
     settings: &Settings,
-    mut options: Options<'_>,
-) -> Result<Optimized, Error> {
-    options.traces = true;
-    crate::host::optimize_to_fit(settings, &options, |settings, options| {
-        pipeline::run(wasm, settings, options)
-    })
+    options: &Options<'_>,
+) -> Result<(Optimized, RunLog), Error> {
+    let mut last_log = RunLog::default();
+    let optimized = host::optimize_to_fit(settings, options, |settings, options| {
+        let (optimized, log) = pipeline::run(wasm, settings, options, true)?;
+        last_log = log;
+        Ok(optimized)
+    })?;
+    Ok((optimized, last_log))
 }

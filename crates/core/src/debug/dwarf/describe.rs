@@ -10,9 +10,8 @@ use super::variables::{Locator, Whereabouts};
 use super::{Error, MAX_DEPTH, Result};
 use crate::debug::Module;
 use crate::debug::function::{Run, Written};
-use crate::debug::sources::Position;
-use crate::debug::trace::{Activation, Node};
 use crate::ir::Func;
+use crate::ir::trace::{Activation, Node, Position};
 
 pub struct Description {
     /// The function's own, or else that of the first code inlined in it. `None` if none has DWARF.
@@ -43,7 +42,7 @@ pub enum Template {
 
 pub fn describe(index: &Index, function: &Written<'_>, module: &Module<'_>) -> Result<Description> {
     let func = function.source();
-    let start = function.trace.sources.body(func).map(|body| body.start);
+    let start = function.sources.body(func).map(|body| body.start);
     let opening = start.and_then(|start| index.row(start));
     let routine = index.routines.get(&func);
     let mut describer = Describer {
@@ -92,7 +91,7 @@ impl Describer<'_> {
         let (mut instance, mut row, mut depth) = (0, Row::default(), 0);
         for (level, activation) in stack.activations.iter().enumerate() {
             let Activation { at, call, .. } = *activation;
-            let Some(func) = function.trace.sources.func_at(at.loc) else {
+            let Some(func) = function.sources.func_at(at.loc) else {
                 continue;
             };
             let own = index.row(at.loc);

@@ -6,8 +6,7 @@ use gimli::{Operation, constants as dw};
 use wasm_encoder::Encode;
 
 use super::{Reader, Result, Unit};
-use crate::debug::cells::Cell;
-use crate::debug::trace::Slot;
+use crate::ir::trace::{Cell, Slot};
 use crate::lower::Home;
 
 #[derive(Clone, Default)]

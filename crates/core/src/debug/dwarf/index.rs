@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::expression::Expression;
 use super::lines::{Files, Row};
-use crate::debug::sources::{Frame, Position};
 use crate::ir::Func;
+use crate::ir::trace::{Position, SourceFrame};
 
 #[derive(Default)]
 pub struct Index {
@@ -77,18 +77,18 @@ impl Index {
     }
 
     /// From the function inwards; one at least.
-    pub fn frames(&self, loc: u32) -> Vec<Frame> {
+    pub fn frames(&self, loc: u32) -> Vec<SourceFrame> {
         let scopes = self.scopes_at(loc);
         let scopes = scopes.iter().map(|&scope| &self.scopes[scope]);
         let mut routine = scopes.clone().next().and_then(|scope| scope.origin);
-        let mut frames: Vec<Frame> = (scopes.filter(|scope| scope.is_inlined_call()))
-            .map(|scope| Frame {
+        let mut frames: Vec<SourceFrame> = (scopes.filter(|scope| scope.is_inlined_call()))
+            .map(|scope| SourceFrame {
                 routine: std::mem::replace(&mut routine, scope.origin),
                 position: scope.call,
             })
             .collect();
         let position = self.row(loc).map(|row| row.position).unwrap_or_default();
-        frames.push(Frame { routine, position });
+        frames.push(SourceFrame { routine, position });
         frames
     }
 

@@ -4,7 +4,8 @@ use gimli::write::{Address, ConvertUnit, FileId, FileInfo, LineProgram, LineStri
 use rustc_hash::FxHashMap;
 
 use super::{Reader, Result, Unit};
-use crate::debug::sources::{Bodies, Position};
+use crate::debug::sources::Bodies;
+use crate::ir::trace::Position;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Row {

@@ -11,10 +11,10 @@ use super::expression::{Expression, Piece};
 use super::index::{Index, Scope, Variable};
 use super::shapes::Shapes;
 use super::{Entry, Error, MAX_DEPTH, Result, Unit, lines, load, offset_in_section, referent};
-use crate::debug::cells::StackFrame;
-use crate::debug::sources::{Bodies, Watched};
-use crate::debug::trace::Slot;
+use crate::debug::sources::Bodies;
 use crate::ir::Func;
+use crate::ir::trace::Slot;
+use crate::lift::{StackFrame, Watched};
 
 /// Also gives the slots that variables are in.
 pub fn read(

@@ -10,7 +10,7 @@ use super::expression::{Expression, Operand, Piece};
 use super::index::Variable;
 use crate::debug::Module;
 use crate::debug::function::{Run, Written};
-use crate::debug::trace::{Activation, Bound, Kind, Node, Slot, Stack, Trace};
+use crate::ir::trace::{Activation, Bound, Kind, Node, Slot, Stack, Trace};
 use crate::ir::{Value, table};
 
 #[derive(Clone, Default)]
@@ -107,11 +107,7 @@ impl<'a> Locator<'a> {
         activation: &Activation,
     ) -> Option<(Vec<Piece>, bool)> {
         let bytes = piece.frame_bytes(variable.bytes?)?;
-        let frame = self
-            .function
-            .trace
-            .sources
-            .stack_frame_at(activation.at.loc)?;
+        let frame = self.function.sources.stack_frame_at(activation.at.loc)?;
         let mut end = 0;
         let cells = frame.cells_of(&bytes)?.filter(|&cell| {
             let is_taken = cell.offset >= end && self.exists(activation.call, Slot::Cell(cell));

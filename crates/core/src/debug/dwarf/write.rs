@@ -9,8 +9,9 @@ use super::index::Index;
 use super::lines::Lines;
 use super::scopes::Scopes;
 use super::{Error, Result, load};
+use crate::Variables;
 use crate::debug::Module;
-use crate::{Variables, parallel};
+use crate::support::parallel;
 
 type Named = Vec<(&'static str, Vec<u8>)>;
 

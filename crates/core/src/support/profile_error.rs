@@ -1,8 +1,10 @@
-//! Why a profile can't be used.
+//! Why a profile can't be used, and the limits that those messages state.
 
-use super::Profile;
-use super::format::VERSION;
-use super::merge::MAX_BUILDS;
+/// The version of the format that is written, and the only one there is to read.
+pub const VERSION: u32 = 1;
+pub const MAX_BYTES: usize = 256 << 20;
+/// How many different instrumented modules one profile may have counts of.
+pub const MAX_BUILDS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -19,7 +21,7 @@ pub enum ProfileError {
     Truncated,
     #[error("it is damaged: record it again")]
     Damaged,
-    #[error("it is larger than {} bytes", Profile::MAX_BYTES)]
+    #[error("it is larger than {MAX_BYTES} bytes")]
     TooLarge,
     #[error("it has counts of more than {MAX_BUILDS} different builds: record a new one")]
     TooManyBuilds,

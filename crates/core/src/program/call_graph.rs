@@ -3,8 +3,8 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
+use super::Program;
 use crate::ir::{Callee, Func, table};
-use crate::program::Program;
 
 pub struct CallGraph {
     callers: PrimaryMap<Func, Vec<Func>>,

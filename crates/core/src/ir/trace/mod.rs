@@ -5,14 +5,18 @@
 //! function's bindings, latest first, then the call that it came through, then the caller's bindings.
 //! Nodes belong to one body and are numbered as it is built, so threads can't affect them.
 
+mod merge;
+mod position;
+mod settle;
+
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
 
-use super::cells::Cell;
-use super::sources::Sources;
-use crate::ir::{Block, Body, Env, Op, Value};
+use super::{Block, Body, Env, Op, Value};
+pub use merge::{merge_equal, merge_outlined, merge_run, merge_similar, merge_tails};
+pub use position::{Common, Position, Positions, Precision, SourceFrame};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Node(u32);
@@ -24,11 +28,11 @@ impl Node {
 
 #[derive(Clone)]
 pub struct Trace {
-    pub(super) sources: Arc<Sources>,
+    pub positions: Arc<dyn Positions>,
     /// A parent comes before its children.
-    pub(super) nodes: PrimaryMap<Node, NodeData>,
+    pub nodes: PrimaryMap<Node, NodeData>,
     /// By value.
-    pub(super) places: Vec<Place>,
+    pub places: Vec<Place>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,6 +78,21 @@ pub enum Slot {
     Cell(Cell),
 }
 
+/// The bytes of a shadow-stack frame that one store names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Cell {
+    pub offset: u32,
+    pub bytes: u8,
+}
+
+impl Cell {
+    pub const MAX_BYTES: u32 = 8;
+
+    pub fn end(self) -> u32 {
+        self.offset.saturating_add(self.bytes.into())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bound {
     Value(Value),
@@ -83,35 +102,6 @@ pub enum Bound {
     Gone,
     /// The output may compute it, but we can't tell where.
     Lost,
-}
-
-/// The part of the source position of `loc` that merged instructions share.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Common {
-    pub loc: u32,
-    /// How many of the compiler's frames, from the outermost.
-    pub frames: u16,
-    /// How much of the last one.
-    pub precision: Precision,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Precision {
-    Function,
-    Line,
-    Column,
-}
-
-impl Common {
-    pub const ALL_FRAMES: u16 = u16::MAX;
-
-    pub fn all(loc: u32) -> Self {
-        Self {
-            loc,
-            frames: Self::ALL_FRAMES,
-            precision: Precision::Column,
-        }
-    }
 }
 
 /// One frame of the input's call stack.
@@ -141,20 +131,20 @@ impl Bound {
 }
 
 impl Trace {
-    pub(super) fn new(sources: &Arc<Sources>) -> Self {
+    pub fn new(positions: &Arc<dyn Positions>) -> Self {
         let root = NodeData {
             parent: Node::ROOT,
             landmark: Node::ROOT,
             kind: Kind::Root,
         };
         Self {
-            sources: Arc::clone(sources),
+            positions: Arc::clone(positions),
             nodes: vec![root].into(),
             places: Vec::new(),
         }
     }
 
-    pub(super) fn add(&mut self, parent: Node, kind: Kind) -> Node {
+    pub fn add(&mut self, parent: Node, kind: Kind) -> Node {
         let landmark = match kind {
             Kind::Bind { .. } => self.nodes[parent].landmark,
             _ => self.nodes.next_key(),
@@ -166,12 +156,12 @@ impl Trace {
         })
     }
 
-    pub(super) fn place(&self, inst: Value) -> Place {
+    pub fn place(&self, inst: Value) -> Place {
         let place = self.places.get(inst.0 as usize);
         place.copied().unwrap_or_default()
     }
 
-    pub(super) fn set_place(&mut self, inst: Value, place: Place) {
+    pub fn set_place(&mut self, inst: Value, place: Place) {
         let index = inst.0 as usize;
         if self.places.len() <= index {
             self.places.resize(index + 1, Place::default());
@@ -179,7 +169,7 @@ impl Trace {
         self.places[index] = place;
     }
 
-    pub(super) fn bounds_mut(&mut self) -> impl Iterator<Item = &mut Bound> {
+    pub fn bounds_mut(&mut self) -> impl Iterator<Item = &mut Bound> {
         (self.nodes.values_mut()).filter_map(|node| match &mut node.kind {
             Kind::Bind { to, .. } => Some(to),
             _ => None,
@@ -198,7 +188,7 @@ impl Trace {
     }
 
     /// The input's call stack at `place`.
-    pub(super) fn stack(&self, place: Place) -> Stack {
+    pub fn stack(&self, place: Place) -> Stack {
         let mut stack = Stack::default();
         let (mut loc, mut common, mut has_bindings) = (place.loc, None, true);
         let mut node = place.node;
@@ -279,6 +269,6 @@ impl Body {
 
     /// Says that this new body takes the place of `old`, with none of its instructions.
     pub fn trace_instead_of(&mut self, old: &Self) {
-        self.trace = (old.trace.as_ref()).map(|trace| Box::new(Trace::new(&trace.sources)));
+        self.trace = (old.trace.as_ref()).map(|trace| Box::new(Trace::new(&trace.positions)));
     }
 }

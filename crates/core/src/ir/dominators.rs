@@ -5,8 +5,7 @@
 
 use cranelift_entity::PrimaryMap;
 
-use super::Preds;
-use crate::ir::{Block, Body};
+use super::{Block, Body, Preds};
 
 #[derive(Clone, Copy, Default)]
 struct Node {

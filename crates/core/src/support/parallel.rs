@@ -2,15 +2,15 @@
 
 use std::num::NonZeroUsize;
 
-use crate::Error;
-use crate::fault::{self, OfFunc};
+use super::Error;
+use super::fault::{self, OfFunc};
 
 /// Like [`map`], and a panic names the function that its item stands for.
 pub fn map_funcs<T: OfFunc + Send, R: Send>(
     items: Vec<T>,
     work: impl Fn(T) -> R + Send + Sync,
 ) -> Vec<R> {
-    map(items, |item| fault::blame(item.func(), || work(item)))
+    map(items, |item| fault::blame(item.func_index(), || work(item)))
 }
 
 #[cfg(not(target_family = "wasm"))]
@@ -27,22 +27,21 @@ pub fn threads_for(bytes: usize) -> Option<NonZeroUsize> {
     Some(cores.min(NonZeroUsize::MIN.saturating_add(bytes / BYTES_PER_THREAD)))
 }
 
-/// Runs `job` with `threads` workers behind [`map`]; with all cores for `None`.
+/// Runs `job` with `threads` workers behind [`map`]; with all cores for `None`. Each calls `on_start` first.
 ///
 /// Idle workers search each other's queues, at a cost that grows with the square of their number.
 /// So there are no more than the cores, or than a few on a small machine.
 #[cfg(not(target_family = "wasm"))]
 pub fn with_threads<R: Send>(
     threads: Option<NonZeroUsize>,
+    on_start: impl Fn(usize) + Send + Sync + 'static,
     job: impl FnOnce() -> R + Send,
 ) -> Result<R, Error> {
     const ALWAYS_GRANTED: usize = 8;
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let threads = threads.map_or(cores, |it| it.get().min(cores.max(ALWAYS_GRANTED)));
     let builder = rayon::ThreadPoolBuilder::new().num_threads(threads);
-    #[cfg(debug_assertions)]
-    let builder = builder.start_handler(crate::rules::watch::inherit());
-    let pool = builder.build();
+    let pool = builder.start_handler(on_start).build();
     Ok(pool
         .map_err(|error| Error::Threads(error.to_string()))?
         .install(job))
@@ -54,7 +53,11 @@ pub fn map<T, R>(items: Vec<T>, work: impl Fn(T) -> R) -> Vec<R> {
 }
 
 #[cfg(target_family = "wasm")]
-pub fn with_threads<R>(_: Option<NonZeroUsize>, job: impl FnOnce() -> R) -> Result<R, Error> {
+pub fn with_threads<R>(
+    _: Option<NonZeroUsize>,
+    _: impl Fn(usize),
+    job: impl FnOnce() -> R,
+) -> Result<R, Error> {
     Ok(job())
 }
 

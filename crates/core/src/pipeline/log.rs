@@ -5,32 +5,20 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::Reason;
-use crate::inline::Judgement;
+use crate::inline::Verdict;
 use crate::ir::{Func, unsigned_size};
 use crate::lower::Hole;
 use crate::program::Program;
 
 #[derive(Clone, Debug, Default)]
-pub struct Trace {
+pub struct RunLog {
     pub verdicts: Vec<Verdict>,
     /// A body that several functions share counts as part of the first of them.
-    pub(super) functions: BTreeMap<Func, Written>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Verdict {
-    pub(super) caller: Func,
-    pub(super) callee: Func,
-    /// The offset in the input of the call that it is a copy of.
-    pub(super) loc: u32,
-    pub(super) reason: Reason,
-    pub(super) growth: f64,
-    pub(super) freed: f64,
+    pub functions: BTreeMap<Func, Written>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Written {
+pub struct Written {
     /// As many as in the output, but with indices that don't shift when a function comes or goes.
     pub bytes: Vec<u8>,
     /// Of the code without its indices.
@@ -38,20 +26,7 @@ pub(super) struct Written {
     pub is_pinned: bool,
 }
 
-impl From<&Judgement> for Verdict {
-    fn from(judgement: &Judgement) -> Self {
-        Self {
-            caller: judgement.site.caller,
-            callee: judgement.site.callee,
-            loc: judgement.site.loc,
-            reason: judgement.reason,
-            growth: judgement.growth() as f64,
-            freed: judgement.freed,
-        }
-    }
-}
-
-impl Trace {
+impl RunLog {
     /// `order` lists the defined functions as they are written.
     pub fn note_functions(&mut self, program: &Program, order: &[Func]) {
         let places: FxHashMap<Func, u64> = order.iter().copied().zip(0..).collect();
@@ -86,12 +61,12 @@ impl Trace {
     }
 
     /// Empty for a function that has gone.
-    pub(super) fn bytes(&self, func: Func) -> &[u8] {
+    pub fn bytes(&self, func: Func) -> &[u8] {
         self.functions.get(&func).map_or(&[], |it| &it.bytes)
     }
 
-    pub(super) fn differs(&self, other: &Self, func: Func) -> bool {
-        let hash = |trace: &Self| trace.functions.get(&func).map(|it| it.hash);
+    pub fn differs(&self, other: &Self, func: Func) -> bool {
+        let hash = |log: &Self| log.functions.get(&func).map(|it| it.hash);
         hash(self) != hash(other)
     }
 }

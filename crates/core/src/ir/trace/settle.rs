@@ -5,12 +5,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::trace::{Bound, Common, Kind, Node, Place, Trace};
-use crate::analysis::{Dominators, Preds};
-use crate::ir::{Block, Body, Value, table};
+use super::{Bound, Common, Kind, Node, Place, Trace};
+use crate::ir::{Block, Body, Dominators, Preds, Value, table};
 
 impl Body {
-    pub(super) fn settled_trace(&self) -> Option<Trace> {
+    pub fn settled_trace(&self) -> Option<Trace> {
         let mut trace = Trace::clone(self.trace.as_ref()?);
         let cloned = place_strangers(&mut trace, self);
         if self.blocks.len() > 1 || !cloned.is_empty() {

@@ -1,12 +1,7 @@
 //! An instruction that comes to stand for several keeps only what their source positions share.
 
-use rustc_hash::FxHashMap;
-
-use super::sources::{Frame, Sources};
-use super::trace::{Common, Kind, Node, Place, Precision, Stack, Trace};
-use crate::ir::{Body, Effects, Env, Func, Value, Values};
-use crate::lower::{Code, Role, Step};
-use crate::program::Program;
+use super::{Common, Kind, Node, Place, Positions, Precision, SourceFrame, Stack, Trace};
+use crate::ir::{Body, Effects, Env, Value, Values};
 
 /// `kept` is to do the work of `gone` too, in the same body.
 pub fn merge_tails(body: &mut Body, kept: Value, gone: Value) {
@@ -33,20 +28,25 @@ pub fn merge_similar(shared: &mut Body, other: &Body) {
     shared.trace = Some(Box::new(trace));
 }
 
-/// `original` is to take the calls of `duplicate`, which has the same code.
-pub fn merge_duplicate(program: &mut Program, original: Func, duplicate: Func) {
-    let (kept, gone) = (&program[original], &program[duplicate]);
-    let (Some(mut trace), Some(others)) = (kept.body.settled_trace(), gone.body.settled_trace())
-    else {
-        return;
-    };
-    let twins: FxHashMap<_, _> = own_steps(&gone.code).collect();
-    for (start, inst) in own_steps(&kept.code) {
-        let other = twins.get(&start).map(|&it| others.stack(others.place(it)));
-        let loc = kept.body[inst].loc;
-        narrow(&mut trace, inst, loc, &other.unwrap_or_default(), true);
+/// The trace for `kept` once it does the work of `gone`, which has the same code. `twins` has each
+/// instruction of `kept` that has code, with the one of `gone` in its place.
+pub fn merge_equal(
+    kept: &Body,
+    gone: &Body,
+    twins: impl Iterator<Item = (Value, Option<Value>)>,
+) -> Option<Trace> {
+    let (mut trace, others) = kept.settled_trace().zip(gone.settled_trace())?;
+    for (inst, twin) in twins {
+        let other = twin.map(|it| others.stack(others.place(it)));
+        narrow(
+            &mut trace,
+            inst,
+            kept[inst].loc,
+            &other.unwrap_or_default(),
+            true,
+        );
     }
-    program[original].body.trace = Some(Box::new(trace));
+    Some(trace)
 }
 
 /// `outlined` is a new function with a run of `host`'s instructions, which many places will call.
@@ -92,20 +92,11 @@ fn stack_at(trace: &Trace, inst: Value, loc: u32) -> Stack {
     }
 }
 
-/// Each instruction that has code of its own, and where that starts.
-fn own_steps(code: &Code) -> impl Iterator<Item = ((u32, u32), Value)> {
-    let steps = code.trail.iter().flat_map(|trail| &trail.steps);
-    steps.filter_map(|step: &Step| {
-        let inst = step.inst.filter(|_| step.role == Role::Own)?;
-        Some(((step.offset, step.holes), inst))
-    })
-}
-
 /// With `same_values`, the bindings stay if the two come from the very same source.
 fn narrow(trace: &mut Trace, inst: Value, loc: u32, other: &Stack, same_values: bool) {
     let own = stack_at(trace, inst, loc);
     let positions = |stack| {
-        frames(&trace.sources, stack)
+        frames(&*trace.positions, stack)
             .into_iter()
             .map(|it| it.frame.position)
     };
@@ -116,7 +107,7 @@ fn narrow(trace: &mut Trace, inst: Value, loc: u32, other: &Stack, same_values: 
 
 /// Places `inst` at what the two stacks share, with no bindings.
 fn narrow_from(trace: &mut Trace, inst: Value, loc: u32, own: &Stack, other: &Stack) {
-    let sources = &trace.sources;
+    let sources = &*trace.positions;
     let (ours, theirs) = (frames(sources, own), frames(sources, other));
     let pairs = ours.iter().zip(&theirs);
     let equal = (pairs.take_while(|(a, b)| a.frame.position == b.frame.position)).count();
@@ -155,14 +146,14 @@ fn narrow_from(trace: &mut Trace, inst: Value, loc: u32, own: &Stack, other: &St
 }
 
 struct Level {
-    frame: Frame,
+    frame: SourceFrame,
     activation: usize,
     /// Within the activation, from 1.
     depth: u16,
 }
 
 /// The frames that a backtrace shows, from the outermost.
-fn frames(sources: &Sources, stack: &Stack) -> Vec<Level> {
+fn frames(sources: &dyn Positions, stack: &Stack) -> Vec<Level> {
     let levels = stack.activations.iter().enumerate();
     let levels = levels.flat_map(|(activation, it)| {
         (sources.frames(it.at).into_iter().zip(1..)).map(move |(frame, depth)| Level {

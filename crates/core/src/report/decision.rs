@@ -1,59 +1,19 @@
-//! What a run did.
+//! The verdict on one call.
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::analysis::Counts;
-
-#[derive(Clone, Debug, Default)]
+/// How many operations there are of each kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Report {
-    pub calls_inlined: usize,
-    /// Bytes of the input's code section.
-    pub code_before: usize,
-    /// Bytes of the output's code section.
-    pub code_after: usize,
-    /// Bytes of the output's name section; 0 when it has none.
-    pub name_bytes: usize,
-    /// Bytes of the output's DWARF sections.
-    pub debug_bytes: usize,
-    pub variables: Variables,
-    pub shadow_stack: crate::StackAssumptions,
-    /// `None` without a profile.
-    pub profile: Option<crate::ProfileMatch>,
-    pub warnings: Vec<String>,
-    /// Empty unless [`Options::decisions`](crate::Options) asks for them.
-    pub decisions: Vec<Decision>,
-    /// Empty unless [`Options::decisions`](crate::Options) asks for them.
-    pub hint_conflicts: Vec<Conflict>,
-    /// Empty unless [`Options::decisions`](crate::Options) asks for them.
-    pub functions: Vec<crate::FunctionSizes>,
-    pub(crate) trace: crate::tune::Trace,
-}
-
-/// What became of the variables in the DWARF. Each inlined copy of one counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Variables {
-    /// Those that the input locates at some instruction that the output still has.
-    pub before: usize,
-    /// Of those, the ones whose value the output still computes there, or knows as a constant.
-    pub surviving: usize,
-    /// Of those, the ones that the output locates.
-    pub kept: usize,
-}
-
-/// Two functions with the same code and different branch hints.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Conflict {
-    /// The one that is kept if they are merged.
-    pub first: String,
-    pub second: String,
-    /// How many of their branches disagree.
+pub struct Counts {
+    /// Direct and indirect.
+    pub calls: u32,
+    pub allocs: u32,
+    /// Plain operations.
+    pub prims: u32,
     pub branches: u32,
-    pub merged: bool,
-    /// Whether those branches lost their hints.
-    pub dropped: bool,
+    /// Indirect calls.
+    pub indirect: u32,
 }
 
 /// A call as it stood in the input, which is what a rule matches.

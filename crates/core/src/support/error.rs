@@ -33,11 +33,14 @@ pub enum Error {
     Profile {
         /// What the message calls it.
         name: String,
-        error: crate::ProfileError,
+        error: super::ProfileError,
     },
     /// The caller's mistake rather than the module's.
     #[error("wrong settings: {0}")]
     Settings(String),
+    /// Only the tuner asks for this, and it does not pass the error on.
+    #[error("the run was cancelled")]
+    Cancelled,
     #[error("could not start the worker threads: {0}")]
     Threads(String),
     #[error(

@@ -1,24 +1,11 @@
-//! The functions being optimized.
-
-use std::ops::{Index, IndexMut};
+//! One function: its body, and what was derived from that when it was last encoded.
 
 use cranelift_entity::PrimaryMap;
 
-use crate::analysis::{CallGraph, parameter_reach, summarize};
+use crate::analysis::{parameter_reach, summarize};
 use crate::frame::Prologue;
-use crate::hot::Entries;
 use crate::ir::{Block, Body, Effects, Env, Func, Op, Reach, Summary, Value};
 use crate::lower::{Code, lower};
-use crate::parallel;
-use crate::simplify::simplify;
-
-pub struct Program {
-    pub env: Env,
-    /// `None` for an import, and for a function that has been removed.
-    pub funcs: PrimaryMap<Func, Option<Function>>,
-    /// Entries and runs come from a profile, wherever it knows the function.
-    pub is_profiled: bool,
-}
 
 #[derive(Clone)]
 pub struct Function {
@@ -35,6 +22,24 @@ pub struct Function {
     pub version: u32,
     /// How often each value is used, up to 255.
     pub uses: PrimaryMap<Value, u8>,
+}
+
+/// How often a function is entered.
+#[derive(Clone, Copy, Default)]
+pub struct Entries {
+    /// What the profile says, if it knows the function.
+    pub recorded: Option<f64>,
+    /// What is left after inlining, as of the latest [`count_entries`].
+    pub now: f64,
+}
+
+impl Entries {
+    pub fn recorded(count: f64) -> Self {
+        Self {
+            recorded: Some(count),
+            now: count,
+        }
+    }
 }
 
 /// How a function has come to differ from the input's.
@@ -60,7 +65,7 @@ pub struct Finished {
     pub body: Body,
     pub code: Code,
     pub summary: Summary,
-    reach: Box<[Reach]>,
+    pub(super) reach: Box<[Reach]>,
     uses: PrimaryMap<Value, u8>,
 }
 
@@ -110,7 +115,7 @@ impl Function {
         }
     }
 
-    pub fn replace(
+    pub(super) fn replace(
         &mut self,
         Finished {
             body, code, uses, ..
@@ -121,7 +126,7 @@ impl Function {
     }
 
     /// Whether it is worth simplifying again, now that the summary of `callee` has changed.
-    fn gains(&self, callee: Func, old: Summary, new: Summary) -> bool {
+    pub(super) fn gains(&self, callee: Func, old: Summary, new: Summary) -> bool {
         let gone = old.effects - new.effects;
         let goes_on_after_call = || {
             let mut calls = self
@@ -154,77 +159,5 @@ impl Function {
 
     pub fn only_traps(&self) -> bool {
         matches!(self.body[Block::ENTRY].insts[..], [only] if self.body[only].op == Op::Unreachable)
-    }
-}
-
-impl Program {
-    pub fn defined(&self) -> impl Iterator<Item = (Func, &Function)> {
-        self.funcs
-            .iter()
-            .filter_map(|(func, function)| Some((func, function.as_ref()?)))
-    }
-
-    /// Bytes of all functions.
-    pub fn footprint(&self) -> i64 {
-        self.defined()
-            .map(|(_, function)| i64::from(function.code.footprint()))
-            .sum()
-    }
-
-    /// Replaces a function's body. Its callers go stale if they can now rely on more.
-    pub fn install(&mut self, func: Func, mut finished: Finished, graph: &CallGraph) {
-        self.env.funcs[func].reach = std::mem::take(&mut finished.reach);
-        let mut summary = finished.summary;
-        let function = &mut self[func];
-        function.replace(finished);
-        // Callers that repeat the constant gain only if the call, or else its result, then goes.
-        if function.is_pinned && summary.effects.is_observable() {
-            summary.result = None;
-        }
-        let old = std::mem::replace(&mut self.env.funcs[func].summary, summary);
-        for &caller in graph.callers(func) {
-            if let Some(caller) = &mut self.funcs[caller] {
-                caller.is_stale = caller.is_stale || caller.gains(func, old, summary);
-            }
-        }
-    }
-
-    /// Simplifies and encodes the stale functions, callees first.
-    pub fn refresh(&mut self, progress: &crate::options::Stage<'_>) {
-        if !self.defined().any(|(_, function)| function.is_stale) {
-            return;
-        }
-        let graph = CallGraph::new(self);
-        for layer in graph.layers() {
-            let stale: Vec<Func> = layer
-                .iter()
-                .copied()
-                .filter(|&func| self[func].is_stale)
-                .collect();
-            for batch in parallel::batches(stale, |&func| self[func].rough_size()) {
-                let finish = |func: Func| {
-                    Finished::new(&self.env, func, simplify(&self.env, &self[func].body))
-                };
-                for (&func, finished) in
-                    batch.iter().zip(parallel::map_funcs(batch.clone(), finish))
-                {
-                    self.install(func, finished, &graph);
-                }
-            }
-            progress.advance(layer.len());
-        }
-    }
-}
-
-impl Index<Func> for Program {
-    type Output = Function;
-    fn index(&self, func: Func) -> &Function {
-        self.funcs[func].as_ref().expect("a defined function")
-    }
-}
-
-impl IndexMut<Func> for Program {
-    fn index_mut(&mut self, func: Func) -> &mut Function {
-        self.funcs[func].as_mut().expect("a defined function")
     }
 }

@@ -4,17 +4,18 @@ use cranelift_entity::PrimaryMap;
 use inline_opt_config::{Preset, Settings};
 use rustc_hash::FxHashSet;
 
-use crate::fault::OfFunc;
+use super::strategy::Strategy;
 use crate::frame::Prologue;
-use crate::hot::{self, Entries};
+use crate::hot;
 use crate::inline::{InputCalls, Steering};
 use crate::ir::{Body, Callee, Env, Func, Item, Op, opcode, table};
 use crate::lift::{self, RareTable};
 use crate::module::{self, Customs, FuncNames, Input, Links, Shell};
 use crate::profile::{FuncCounts, ModuleCounts};
-use crate::program::{Function, Program};
-use crate::strategy::Strategy;
-use crate::{Error, Options, Report, frame, parallel, simplify, stack};
+use crate::program::{Entries, Function, Program};
+use crate::support::fault::OfFunc;
+use crate::support::parallel;
+use crate::{Error, Options, Report, frame, simplify, stack};
 
 pub struct Loaded<'a> {
     pub program: Program,
@@ -74,7 +75,7 @@ pub fn load<'a>(
             env: &env,
             canonical: &canonical,
             rare: &rare,
-            debug: &customs.debug,
+            recorder: &|func, body| customs.debug.recorder(func, body),
         };
         let lifted = parallel::map_funcs(batch, |(validator, code)| {
             let func = Func(validator.index);
@@ -121,7 +122,7 @@ pub fn load<'a>(
                 );
             }
         }
-        progress.advance(lifted.len());
+        progress.advance(lifted.len())?;
         let compacted = parallel::map_funcs(lifted, |it| Lifted {
             body: simplify::compact(&env, &it.body),
             ..it
@@ -142,7 +143,7 @@ pub fn load<'a>(
             function.is_pinned = named_outside_code.contains(&Item::Func(func));
         }
     }
-    report.warnings.extend(steering.into_warnings());
+    steering.finish(report);
     let mut program = Program {
         env,
         funcs,
@@ -178,8 +179,8 @@ struct Lifted {
 }
 
 impl OfFunc for Lifted {
-    fn func(&self) -> Func {
-        self.func
+    fn func_index(&self) -> u32 {
+        self.func.0
     }
 }
 

@@ -2,8 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 
-use super::Preds;
-use crate::ir::{Block, Body, table};
+use super::{Block, Body, Preds, table};
 
 /// Natural loops: a block is in one if it can reach the back edge without leaving.
 pub struct Loops {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 
-use super::trace::{Bound, Kind, Node, Place, Trace};
+use crate::ir::trace::{Bound, Kind, Node, Place, Trace};
 use crate::ir::{Block, Body, Value, table};
 
 /// Does nothing for a body without a trace.
@@ -33,7 +33,7 @@ impl Carrier {
         let trace = source.trace.as_ref().filter(|_| !is_trial);
         Self(trace.map(|trace| {
             Box::new(Carried {
-                trace: Trace::new(&trace.sources),
+                trace: Trace::new(&trace.positions),
                 current: Place::default(),
                 walks: Vec::new(),
             })
@@ -47,7 +47,7 @@ impl Carrier {
         };
         let trace = source.settled_trace().unwrap_or_else(|| {
             let mut source = source.clone();
-            source.trace = Some(Box::new(Trace::new(&copy.trace.sources)));
+            source.trace = Some(Box::new(Trace::new(&copy.trace.positions)));
             source.settled_trace().expect("set above")
         });
         let Place { loc, node } = copy.current;

@@ -9,9 +9,8 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::trace::Bound;
-use crate::analysis::loop_ends;
-use crate::ir::{Access, Block, Body, IntOp, Op, Value};
+use crate::ir::trace::{Bound, Cell};
+use crate::ir::{Access, Block, Body, IntOp, Op, Value, loop_ends};
 
 /// The frame of one function of the input.
 pub struct StackFrame {
@@ -37,12 +36,6 @@ struct Escape {
     loc: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Cell {
-    pub offset: u32,
-    pub bytes: u8,
-}
-
 /// What an instruction tells of a cell.
 pub struct Touch {
     pub block: Block,
@@ -52,14 +45,6 @@ pub struct Touch {
     pub holds: Bound,
     /// It is a load, which changes nothing.
     pub is_reading: bool,
-}
-
-impl Cell {
-    const MAX_BYTES: u32 = 8;
-
-    pub fn end(self) -> u32 {
-        self.offset.saturating_add(self.bytes.into())
-    }
 }
 
 impl Layout {

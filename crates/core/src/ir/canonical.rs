@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use wasmparser::types::{CoreTypeId, TypesRef};
 use wasmparser::{HeapType, RefType, UnpackedIndex};
 
-use crate::ir::Type;
+use super::Type;
 
 pub struct Canonical {
     by_id: FxHashMap<CoreTypeId, u32>,

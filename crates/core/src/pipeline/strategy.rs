@@ -7,8 +7,8 @@ pub enum Strategy {
     Size,
     /// Each call is decided from its caller and its callee alone.
     Independent,
-    /// `Size`, and then the whole module's calls compete for this many percent more, if there is a cap.
-    Budget(Option<f64>),
+    /// `Size`, and then the whole module's calls compete for `max-growth`, if there is one.
+    Budget,
 }
 
 impl Strategy {
@@ -16,7 +16,7 @@ impl Strategy {
         match (settings.max_growth, settings.preset, &settings.pgo_bytes) {
             (None, Preset::Size, _) => Self::Size,
             (None, _, None) => Self::Independent,
-            (percent, ..) => Self::Budget(percent),
+            _ => Self::Budget,
         }
     }
 }

@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::Error;
+
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Options<'a> {
@@ -13,11 +15,32 @@ pub struct Options<'a> {
     /// List every inlining decision in the report.
     pub decisions: bool,
     /// Without it, a module that names a source map loses it.
-    pub source_map: Option<crate::InputMap<'a>>,
-    /// Leave the tuner a trace in the report.
-    pub(crate) traces: bool,
-    /// Add no functions for shared code: with them, the output passed a host's limit.
-    pub(crate) shares_no_code: bool,
+    pub source_map: Option<InputMap<'a>>,
+    /// Called with the name of each step as it begins: a pass, or `read`, `simplify`, `remove-unused` or `write`.
+    pub on_step: Option<&'a (dyn Fn(&'static str) + Sync)>,
+    /// Asked as work is done. If it says so, the run ends with [`Error::Cancelled`].
+    pub(crate) is_cancelled: Option<&'a (dyn Fn() -> bool + Sync)>,
+}
+
+/// The file that a module's [`source_map_url`](crate::source_map_url) names.
+#[derive(Clone, Copy, Debug)]
+pub struct InputMap<'a> {
+    pub(crate) json: Result<&'a [u8], &'a str>,
+    pub(crate) new_url: &'a str,
+}
+
+impl<'a> InputMap<'a> {
+    /// The output is to name its own map by `new_url`.
+    pub fn new(json: &'a [u8], new_url: &'a str) -> Self {
+        let json = Ok(json);
+        Self { json, new_url }
+    }
+
+    /// The map is dropped, with a warning that gives `reason`.
+    pub fn unavailable(reason: &'a str) -> Self {
+        let (json, new_url) = (Err(reason), "");
+        Self { json, new_url }
+    }
 }
 
 /// How far one stage of a run has come.
@@ -32,17 +55,21 @@ pub struct Progress {
 }
 
 /// Counts the work done in one stage, for [`Options::progress`].
-pub(crate) struct Stage<'a> {
-    listener: Option<&'a (dyn Fn(Progress) + Sync)>,
+pub struct Stage<'a> {
+    options: Options<'a>,
     name: &'static str,
     done: AtomicUsize,
     total: usize,
 }
 
 impl<'a> Options<'a> {
+    pub(crate) fn begin_step(&self, name: &'static str) {
+        self.on_step.inspect(|listener| listener(name));
+    }
+
     pub(crate) fn stage(&self, name: &'static str, total: usize) -> Stage<'a> {
         Stage {
-            listener: self.progress,
+            options: *self,
             name,
             done: AtomicUsize::new(0),
             total,
@@ -51,14 +78,18 @@ impl<'a> Options<'a> {
 }
 
 impl Stage<'_> {
-    pub fn advance(&self, by: usize) {
-        if let Some(listener) = self.listener {
+    pub fn advance(&self, by: usize) -> Result<(), Error> {
+        if let Some(listener) = self.options.progress {
             let done = self.done.fetch_add(by, Ordering::Relaxed) + by;
             listener(Progress {
                 stage: self.name,
                 done: done.min(self.total),
                 total: self.total,
             });
+        }
+        match self.options.is_cancelled.is_some_and(|ask| ask()) {
+            true => Err(Error::Cancelled),
+            false => Ok(()),
         }
     }
 }

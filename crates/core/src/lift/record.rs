@@ -6,17 +6,25 @@ use std::sync::Arc;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sources::{Sources, Watched};
-use super::trace::{Bound, Kind, Node, Place, Slot, Trace};
-use crate::analysis::{Dominators, Preds, loop_ends};
-use crate::ir::{Block, Body, Func, Op, Resolved, Value, table};
+use super::cells::StackFrame;
+use crate::ir::trace::{Bound, Kind, Node, Place, Positions, Slot, Trace};
+use crate::ir::{Block, Body, Dominators, Op, Preds, Resolved, Value, loop_ends, table};
 
 /// Nested constructs each bind again what the innermost one writes. Past this much work for each
 /// instruction, the function goes without variables.
 const STEPS_PER_INST: usize = 200;
 
+/// The slots of one function that hold something with a name.
+#[derive(Default)]
+pub struct Watched {
+    pub locals: FxHashSet<u32>,
+    /// Entries of the operand stack, each with the offsets at which it matters. Sorted.
+    pub stack: Vec<(Range<u32>, u32)>,
+    pub frame: Option<StackFrame>,
+}
+
 pub struct Recorder<'a> {
-    sources: &'a Arc<Sources>,
+    positions: Arc<dyn Positions>,
     start: u32,
     watched: Option<&'a Watched>,
     /// The watched stack entries whose range has yet to start, and those that it has for.
@@ -39,11 +47,16 @@ struct Write {
 }
 
 impl<'a> Recorder<'a> {
-    pub(super) fn new(sources: &'a Arc<Sources>, func: Func, body: &Body) -> Self {
-        let watched = sources.watched.get(&func);
+    /// For a body that has its parameters and nothing more, and begins at offset `start` of the input.
+    pub fn new(
+        positions: Arc<dyn Positions>,
+        watched: Option<&'a Watched>,
+        start: u32,
+        body: &Body,
+    ) -> Self {
         let mut recorder = Self {
-            sources,
-            start: sources.body(func).map_or(0, |range| range.start),
+            positions,
+            start,
             watched,
             waiting: watched.map_or(&[], |it| &it.stack),
             active: Vec::new(),
@@ -101,7 +114,7 @@ impl<'a> Recorder<'a> {
         self.add_cells(body, wasm);
         let bound = (!self.writes.is_empty()).then(|| self.bind(body, &resolved));
         let trace = bound.flatten().unwrap_or_else(|| {
-            let mut trace = Trace::new(self.sources);
+            let mut trace = Trace::new(&self.positions);
             let node = Node::ROOT;
             trace.places = (body.insts.values().map(|it| Place { loc: it.loc, node })).collect();
             trace
@@ -136,7 +149,7 @@ impl<'a> Recorder<'a> {
         let params: FxHashMap<(u32, Block), Value> = (resolved.merges.iter())
             .map(|&(local, block, param)| ((local, block), param))
             .collect();
-        let mut trace = Trace::new(self.sources);
+        let mut trace = Trace::new(&self.positions);
         let mut on_exit: PrimaryMap<Block, Node> = table(body.blocks.len(), Node::ROOT);
         let mut steps = body.insts.len() * STEPS_PER_INST;
         let mut writes = self.writes.iter().peekable();

@@ -4,37 +4,16 @@ use wasmparser::{Parser, Payload};
 
 use crate::ir::{Func, Item};
 use crate::module::FuncNames;
-use crate::program::Program;
-use crate::shrink::Usage;
+use crate::program::{Program, Usage};
+use crate::report::FunctionSizes;
 
-/// A function of the input, or a new one that holds the code of several similar ones.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FunctionSizes {
-    /// As the decisions call it. A new function has the name of the first one that it serves.
-    pub name: String,
-    /// As in [`Decision::functions`](crate::Decision): the index in the input, or a higher one.
-    pub id: u32,
-    /// The names under which the input exports it.
-    pub exports: Vec<String>,
-    /// Its name in the name section, with the hash that tells a generic function's instances apart.
-    pub symbol: Option<String>,
-    /// `None` for a new function.
-    pub input_index: Option<u32>,
-    /// `None` if it was inlined everywhere, merged with another, or unused.
-    pub output_index: Option<u32>,
-    /// Bytes of its body. An import has none.
-    pub before: usize,
-    pub after: usize,
-}
-
-/// What must be noted before the program is written, and gone.
-pub struct Census {
+/// Which functions the output has. Writing consumes the program, so this is noted before.
+pub struct Survivors {
     /// The output's functions by index, each with the one whose name it takes.
     survivors: Vec<(Func, Func)>,
 }
 
-impl Census {
+impl Survivors {
     /// `order` lists the defined functions as they are to be written.
     pub fn new(program: &Program, usage: &Usage, order: &[Func]) -> Self {
         let imports = (program.funcs.iter())

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::ir::{Block, Body, Edge, Op};
+use super::{Block, Body, Edge, Op};
 
 /// An edge, by its source block and its place among that block's edges.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

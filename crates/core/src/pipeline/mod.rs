@@ -1,0 +1,155 @@
+//! One run over a module: load it, run the passes, and write it.
+
+mod load;
+mod log;
+mod passes;
+mod runner;
+mod schedule;
+mod strategy;
+mod survivors;
+
+use inline_opt_config::Settings;
+
+use crate::inline::{Inliner, Record};
+use crate::ir::Func;
+use crate::shrink::{self, Conflicts};
+use crate::{Error, Options, Report, limits, module};
+use load::Loaded;
+pub use load::load;
+pub use log::RunLog;
+use passes::Job;
+pub use passes::{CODE_SHARING, PassInfo, passes};
+use strategy::{Strategy, listed_rounds};
+use survivors::Survivors;
+
+/// An optimized module, and what was done to it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Optimized {
+    /// A valid module that behaves as the input does.
+    pub wasm: Vec<u8>,
+    pub report: Report,
+    /// The output's map, if [`Options::source_map`] gave the input's and it was kept.
+    pub source_map: Option<String>,
+}
+
+/// The log is empty unless `keeps_log` is set.
+pub fn run(
+    wasm: &[u8],
+    settings: &Settings,
+    options: &Options<'_>,
+    keeps_log: bool,
+) -> Result<(Optimized, RunLog), Error> {
+    passes::check_names(&settings.skip_passes)?;
+    let run_once = |settings: &Settings| run_once(wasm, settings, options, keeps_log, &[]);
+    if !(settings.converge && Strategy::of(settings) == Strategy::Size) {
+        return run_once(settings);
+    }
+    // Only the written module shows whether a round has paid, so each count of rounds is tried in full.
+    let mut fixed = settings.clone();
+    (fixed.converge, fixed.rounds) = (false, 0);
+    let mut best = run_once(&fixed)?;
+    let mut inlined = best.0.report.calls_inlined;
+    let asked = settings.rounds.max(listed_rounds(settings));
+    let mut is_settled = false;
+    while !is_settled || fixed.rounds < asked {
+        // Once a round adds nothing, one run stands for all the counts up to the one asked for.
+        fixed.rounds = if is_settled {
+            asked
+        } else {
+            fixed.rounds.saturating_add(1)
+        };
+        let next = run_once(&fixed)?;
+        is_settled = std::mem::replace(&mut inlined, next.0.report.calls_inlined) >= inlined;
+        if (next.0.report.code_after, next.0.wasm.len())
+            <= (best.0.report.code_after, best.0.wasm.len())
+        {
+            best = next;
+        }
+    }
+    Ok(best)
+}
+
+/// The functions in `frugal` are to reuse no values.
+fn run_once(
+    wasm: &[u8],
+    settings: &Settings,
+    options: &Options<'_>,
+    keeps_log: bool,
+    frugal: &[Func],
+) -> Result<(Optimized, RunLog), Error> {
+    options.begin_step("read");
+    let mut report = Report::default();
+    let Loaded {
+        program,
+        shell,
+        links,
+        mut customs,
+        names,
+        input_calls,
+    } = load(wasm, settings, options, frugal, &mut report)?;
+    let mut record = Record::new(&names, options.decisions.then_some(&input_calls));
+    record.verdicts = keeps_log.then(Vec::new);
+    let inliner = Inliner::new(record, &links);
+    let mut job = Job {
+        program,
+        shell,
+        links,
+        inliner,
+        conflicts: Conflicts::new(settings),
+        usage: Default::default(),
+        budget: Default::default(),
+        settings,
+        options,
+    };
+    runner::run(&mut job)?;
+
+    options.begin_step("write");
+    let Job {
+        program,
+        shell,
+        usage,
+        mut inliner,
+        conflicts,
+        ..
+    } = job;
+    let crowded = limits::past_max_locals(&program, settings);
+    if frugal.is_empty() && !crowded.is_empty() {
+        drop((program, shell));
+        return run_once(wasm, settings, options, keeps_log, &crowded);
+    }
+    limits::check(&program, &names, &crowded, settings, &mut report)?;
+    let mut log = RunLog::default();
+    log.verdicts
+        .extend(inliner.record.verdicts.take().into_iter().flatten());
+    inliner.record.finish(&mut report);
+    if options.decisions {
+        report.hint_conflicts = conflicts.list(&names);
+    }
+    customs.apply(settings.names);
+    customs.restrict_features(settings.allowed_features());
+    let order = shrink::function_order(&program, &usage);
+    if keeps_log {
+        log.note_functions(&program, &order);
+    }
+    let survivors = (options.decisions).then(|| Survivors::new(&program, &usage, &order));
+    let (output, source_map) = module::write(
+        program,
+        shell,
+        &customs,
+        &usage,
+        &order,
+        settings,
+        &mut report,
+    )?;
+    module::validate(&output).map_err(|it| module::invalid_output(wasm, &output, &order, &it))?;
+    if let Some(survivors) = survivors {
+        report.functions = survivors.list(&names, wasm, &output);
+    }
+    let optimized = Optimized {
+        wasm: output,
+        report,
+        source_map,
+    };
+    Ok((optimized, log))
+}

@@ -1,0 +1,282 @@
+//! The table of passes over the module. `schedule.rs` says when each runs.
+
+use inline_opt_config::Settings;
+
+use crate::hot::{self, Terms};
+use crate::inline::{Inliner, Phase};
+use crate::module::{Links, Shell};
+use crate::program::{CallGraph, Program, Usage};
+use crate::shrink::{self, Conflicts};
+use crate::{Error, Options, features};
+
+/// All that the passes work on.
+pub struct Job<'a> {
+    pub program: Program,
+    pub shell: Shell,
+    pub links: Links,
+    /// As of the last refresh.
+    pub usage: Usage,
+    pub inliner: Inliner<'a>,
+    pub conflicts: Conflicts,
+    pub budget: Budget,
+    pub settings: &'a Settings,
+    pub options: &'a Options<'a>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Budget {
+    /// The bytes that all functions together may have; `None` without `max-growth`.
+    ceiling: Option<i64>,
+    /// What the best call that had to wait was worth, for each byte.
+    price: Option<f64>,
+}
+
+/// A pass over the whole module.
+pub struct PassInfo {
+    /// As `--timings` and `skip-passes` have it.
+    pub name: &'static str,
+    pub does: &'static str,
+    /// Other passes do not rely on it, so `skip-passes` may name it.
+    pub is_optional: bool,
+    pub(super) reads: Reads,
+    pub(super) invalidates: Invalidates,
+    /// Tells whether it changed anything that a further pass could build on.
+    pub(super) run: fn(&mut Job<'_>, Phase<'_>) -> Result<bool, Error>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reads {
+    /// The runner refreshes first: it simplifies and encodes the stale functions, and finds what is in use.
+    Current,
+    /// It can work with stale functions.
+    Stale,
+}
+
+/// What is out of date after a pass that has changed something.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Invalidates {
+    Nothing,
+    /// The functions that it marked stale. They wait for the next refresh.
+    Functions,
+    /// Who calls whom. The runner refreshes at once.
+    Calls,
+    /// That, and what the sections round the code refer to.
+    Sections,
+}
+
+const ALL: [&PassInfo; 12] = [
+    &MERGE_DUPLICATES,
+    &CONSTANT_GLOBALS,
+    &CONSTANT_TABLES,
+    &PRUNE_SIGNATURES,
+    &INLINE,
+    &MERGE_SIMILAR,
+    &OUTLINE,
+    &ESTIMATE_HEAT,
+    &SET_BUDGET,
+    &INLINE_BY_WORTH,
+    &HOT_CODE,
+    &LOWER_FEATURES,
+];
+
+/// The passes that add functions, for code that several places share.
+pub const CODE_SHARING: [&str; 2] = [MERGE_SIMILAR.name, OUTLINE.name];
+
+pub const MERGE_DUPLICATES: PassInfo = PassInfo {
+    name: "merge-duplicates",
+    does: "Sends the calls of equal functions to one of them",
+    is_optional: true,
+    reads: Reads::Current,
+    invalidates: Invalidates::Sections,
+    run: |job, _| {
+        Ok(shrink::merge_duplicates(
+            &mut job.program,
+            &mut job.shell,
+            &job.usage,
+            &mut job.conflicts,
+        ))
+    },
+};
+
+pub const CONSTANT_GLOBALS: PassInfo = PassInfo {
+    name: "constant-globals",
+    does: "Finds the globals that never change, or that nobody reads",
+    is_optional: true,
+    reads: Reads::Stale,
+    invalidates: Invalidates::Functions,
+    run: |job, _| {
+        shrink::learn_globals(&mut job.program, &job.links);
+        // Only if its functions are still stale after `prune-signatures` is another round worth it.
+        Ok(false)
+    },
+};
+
+pub const CONSTANT_TABLES: PassInfo = PassInfo {
+    name: "constant-tables",
+    does: "Finds the tables that nobody can change, so that calls through them can become direct",
+    is_optional: true,
+    reads: Reads::Stale,
+    invalidates: Invalidates::Calls,
+    run: |job, _| {
+        Ok(shrink::learn_tables(
+            &mut job.program,
+            &job.links,
+            &job.usage,
+        ))
+    },
+};
+
+pub const PRUNE_SIGNATURES: PassInfo = PassInfo {
+    name: "prune-signatures",
+    does: "Removes unused and constant parameters, and unused results",
+    is_optional: true,
+    reads: Reads::Stale,
+    invalidates: Invalidates::Functions,
+    run: |job, _| {
+        shrink::prune_signatures(&mut job.program);
+        Ok(job.program.has_stale())
+    },
+};
+
+pub const INLINE: PassInfo = PassInfo {
+    name: "inline",
+    does: "Judges each call once, callees first, and inlines those that pay",
+    is_optional: true,
+    reads: Reads::Stale,
+    invalidates: Invalidates::Functions,
+    run: |job, phase| {
+        let progress = job.options.stage("inlining", job.program.defined().count());
+        job.inliner.bottom_up(&mut job.program, phase, &progress)
+    },
+};
+
+pub const MERGE_SIMILAR: PassInfo = PassInfo {
+    name: "merge-similar",
+    does: "Lets functions that differ only in constants share one body",
+    is_optional: true,
+    reads: Reads::Current,
+    invalidates: Invalidates::Functions,
+    run: |job, phase| {
+        Ok(shrink::merge_similar(
+            &mut job.program,
+            phase.settings.max_locals,
+            &mut job.conflicts,
+        ))
+    },
+};
+
+pub const OUTLINE: PassInfo = PassInfo {
+    name: "outline",
+    does: "Moves often repeated runs of instructions into functions of their own",
+    is_optional: true,
+    reads: Reads::Current,
+    invalidates: Invalidates::Functions,
+    run: |job, phase| Ok(shrink::outline(&mut job.program, phase.settings.max_locals)),
+};
+
+pub const ESTIMATE_HEAT: PassInfo = PassInfo {
+    name: "estimate-heat",
+    does: "Without a profile, guesses how often each block runs",
+    is_optional: false,
+    reads: Reads::Stale,
+    invalidates: Invalidates::Nothing,
+    run: |job, _| {
+        if !job.program.is_profiled {
+            for function in job.program.funcs.values_mut().flatten() {
+                hot::estimate_runs(&mut function.body, job.settings.branch_factor.at(0));
+            }
+        }
+        Ok(false)
+    },
+};
+
+pub const SET_BUDGET: PassInfo = PassInfo {
+    name: "set-budget",
+    does: "Turns `max-growth` into bytes",
+    is_optional: false,
+    reads: Reads::Current,
+    invalidates: Invalidates::Nothing,
+    run: |job, _| {
+        // The share is of the bytes that are certain: indices may turn out shorter than estimated.
+        let codes = job.program.defined().map(|(_, it)| &it.code);
+        let certain: usize = codes.map(|it| it.bytes.len() + it.holes.len()).sum();
+        let allowed = |percent: f64| i64::from((certain as f64 * percent / 100.0) as u32);
+        job.budget.ceiling =
+            (job.settings.max_growth).map(|it| job.program.footprint() + allowed(it));
+        Ok(false)
+    },
+};
+
+pub const INLINE_BY_WORTH: PassInfo = PassInfo {
+    name: "inline-by-worth",
+    does: "Ranks the calls of the whole module, and inlines the best within the budget",
+    is_optional: true,
+    reads: Reads::Current,
+    invalidates: Invalidates::Functions,
+    run: |job, phase| {
+        let progress = job.options.stage("ranking", job.program.defined().count());
+        let spent = (job.inliner).within_budget(
+            &mut job.program,
+            phase,
+            job.budget.ceiling(),
+            &progress,
+        )?;
+        job.budget.price = Some(spent.price);
+        Ok(spent.has_inlined)
+    },
+};
+
+pub const HOT_CODE: PassInfo = PassInfo {
+    name: "hot-code",
+    does: "Unrolls hot loops, tests hot indirect calls for their usual target, and keeps hot frame slots in locals",
+    is_optional: true,
+    reads: Reads::Current,
+    invalidates: Invalidates::Functions,
+    run: |job, phase| {
+        let graph = CallGraph::new(&job.program);
+        hot::count_entries(&mut job.program, &graph);
+        let terms = Terms {
+            settings: phase.settings,
+            round: phase.round,
+            price: job.budget.price,
+            bytes: job.budget.ceiling() - job.program.footprint(),
+        };
+        Ok(hot::sharpen(&mut job.program, &graph, terms))
+    },
+};
+
+pub const LOWER_FEATURES: PassInfo = PassInfo {
+    name: "lower-features",
+    does: "Rewrites the instructions of features that the output may not use",
+    is_optional: false,
+    reads: Reads::Current,
+    invalidates: Invalidates::Functions,
+    run: |job, _| {
+        if let Some(allowed) = job.settings.allowed_features() {
+            features::lower_features(&mut job.program, &mut job.shell, allowed);
+        }
+        Ok(job.program.has_stale())
+    },
+};
+
+/// Every pass over the module, about in the order in which they first run.
+pub fn passes() -> impl Iterator<Item = &'static PassInfo> {
+    ALL.into_iter()
+}
+
+pub fn check_names(skipped: &[String]) -> Result<(), Error> {
+    let optional = || passes().filter(|it| it.is_optional).map(|it| it.name);
+    match skipped.iter().find(|name| optional().all(|it| it != *name)) {
+        None => Ok(()),
+        Some(name) => Err(Error::Settings(format!(
+            "`skip-passes` has `{name}`, but the passes that can be skipped are {}",
+            Vec::from_iter(optional()).join(", ")
+        ))),
+    }
+}
+
+impl Budget {
+    fn ceiling(self) -> i64 {
+        self.ceiling.unwrap_or(u32::MAX.into())
+    }
+}

@@ -1,0 +1,109 @@
+//! Runs the schedule. Between passes it brings sizes and summaries up to date, and verifies.
+
+use super::passes::{Invalidates, Job, PassInfo, Reads};
+use super::schedule::{self, Step};
+use super::strategy::{baseline, listed_rounds};
+use crate::inline::Phase;
+use crate::ir::Steer;
+use crate::program::Program;
+use crate::{Error, shrink};
+
+/// Leaves every function encoded, and `job.usage` current.
+pub fn run(job: &mut Job<'_>) -> Result<(), Error> {
+    let baseline = baseline(job.settings);
+    for (phase, steps) in schedule::of(job.settings, &baseline) {
+        run_steps(job, phase, steps)?;
+    }
+    refresh(job)
+}
+
+/// Tells whether another round of them could achieve more.
+fn run_steps(job: &mut Job<'_>, phase: Phase<'_>, steps: &[Step]) -> Result<bool, Error> {
+    let (mut any_changed, mut changed) = (false, false);
+    for step in steps {
+        let rounds = phase.settings.rounds;
+        changed = match *step {
+            Step::Run(pass) => run_pass(job, phase, pass)?,
+            Step::Refresh => refresh(job).map(|()| false)?,
+            Step::All(steps) => run_steps(job, phase, steps)?,
+            Step::Rounds(steps) => run_rounds(job, phase, steps).map(|()| false)?,
+            Step::ExtraRound(steps) => {
+                let extra = Phase {
+                    round: rounds,
+                    ..phase
+                };
+                changed && rounds > 0 && run_steps(job, extra, steps)?
+            }
+            Step::UnlessOnlyForced(steps) => !phase.only_forced && run_steps(job, phase, steps)?,
+        };
+        any_changed |= changed;
+    }
+    Ok(any_changed)
+}
+
+/// Forced calls that a copy has brought along get rounds of their own after the last one.
+/// `max-depth` ends those, and `converge`: a copy's calls are deeper than the call it replaces.
+fn run_rounds(job: &mut Job<'_>, mut phase: Phase<'_>, steps: &[Step]) -> Result<(), Error> {
+    let settings = phase.settings;
+    while phase.round < settings.rounds || settings.converge {
+        let goes_on = run_steps(job, phase, steps)?;
+        phase.round += 1;
+        if !goes_on && phase.round >= listed_rounds(settings) {
+            break;
+        }
+    }
+    phase.only_forced = true;
+    while phase.obeys_forcing && has_forced_call(&job.program) {
+        let before = job.inliner.record.inlined;
+        run_steps(job, phase, steps)?;
+        phase.round += 1;
+        if job.inliner.record.inlined == before {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Tells whether it left work for a later pass.
+fn run_pass(job: &mut Job<'_>, phase: Phase<'_>, pass: &PassInfo) -> Result<bool, Error> {
+    if pass.reads == Reads::Current {
+        refresh(job)?;
+    }
+    if job.settings.skip_passes.iter().any(|it| it == pass.name) {
+        return Ok(false);
+    }
+    job.options.begin_step(pass.name);
+    if !(pass.run)(job, phase)? {
+        return Ok(false);
+    }
+    for (_, function) in job.program.defined().filter(|(_, it)| it.is_stale) {
+        function.body.debug_verify(&job.program.env, pass.name);
+    }
+    match pass.invalidates {
+        Invalidates::Nothing | Invalidates::Functions => return Ok(true),
+        Invalidates::Sections => job.links = job.shell.links(),
+        Invalidates::Calls => {}
+    }
+    refresh(job).map(|()| false)
+}
+
+fn refresh(job: &mut Job<'_>) -> Result<(), Error> {
+    job.options.begin_step("simplify");
+    let progress = job
+        .options
+        .stage("simplifying", job.program.defined().count());
+    job.program.refresh(&progress)?;
+    job.options.begin_step("remove-unused");
+    job.usage = shrink::remove_unused(&mut job.program, &job.links, job.settings.unused_imports);
+    Ok(())
+}
+
+fn has_forced_call(program: &Program) -> bool {
+    program.defined().any(|(_, function)| {
+        let mut calls = function.code.calls.iter().map(|&call| &function.body[call]);
+        calls.any(|call| {
+            matches!(call.note.steer, Steer::Always { .. })
+                && (call.op.direct_callee()).is_some_and(|it| program.funcs[it].is_some())
+        })
+    })
+}

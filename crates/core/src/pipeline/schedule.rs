@@ -1,0 +1,92 @@
+//! When each pass runs.
+
+use inline_opt_config::Settings;
+
+use super::passes::*;
+use super::strategy::Strategy;
+use crate::inline::Phase;
+use crate::report::Pass;
+
+pub enum Step {
+    Run(&'static PassInfo),
+    /// Simplifies the stale functions, although the next pass could do without.
+    Refresh,
+    /// Each of these steps in turn.
+    All(&'static [Step]),
+    /// These steps again and again: `rounds` times at most, and only while they change something.
+    Rounds(&'static [Step]),
+    /// These steps as one more round, if the step before changed something and `rounds` is not 0.
+    ExtraRound(&'static [Step]),
+    /// These steps, but not in the rounds that are only for forced calls.
+    UnlessOnlyForced(&'static [Step]),
+}
+
+use Step::*;
+
+/// The passes that make the module smaller without inlining.
+const SHRINK: &[Step] = &[
+    Run(&MERGE_DUPLICATES),
+    Run(&CONSTANT_GLOBALS),
+    Run(&CONSTANT_TABLES),
+    Run(&PRUNE_SIGNATURES),
+];
+
+const MINIMIZE: &[Step] = &[Rounds(&[All(SHRINK), Run(&INLINE)]), All(SHRINK)];
+
+/// This costs speed, so it runs only where there is a cap to spend the bytes under.
+const MINIMIZE_AND_SHARE: &[Step] = &[
+    All(MINIMIZE),
+    Run(&MERGE_SIMILAR),
+    // The functions that now only pass constants on may be worth inlining.
+    ExtraRound(&[Refresh, Run(&INLINE)]),
+    Run(&OUTLINE),
+];
+
+const GROW_FREELY: &[Step] = &[
+    Run(&ESTIMATE_HEAT),
+    Rounds(&[
+        Refresh,
+        Run(&CONSTANT_TABLES),
+        Run(&INLINE),
+        UnlessOnlyForced(&[Run(&HOT_CODE)]),
+    ]),
+];
+
+const GROW_WITHIN_BUDGET: &[Step] = &[
+    Run(&SET_BUDGET),
+    Run(&ESTIMATE_HEAT),
+    Rounds(&[Run(&INLINE_BY_WORTH), UnlessOnlyForced(&[Run(&HOT_CODE)])]),
+];
+
+/// The steps that `settings` ask for, each list with the inliner's rules for it. `baseline` is the
+/// `size` preset under the same limits.
+pub fn of<'a>(settings: &'a Settings, baseline: &'a Settings) -> Vec<(Phase<'a>, &'static [Step])> {
+    let baseline = Phase::new(Pass::Baseline, baseline);
+    let mut stages = match Strategy::of(settings) {
+        Strategy::Size => vec![(Phase::new(Pass::Size, settings), MINIMIZE_AND_SHARE)],
+        Strategy::Independent => vec![
+            (Phase::new(Pass::Independent, settings), GROW_FREELY),
+            (
+                Phase {
+                    skips_loops: true,
+                    ..baseline
+                },
+                MINIMIZE,
+            ),
+        ],
+        Strategy::Budget => vec![
+            (
+                Phase {
+                    obeys_forcing: false,
+                    ..baseline
+                },
+                MINIMIZE_AND_SHARE,
+            ),
+            (Phase::new(Pass::Budget, settings), GROW_WITHIN_BUDGET),
+        ],
+    };
+    if settings.allowed_features().is_some() {
+        stages.push((baseline, &[Run(&LOWER_FEATURES)]));
+    }
+    stages
+}

@@ -1,0 +1,130 @@
+//! The functions being optimized. Only this module stores a finished body or a summary.
+
+mod call_graph;
+mod function;
+mod usage;
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::PrimaryMap;
+
+use crate::Error;
+use crate::ir::{Body, Env, Func, FuncInfo, Signature, Steer, Summary, Type};
+use crate::simplify::simplify;
+use crate::support::{Stage, parallel};
+pub use call_graph::CallGraph;
+pub use function::{Entries, Finished, Function};
+pub use usage::Usage;
+
+pub struct Program {
+    pub env: Env,
+    /// `None` for an import, and for a function that has been removed.
+    pub funcs: PrimaryMap<Func, Option<Function>>,
+    /// Entries and runs come from a profile, wherever it knows the function.
+    pub is_profiled: bool,
+}
+
+impl Program {
+    pub fn defined(&self) -> impl Iterator<Item = (Func, &Function)> {
+        self.funcs
+            .iter()
+            .filter_map(|(func, function)| Some((func, function.as_ref()?)))
+    }
+
+    pub fn has_stale(&self) -> bool {
+        self.defined().any(|(_, function)| function.is_stale)
+    }
+
+    /// Bytes of all functions.
+    pub fn footprint(&self) -> i64 {
+        self.defined()
+            .map(|(_, function)| i64::from(function.code.footprint()))
+            .sum()
+    }
+
+    /// Replaces a function's body. Its callers go stale if they can now rely on more.
+    pub fn install(&mut self, func: Func, mut finished: Finished, graph: &CallGraph) {
+        self.env.funcs[func].reach = std::mem::take(&mut finished.reach);
+        let mut summary = finished.summary;
+        let function = &mut self[func];
+        function.replace(finished);
+        // A caller repeats a constant result in place of using it. That saves bytes if the call then
+        // goes, having no effects, or if the result does, which a pinned signature rules out.
+        if function.is_pinned && summary.effects.is_observable() {
+            summary.result = None;
+        }
+        let old = std::mem::replace(&mut self.env.funcs[func].summary, summary);
+        for &caller in graph.callers(func) {
+            if let Some(caller) = &mut self.funcs[caller] {
+                caller.is_stale = caller.is_stale || caller.gains(func, old, summary);
+            }
+        }
+    }
+
+    /// Replaces a function's body with one that does just the same, so its summary stands.
+    pub fn install_equivalent(&mut self, func: Func, finished: Finished) {
+        self[func].replace(finished);
+    }
+
+    /// Replaces the body of a function that has no callers to tell, with one that needs no simplifying.
+    pub fn install_plain(&mut self, func: Func, body: Body) {
+        let finished = Finished::new(&self.env, func, body);
+        self.env.funcs[func].summary = finished.summary;
+        self[func].replace(finished);
+    }
+
+    /// Adds a function that is only ever called directly. It starts out stale.
+    pub fn add(&mut self, body: Body, results: Vec<Type>) -> Func {
+        let params = body.params().iter().map(|&param| body.ty(param)).collect();
+        let ty = self.env.intern_signature(Signature { params, results });
+        let mut function = Function::new(body);
+        function.origin.has_new_type = true;
+        self.funcs.push(Some(function));
+        self.env.funcs.push(FuncInfo {
+            ty,
+            summary: Summary::UNKNOWN,
+            reach: Box::default(),
+            steer: Steer::Auto,
+        })
+    }
+
+    /// Simplifies and encodes the stale functions, callees first.
+    pub fn refresh(&mut self, progress: &Stage<'_>) -> Result<(), Error> {
+        if !self.has_stale() {
+            return Ok(());
+        }
+        let graph = CallGraph::new(self);
+        for layer in graph.layers() {
+            let stale: Vec<Func> = layer
+                .iter()
+                .copied()
+                .filter(|&func| self[func].is_stale)
+                .collect();
+            for batch in parallel::batches(stale, |&func| self[func].rough_size()) {
+                let finish = |func: Func| {
+                    Finished::new(&self.env, func, simplify(&self.env, &self[func].body))
+                };
+                for (&func, finished) in
+                    batch.iter().zip(parallel::map_funcs(batch.clone(), finish))
+                {
+                    self.install(func, finished, &graph);
+                }
+            }
+            progress.advance(layer.len())?;
+        }
+        Ok(())
+    }
+}
+
+impl Index<Func> for Program {
+    type Output = Function;
+    fn index(&self, func: Func) -> &Function {
+        self.funcs[func].as_ref().expect("a defined function")
+    }
+}
+
+impl IndexMut<Func> for Program {
+    fn index_mut(&mut self, func: Func) -> &mut Function {
+        self.funcs[func].as_mut().expect("a defined function")
+    }
+}

@@ -1,0 +1,101 @@
+//! What a run did.
+
+mod decision;
+mod functions;
+mod stack_assumptions;
+
+use serde::{Deserialize, Serialize};
+
+pub use decision::{Counts, Decision, InputSite, Pass, Reason};
+pub use functions::FunctionSizes;
+pub use stack_assumptions::StackAssumptions;
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    pub calls_inlined: usize,
+    /// Bytes of the input's code section.
+    pub code_before: usize,
+    /// Bytes of the output's code section.
+    pub code_after: usize,
+    /// Bytes of the output's name section; 0 when it has none.
+    pub name_bytes: usize,
+    /// Bytes of the output's DWARF sections.
+    pub debug_bytes: usize,
+    pub variables: Variables,
+    pub shadow_stack: StackAssumptions,
+    /// `None` without a profile.
+    pub profile: Option<ProfileMatch>,
+    pub warnings: Vec<String>,
+    /// Empty unless [`Options::decisions`](crate::Options) asks for them.
+    pub decisions: Vec<Decision>,
+    /// Empty unless [`Options::decisions`](crate::Options) asks for them.
+    pub hint_conflicts: Vec<Conflict>,
+    /// Empty unless [`Options::decisions`](crate::Options) asks for them.
+    pub functions: Vec<FunctionSizes>,
+    /// The globs and rules that match nothing, each with the place of its warning in `warnings`.
+    pub(crate) unmatched: Vec<(Selector, usize)>,
+}
+
+/// Something in the settings that picks functions or calls.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Selector {
+    Always(String),
+    Never(String),
+    /// A rule by its number: one of its globs, or with `is_glob` unset, the whole.
+    Rule {
+        number: u32,
+        is_glob: bool,
+    },
+}
+
+impl Report {
+    /// Whether a glob matches no function, as happens when names were stripped.
+    pub fn has_unmatched_glob(&self) -> bool {
+        let is_whole_rule = |it: &Selector| matches!(it, Selector::Rule { is_glob: false, .. });
+        self.unmatched.iter().any(|(it, _)| !is_whole_rule(it))
+    }
+
+    pub(crate) fn warn_unmatched(&mut self, selector: Selector, warning: String) {
+        self.unmatched.push((selector, self.warnings.len()));
+        self.warnings.push(warning);
+    }
+}
+
+/// How much of a profile applied.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ProfileMatch {
+    /// The functions that the module defines.
+    pub functions: usize,
+    /// Those that the profile has counts for, be they zero.
+    pub matched: usize,
+    /// The share of the profile's counts that are of such functions, from 0 to 1.
+    pub share: f64,
+}
+
+/// What became of the variables in the DWARF. Each inlined copy of one counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Variables {
+    /// Those that the input locates at some instruction that the output still has.
+    pub before: usize,
+    /// Of those, the ones whose value the output still computes there, or knows as a constant.
+    pub surviving: usize,
+    /// Of those, the ones that the output locates.
+    pub kept: usize,
+}
+
+/// Two functions with the same code and different branch hints.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Conflict {
+    /// The one that is kept if they are merged.
+    pub first: String,
+    pub second: String,
+    /// How many of their branches disagree.
+    pub branches: u32,
+    pub merged: bool,
+    /// Whether those branches lost their hints.
+    pub dropped: bool,
+}

@@ -1,0 +1,13 @@
+//! What every layer needs, and that knows nothing of WebAssembly: errors, options and threads.
+
+mod error;
+pub mod fault;
+mod grouping;
+mod options;
+pub mod parallel;
+pub mod profile_error;
+
+pub use error::Error;
+pub use grouping::equal_sets;
+pub use options::{InputMap, Options, Progress, Stage};
+pub use profile_error::ProfileError;
