@@ -1,6 +1,6 @@
 //! An instruction that comes to stand for several keeps only what their source positions share.
 
-use super::{Common, Kind, Node, Place, Positions, Precision, SourceFrame, Stack, Trace};
+use super::{Common, Kind, Node, NodeData, Place, Positions, Precision, SourceFrame, Stack, Trace};
 use crate::ir::{Body, Effects, Env, Value, Values};
 
 /// `kept` is to do the work of `gone` too, in the same body.
@@ -141,7 +141,16 @@ fn narrow_from(trace: &mut Trace, inst: Value, loc: u32, own: &Stack, other: &St
         // Inlined, it shows as its call.
         None => (Node::ROOT, Common::all(0)),
     };
-    let node = trace.add(call, Kind::Merged(common));
+    // One body may take the place of thousands, and its trace must not grow with each.
+    let old = trace.place(inst).node;
+    let node = match trace.nodes[old] {
+        NodeData {
+            parent,
+            kind: Kind::Merged(known),
+            ..
+        } if (parent, known) == (call, common) => old,
+        _ => trace.add(call, Kind::Merged(common)),
+    };
     trace.set_place(inst, Place { loc, node });
 }
 
