@@ -18,6 +18,7 @@ mod optimize;
 mod output;
 mod progress;
 mod report;
+mod size;
 mod source_map;
 mod summary;
 mod tune;

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use indicatif::HumanCount;
 use inline_opt_core::{
-    Decision, Optimized, ProfileMatch, Reason, Settings, StackAssumptions, Variables,
+    Decision, Optimized, ProfileMatch, Reason, Report, Settings, StackAssumptions, Variables,
 };
 
 use crate::compression::gzip_size;
+use crate::decisions::wording::counted;
 use crate::{Output, terminal};
 
 #[derive(Clone, Debug)]
@@ -21,6 +22,8 @@ pub struct Summary {
     variables: Variables,
     calls_inlined: usize,
     shadow_stack: StackAssumptions,
+    exports_removed: usize,
+    panics: Option<String>,
     time: Duration,
     profile: Option<ProfileMatch>,
     bisection: Option<String>,
@@ -45,6 +48,8 @@ impl Summary {
             variables: optimized.report.variables,
             calls_inlined: optimized.report.calls_inlined,
             shadow_stack: optimized.report.shadow_stack.clone(),
+            exports_removed: optimized.report.exports_removed,
+            panics: panics(&optimized.report),
             time,
             profile: optimized.report.profile,
             bisection: settings
@@ -78,6 +83,13 @@ impl Summary {
             self.time.as_secs_f64(),
         )];
         lines.push(format!("  shadow stack: {}", self.shadow_stack));
+        lines.extend(self.panics.clone());
+        if self.exports_removed > 0 {
+            lines.push(format!(
+                "  {} removed",
+                counted(self.exports_removed, "export")
+            ));
+        }
         if self.name_bytes > 0 {
             lines.push(format!(
                 "  names take {} bytes ({:.1}%); `--set names=strip` removes them",
@@ -120,6 +132,34 @@ impl Summary {
     }
 }
 
+/// What `panics = "trap"` did and had to leave, or else what it would save.
+fn panics(report: &Report) -> Option<String> {
+    const ROUNDING: u64 = 100;
+    let panics = report.panics;
+    if !panics.trap {
+        let share = panics.removable_code as f64 / report.code_before.max(1) as f64;
+        let bytes = (share * report.code_after as f64) as u64 / ROUNDING * ROUNDING;
+        return (bytes > 0).then(|| {
+            format!(
+                "  panics take about {} bytes of code ({:.0}%); `--set panics=trap` makes them trap with no message",
+                HumanCount(bytes),
+                100.0 * share
+            )
+        });
+    }
+    let left = match panics.formatting_left {
+        _ if panics.entries == 0 => return Some("  panics: none of Rust's was found".to_owned()),
+        0 => String::new(),
+        count => format!(
+            ", and {} that other code or the table still reaches",
+            counted(count, "formatting function")
+        ),
+    };
+    Some(format!(
+        "  panics: trap at once, as `panics = \"trap\"` asks; left are their messages and file names in the data{left}"
+    ))
+}
+
 /// Names the last call that `bisect = limit` let through.
 fn bisection(limit: u32, decisions: &[Decision]) -> String {
     let is_held_back = |decision: &Decision| decision.reason == Reason::Bisected;
@@ -157,6 +197,8 @@ mod tests {
             variables,
             calls_inlined: 1_234,
             shadow_stack: StackAssumptions::Vouched,
+            exports_removed: 2,
+            panics: None,
             time: Duration::from_millis(420),
             profile: None,
             bisection: None,
@@ -166,6 +208,7 @@ mod tests {
             [
                 "app.wasm: 20,000 -> 15,000 bytes (-25.0%), 6,100 with gzip; 1,234 calls inlined in 0.42 s",
                 "  shadow stack: assumptions used, as `shadow-stack = \"assume\"` asks",
+                "  2 exports removed",
                 "  names take 1,500 bytes (10.0%); `--set names=strip` removes them",
                 "  DWARF takes 7,500 bytes (50.0%); `--set debug=strip` removes it",
                 "  1,850 of the 2,000 variables whose values survive have a location (92.5%); 100 more were optimized away",

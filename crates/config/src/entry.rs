@@ -157,6 +157,19 @@ impl<'a> Entry<'a> {
         Err(self.value_error(&problem))
     }
 
+    /// A number of bytes, a size such as `"150 kB"`, or `"none"` to lift an earlier layer's limit.
+    pub fn byte_limit(self) -> Result<Option<u32>, Error> {
+        match self.as_str() {
+            None => self.count(0).map(Some),
+            Some("none") => Ok(None),
+            Some(text) => parse_size(text).map(Some).ok_or_else(|| {
+                self.value_error(&format!(
+                    "cannot be {text:?}; give bytes, or a size below 4 GiB in B, kB, MB, KiB or MiB, such as \"150 kB\""
+                ))
+            }),
+        }
+    }
+
     /// A number, or a list of them, each read by `read`.
     pub fn per_round(self, read: fn(Self) -> Result<f64, Error>) -> Result<PerRound, Error> {
         if !self.value.get_ref().is_array() {
@@ -223,4 +236,20 @@ impl<'a> Entry<'a> {
         let items = self.list("a list of globs", &example)?;
         items.into_iter().map(read).collect()
     }
+}
+
+fn parse_size(text: &str) -> Option<u32> {
+    let number = text.trim_end_matches(|it: char| it.is_ascii_alphabetic());
+    let unit: u32 = match &*text[number.len()..].to_ascii_lowercase() {
+        "" | "b" => 1,
+        "kb" => 1_000,
+        "mb" => 1_000_000,
+        "kib" => 1 << 10,
+        "mib" => 1 << 20,
+        _ => return None,
+    };
+    let bytes = (number.trim().parse::<f64>().ok()? * f64::from(unit)).round();
+    (0.0..=f64::from(u32::MAX))
+        .contains(&bytes)
+        .then_some(bytes as u32)
 }

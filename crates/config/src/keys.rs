@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::entry::Entry;
 use crate::{
-    DebugInfo, Error, HintConflict, Names, Preset, Settings, ShadowStack, UnusedImports, rule,
-    suggest,
+    DebugInfo, Error, HintConflict, Names, Panics, Preset, Settings, ShadowStack, UnusedImports,
+    rule, suggest,
 };
 
 /// A checked entry, ready to apply.
@@ -51,6 +51,12 @@ const KEYS: &[(&str, Reader)] = &[
     ("unused-imports", |e| set(e.word(UNUSED_IMPORTS)?, |s| &mut s.unused_imports)),
     ("names", |e| set(e.word(NAMES)?, |s| &mut s.names)),
     ("debug", |e| set(e.word(DEBUG)?, |s| &mut s.debug)),
+    ("panics", |e| set(e.word(PANICS)?, |s| &mut s.panics)),
+    ("keep-exports", |e| append(e.globs()?, |s| &mut s.keep_exports)),
+    ("remove-exports", |e| append(e.globs()?, |s| &mut s.remove_exports)),
+    ("max-size", |e| set(e.byte_limit()?, |s| &mut s.max_size)),
+    ("max-gzip", |e| set(e.byte_limit()?, |s| &mut s.max_gzip)),
+    ("max-brotli", |e| set(e.byte_limit()?, |s| &mut s.max_brotli)),
 ];
 
 /// Holds the tables for cargo profiles, so it stands only at the top level of a file.
@@ -75,6 +81,7 @@ pub(crate) const UNUSED_IMPORTS: &[(&str, UnusedImports)] = &[
     ("keep", UnusedImports::Keep),
     ("remove", UnusedImports::Remove),
 ];
+pub(crate) const PANICS: &[(&str, Panics)] = &[("keep", Panics::Keep), ("trap", Panics::Trap)];
 pub(crate) const NAMES: &[(&str, Names)] = &[("keep", Names::Keep), ("strip", Names::Strip)];
 pub(crate) const DEBUG: &[(&str, DebugInfo)] =
     &[("keep", DebugInfo::Keep), ("strip", DebugInfo::Strip)];

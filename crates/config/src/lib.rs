@@ -33,7 +33,7 @@ pub use features::FEATURES;
 pub use hosts::{HOSTS, Host, Limit};
 pub use profiles::Profiles;
 pub use settings::{
-    DebugInfo, HintConflict, Inline, Names, PerRound, Preset, Rule, Settings, ShadowStack,
+    DebugInfo, HintConflict, Inline, Names, Panics, PerRound, Preset, Rule, Settings, ShadowStack,
     UnusedImports,
 };
 pub use source::MAX_FILE_BYTES;

@@ -1,6 +1,6 @@
 //! Every default value.
 
-use crate::{DebugInfo, HintConflict, Names, Preset, Settings, ShadowStack, UnusedImports};
+use crate::{DebugInfo, HintConflict, Names, Panics, Preset, Settings, ShadowStack, UnusedImports};
 
 impl Settings {
     /// The settings of a preset, with nothing overridden.
@@ -47,6 +47,12 @@ impl Settings {
             unused_imports: UnusedImports::Keep,
             names: Names::Keep,
             debug: DebugInfo::Keep,
+            panics: Panics::Keep,
+            keep_exports: Vec::new(),
+            remove_exports: Vec::new(),
+            max_size: None,
+            max_gzip: None,
+            max_brotli: None,
         };
         if preset == Preset::Size {
             return size;

@@ -75,6 +75,15 @@ pub struct Settings {
     pub names: Names,
     /// DWARF and source maps.
     pub debug: DebugInfo,
+    pub panics: Panics,
+    /// Globs on export names. Unless there is none, all other exports go.
+    pub keep_exports: Vec<String>,
+    /// Globs on export names; they beat `keep_exports`.
+    pub remove_exports: Vec<String>,
+    /// Bytes that the whole output may have. The caller checks these three, not the core.
+    pub max_size: Option<u32>,
+    pub max_gzip: Option<u32>,
+    pub max_brotli: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -172,6 +181,15 @@ pub enum ShadowStack {
 pub enum UnusedImports {
     Keep,
     Remove,
+}
+
+/// What a Rust panic does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Panics {
+    Keep,
+    /// It traps at once, with no message.
+    Trap,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
-use crate::keys::{DEBUG, HINT_CONFLICTS, NAMES, PRESETS, SHADOW_STACKS, UNUSED_IMPORTS};
+use crate::keys::{DEBUG, HINT_CONFLICTS, NAMES, PANICS, PRESETS, SHADOW_STACKS, UNUSED_IMPORTS};
 use crate::rule::VERDICTS;
 use crate::{PerRound, Rule, Settings};
 
@@ -67,6 +67,12 @@ impl Settings {
             unused_imports,
             names,
             debug,
+            panics,
+            keep_exports,
+            remove_exports,
+            max_size,
+            max_gzip,
+            max_brotli,
             pgo,
             pgo_bytes: _,
         } = self;
@@ -103,6 +109,18 @@ impl Settings {
             ("unused-imports", word(UNUSED_IMPORTS, *unused_imports)),
             ("names", word(NAMES, *names)),
             ("debug", word(DEBUG, *debug)),
+            ("panics", word(PANICS, *panics)),
+            (
+                "keep-exports",
+                list(keep_exports.iter().map(|glob| string(glob))),
+            ),
+            (
+                "remove-exports",
+                list(remove_exports.iter().map(|glob| string(glob))),
+            ),
+            ("max-size", byte_limit(*max_size)),
+            ("max-gzip", byte_limit(*max_gzip)),
+            ("max-brotli", byte_limit(*max_brotli)),
         ];
         let optional = [
             ("host", host.map(|it| string(it.name))),
@@ -175,6 +193,10 @@ fn number(value: f64) -> String {
         true => value.to_string(),
         false => format!("{value:e}"),
     }
+}
+
+fn byte_limit(limit: Option<u32>) -> String {
+    limit.map_or_else(|| string("none"), |bytes| bytes.to_string())
 }
 
 fn per_round(values: &PerRound) -> String {

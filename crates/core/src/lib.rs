@@ -47,11 +47,12 @@ pub use debug::source_map_url;
 pub use host::check;
 pub use inline_opt_config::Settings;
 pub use limits::MAX_INPUT_BYTES;
+pub use module::demangle;
 pub use pipeline::{Optimized, PassInfo, passes};
 pub use profile::{Profile, collect_profile, instrument};
 pub use report::{
-    Conflict, Counts, Decision, FunctionSizes, InputSite, Pass, ProfileMatch, Reason, Report,
-    StackAssumptions, Variables,
+    Conflict, Counts, Decision, FunctionSizes, InputSite, PanicReport, Pass, ProfileMatch, Reason,
+    Report, StackAssumptions, Variables,
 };
 #[cfg(debug_assertions)]
 #[doc(hidden)]

@@ -23,7 +23,17 @@ struct Document<'a> {
     shadow_stack: ShadowStack,
     warnings: &'a [String],
     hint_conflicts: &'a [Conflict],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    functions: Vec<Function>,
     decisions: Vec<Entry>,
+}
+
+/// A function of the output, and the bytes of its body.
+#[derive(Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Function {
+    pub name: String,
+    pub size: usize,
 }
 
 #[derive(Serialize)]
@@ -54,6 +64,9 @@ struct Header {
 #[non_exhaustive]
 pub struct Saved {
     pub code_after: usize,
+    /// Empty in a report of an earlier release.
+    #[serde(default)]
+    pub functions: Vec<Function>,
     pub decisions: Vec<Decision>,
 }
 
@@ -74,9 +87,20 @@ pub fn render(input_name: &str, report: &Report, output: Option<Sizes>) -> Strin
         },
         warnings: &report.warnings,
         hint_conflicts: &report.hint_conflicts,
+        functions: (report.functions.iter().filter(|it| it.after > 0))
+            .map(|it| Function {
+                name: it.name.clone(),
+                size: it.after,
+            })
+            .collect(),
         decisions: report.decisions.iter().map(Entry::new).collect(),
     };
-    let json = serde_json::to_string_pretty(&document).expect("every key is a string");
+    to_text(&document)
+}
+
+/// JSON that is safe to show at a terminal.
+pub fn to_text(document: &impl Serialize) -> String {
+    let json = serde_json::to_string_pretty(document).expect("every key is a string");
     escape_control_codes(&json) + "\n"
 }
 

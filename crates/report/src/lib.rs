@@ -3,7 +3,10 @@
 pub mod json;
 pub mod view;
 
+mod breakdown;
 mod call;
+mod crate_name;
+mod kind;
 mod limit;
 mod listing;
 mod parts;
@@ -11,7 +14,9 @@ mod selector;
 mod sizes;
 mod verdict;
 
+pub use breakdown::{Breakdown, Group};
 pub use call::{Call, CallId, Outcome, calls};
+pub use crate_name::crate_of;
 pub use limit::raised_limit;
 pub use listing::list_functions;
 pub use selector::{Selector, Selectors};

@@ -3,19 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use wasmparser::{Parser, Payload};
+use wasmparser::Parser;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "camelCase")]
-enum Kind {
-    Bodies,
-    Data,
-    Names,
-    Debug,
-    Custom,
-    /// The other sections, and every header.
-    Structure,
-}
+use crate::kind::{Kind, classify};
 
 #[derive(Serialize)]
 pub struct Part {
@@ -30,9 +20,9 @@ pub fn measure(input: &[u8], output: &[u8]) -> Vec<Part> {
     for (side, wasm) in [input, output].into_iter().enumerate() {
         let mut rest = wasm.len();
         let payloads = Parser::new(0).parse_all(wasm).map_while(Result::ok);
-        for (kind, size) in payloads.filter_map(classify) {
-            sizes.entry(kind).or_default()[side] += size;
-            rest -= size;
+        for (kind, range) in payloads.filter_map(|it| classify(&it)) {
+            sizes.entry(kind).or_default()[side] += range.len();
+            rest -= range.len();
         }
         sizes.entry(Kind::Structure).or_default()[side] = rest;
     }
@@ -42,20 +32,4 @@ pub fn measure(input: &[u8], output: &[u8]) -> Vec<Part> {
         after,
     };
     sizes.into_iter().map(part).collect()
-}
-
-fn classify(payload: Payload<'_>) -> Option<(Kind, usize)> {
-    match payload {
-        Payload::CodeSectionEntry(body) => Some((Kind::Bodies, body.range().len())),
-        Payload::DataSection(section) => Some((Kind::Data, section.range().len())),
-        Payload::CustomSection(section) => {
-            let kind = match section.name() {
-                "name" => Kind::Names,
-                name if name.starts_with(".debug_") => Kind::Debug,
-                _ => Kind::Custom,
-            };
-            Some((kind, section.range().len()))
-        }
-        _ => None,
-    }
 }

@@ -12,6 +12,7 @@ pub mod interface;
 #[doc(hidden)]
 pub mod stack;
 
+pub mod reference;
 pub mod workload;
 
 mod blocks;

@@ -64,6 +64,10 @@ impl<'a> Sections<'a> {
         entries
     }
 
+    pub fn clear(&mut self, id: SectionId) {
+        *self.slot(id.into()) = None;
+    }
+
     pub fn add_global(&mut self, val_type: ValType, value: &ConstExpr) {
         let ty = GlobalType {
             val_type,

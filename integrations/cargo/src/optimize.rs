@@ -80,6 +80,6 @@ impl Optimize {
         if let Some(glue) = glue {
             glue.write_beside(&output)?;
         }
-        written.unless_inconclusive()
+        written.accepted()
     }
 }

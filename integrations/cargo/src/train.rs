@@ -78,7 +78,7 @@ impl Train {
         };
         let written = job.run(console)?;
         glue.map_or(Ok(()), |glue| glue.write_beside(&output))?;
-        written.unless_inconclusive().map(drop)
+        written.accepted().map(drop)
     }
 
     /// Writes the instrumented module to `path`, and runs the command on it.

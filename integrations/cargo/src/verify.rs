@@ -63,6 +63,6 @@ impl Verify {
         };
         let written = job.run(console)?;
         add_glue(&output)?;
-        written.unless_inconclusive().map(drop)
+        written.accepted().map(drop)
     }
 }

@@ -112,6 +112,6 @@ pub(crate) fn optimize(
                 console.warning(advice);
             }
         }
-        written.unless_inconclusive()
+        written.accepted()
     }))
 }

@@ -10,6 +10,7 @@ import { checkClashes } from "./clashes.ts";
 import { withEngine } from "./engine.ts";
 import { OptimizeError } from "./error.ts";
 import { Failure, MODULE, PROFILE, SETTINGS, read, write } from "./files.ts";
+import { checkLimits } from "./limits.ts";
 import { printable } from "./printable.ts";
 import { encodeRequest } from "./request.ts";
 import type { Options, Report } from "./types.ts";
@@ -76,9 +77,9 @@ async function main(): Promise<void> {
   const pgo = pgoPath === undefined ? undefined : await read(pgoPath, `the profile ${pgoPath}`, PROFILE);
   const name = input === "-" ? "<stdin>" : input;
   const bytes = await read(input, name, MODULE);
-  const [wasm, json] = await withEngine((engine) => {
+  const [wasm, json, limits] = await withEngine((engine) => {
     const run = engine.optimize(bytes, request, pgo, flags.report !== undefined);
-    return [run.wasm(), run.report(name)] as const;
+    return [run.wasm(), run.report(name), run.limits()] as const;
   }).catch((error: unknown) => {
     if (error instanceof OptimizeError) error.message = `${name}: ${error.message}`;
     throw error;
@@ -89,6 +90,8 @@ async function main(): Promise<void> {
   if (flags.report !== undefined) await write(flags.report, json);
   await write(output, wasm);
   if (!flags.quiet) say(summary(output === "-" ? "<stdout>" : output, bytes.length, wasm, report));
+  const excess = checkLimits(wasm, limits);
+  if (excess.length > 0) throw new Failure(1, excess.join("; "));
 }
 
 function checkNames(input: string, output: string, report?: string): void {

@@ -1,4 +1,5 @@
 import { withEngine } from "./engine.ts";
+import { checkLimits } from "./limits.ts";
 import { encodeRequest, toBytes } from "./request.ts";
 import type { Optimized, Options, Report } from "./types.ts";
 
@@ -15,6 +16,8 @@ export async function optimize(module: Uint8Array | ArrayBuffer, options: Option
   const { name = "<input>", decisions = true, pgo, onProgress } = options;
   return withEngine((engine) => {
     const run = engine.optimize(bytes, request, pgo && toBytes(pgo), decisions);
-    return { wasm: run.wasm() as Uint8Array<ArrayBuffer>, report: JSON.parse(run.report(name)) as Report };
+    const [wasm, report] = [run.wasm() as Uint8Array<ArrayBuffer>, JSON.parse(run.report(name)) as Report];
+    report.warnings.push(...checkLimits(wasm, run.limits()));
+    return { wasm, report };
   }, onProgress);
 }

@@ -48,6 +48,8 @@ export interface Report {
   shadow_stack: { assumed: boolean; reason: string; text: string };
   warnings: string[];
   hint_conflicts: HintConflict[];
+  /** The output's functions, with the bytes of each body. Left out with the decisions. */
+  functions?: { name: string; size: number }[];
   decisions: Decision[];
 }
 

@@ -31,6 +31,12 @@ impl Run {
         json::render(input_name, &self.optimized.report, None)
     }
 
+    /// `max-size`, `max-gzip` and `max-brotli`, for `package/limits.ts`.
+    pub fn limits(&self) -> String {
+        let settings = &self.settings;
+        write(&[settings.max_size, settings.max_gzip, settings.max_brotli])
+    }
+
     pub fn view(&self, input_name: &str, input: &[u8]) -> String {
         view::render(input_name, input, &self.settings, &self.optimized)
     }

@@ -101,6 +101,17 @@ test("it refuses an input that is endless or past its limit", () => {
   }
 });
 
+test("past a size limit it writes the output, and fails", () => {
+  for (const key of ["max-size", "max-gzip", "max-brotli"]) {
+    const run = (limit: string) => spawnSync(bin, [program(), "-o", `${key}.wasm`, "--set", `${key}=${limit}`], inScratch);
+    const over = run("9");
+    assert.ok(over.stderr.includes(`over \`${key}\` (9)`), over.stderr);
+    assert.equal(over.status, 1);
+    assert.ok(WebAssembly.validate(read(`${key}.wasm`)));
+    assert.equal(run("1MB").status, 0);
+  }
+});
+
 test("a typed program imports it by name", () => {
   save(
     "use.ts",

@@ -10,6 +10,7 @@ use super::cache::Recipe;
 use super::sections::{self, NAME_SECTION, TOOL_SECTIONS};
 use super::{Cache, Check, Console, Written, create_folder_of, holds, shown};
 use crate::optimize::optimize_silently;
+use crate::size::limits;
 use crate::{Failure, Input, Output, ReportFile, RunFlags, SourceMap, Summary, verify};
 
 /// Its files must have been added to a [`Files`](super::Files).
@@ -20,7 +21,7 @@ pub struct Job<'a> {
     pub run: &'a RunFlags,
     pub report: Option<&'a Path>,
     pub cache: Option<&'a Cache>,
-    /// How to verify the output before it is written. See [`Written::unless_inconclusive`].
+    /// How to verify the output before it is written. See [`Written::accepted`].
     pub check: Option<&'a Check>,
     /// Cargo's profile strips, and we told it to hold back.
     pub finishes_strip: bool,
@@ -80,6 +81,7 @@ impl Job<'_> {
                 console.line(&format!("  report: {}", path.display()));
             }
         }
+        written.excess = self.excess(wasm)?;
         Ok(written)
     }
 
@@ -103,8 +105,19 @@ impl Job<'_> {
         }
         Ok(Written {
             reused: true,
+            excess: self.excess(wasm)?,
             ..written
         })
+    }
+
+    fn excess(&self, wasm: &[u8]) -> Result<Option<String>, Failure> {
+        limits::excess(
+            &shown(self.output),
+            wasm,
+            self.input,
+            self.settings,
+            self.run,
+        )
     }
 
     fn report_file(&self) -> Result<Option<ReportFile>, Failure> {

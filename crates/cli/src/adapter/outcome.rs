@@ -25,6 +25,8 @@ pub struct Written {
     pub(crate) has_unmatched_glob: bool,
     /// Why verifying was inconclusive.
     pub(crate) doubt: Option<String>,
+    /// Which of `max-size`, `max-gzip` and `max-brotli` it is past.
+    pub(crate) excess: Option<String>,
 }
 
 impl Written {
@@ -36,12 +38,17 @@ impl Written {
             reused: false,
             has_unmatched_glob: false,
             doubt: None,
+            excess: None,
         }
     }
 
-    /// For the adapters, once they have written what goes with the module.
+    /// Fails if the module is past a limit, or was not verified. The adapters call it once they have
+    /// written what goes with the module.
     #[doc(hidden)]
-    pub fn unless_inconclusive(mut self) -> Result<Self, Failure> {
+    pub fn accepted(mut self) -> Result<Self, Failure> {
+        if let Some(excess) = self.excess.take() {
+            return Err(Failure::Job(excess));
+        }
         (self.doubt.take()).map_or(Ok(self), |why| Err(Failure::Inconclusive(why)))
     }
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use crate::decisions::differences::{Differences, cause, ending};
 use crate::decisions::wording::counted;
 use crate::decisions::{Call, calls};
-use crate::report;
-use crate::{Failure, terminal};
+use crate::size::growth;
+use crate::{Failure, report, terminal};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -40,6 +40,7 @@ impl Command {
             ),
         ];
         lines.extend(details(&differences));
+        lines.extend(growth::lines(&old.functions, &new.functions));
         terminal::print(&lines)
     }
 }

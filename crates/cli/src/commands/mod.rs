@@ -7,6 +7,7 @@ mod instrument;
 mod merge;
 mod optimize;
 mod record;
+mod size;
 mod tune;
 pub(crate) mod verify;
 mod wasm_opt;
@@ -21,10 +22,12 @@ pub use explain::ExplainFlags;
 enum Named {
     /// Say why calls are inlined or not, and which setting would change that
     Explain(explain::Command),
-    /// List the decisions that differ between two JSON reports, and why
+    /// List what grew between two JSON reports, and the decisions that differ
     Compare(compare::Command),
     /// Say whether a module fits the host, the features and the limits that the settings give
     Check(check::Command),
+    /// Show where a module's bytes are, as they are and compressed
+    Size(size::Command),
     /// Make a module count its calls and branches, for a profile
     Instrument(instrument::Command),
     /// Run a command, and write a profile of the instrumented modules that it runs
@@ -55,6 +58,7 @@ pub fn run() -> Result<(), Failure> {
         Named::Record(command) => command.run(),
         Named::Merge(command) => command.run(),
         Named::Compare(command) => command.run(),
+        Named::Size(command) => command.run(),
         Named::Tune(command) => command.run(),
         Named::WasmOpt(command) => command.run(),
         Named::Verify(command) => command.run(),
@@ -73,7 +77,7 @@ pub fn command_line() -> clap::Command {
         .arg_required_else_help(true)
         .args_conflicts_with_subcommands(true)
         .subcommand_negates_reqs(true)
-        .after_help("Exit status: 0 done, 1 the job failed, 2 wrong call or wrong settings, 3 not verified.")
+        .after_help("Exit status: 0 done, 1 the job failed or a limit was passed, 2 wrong call or wrong settings, 3 not verified.")
 }
 
 fn parsed<T: FromArgMatches>(matches: &clap::ArgMatches) -> T {

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use crate::adapter::VerifyFlags;
 use crate::files::{Files, Role};
+use crate::size::limits;
 use crate::{
     Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, SourceMap, Summary, optimize,
     verify,
@@ -53,6 +54,9 @@ impl Command {
             if !self.run.quiet {
                 Summary::new(&output, input.wasm.len(), &optimized, &settings, time).print();
             }
+            let excess =
+                limits::excess(output.name(), &optimized.wasm, &input, &settings, &self.run)?;
+            excess.map_or(Ok(()), |it| Err(Failure::Job(it)))?;
         }
         verified
     }

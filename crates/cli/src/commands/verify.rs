@@ -41,6 +41,12 @@ pub struct Flags {
     /// Let AFTER lack imports, as `unused-imports = "remove"` makes it
     #[arg(long)]
     pub allow_removed_imports: bool,
+    /// Let AFTER lack exports, as `keep-exports` and `remove-exports` make it
+    #[arg(long)]
+    pub allow_removed_exports: bool,
+    /// Let a Rust panic in AFTER trap at once, as `panics = "trap"` makes it
+    #[arg(long)]
+    pub allow_trapping_panics: bool,
 }
 
 impl Command {

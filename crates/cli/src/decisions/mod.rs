@@ -3,7 +3,7 @@
 pub mod differences;
 pub mod explanation;
 pub mod flip;
-mod hashes;
+pub mod hashes;
 mod selection;
 pub mod wording;
 

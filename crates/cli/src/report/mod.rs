@@ -9,6 +9,7 @@ use inline_opt_core::{Optimized, Settings};
 use inline_opt_report::json;
 
 use crate::bounded::Bound;
+use crate::size::Table;
 use crate::terminal::printable;
 use crate::{Failure, Input, Output, compression};
 
@@ -50,7 +51,14 @@ impl ReportFile {
     ) -> Result<(), Failure> {
         let sizes = || compression::sizes(&optimized.wasm);
         let contents = match self.format {
-            Format::Text => text::render(&input.name, &optimized.report, sizes()),
+            Format::Text => {
+                let table = Table::new(&optimized.wasm, &optimized.report.functions);
+                text::render(
+                    &input.name,
+                    &optimized.report,
+                    &table.expect("an output is valid"),
+                )
+            }
             Format::Json => json::render(&input.name, &optimized.report, Some(sizes())),
             Format::Html => html::render(input, settings, optimized)?,
         };

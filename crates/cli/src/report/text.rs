@@ -1,13 +1,14 @@
 //! The report for reading and for grep: one line for each verdict.
 
 use inline_opt_core::{Conflict, Decision, Report};
-use inline_opt_report::Sizes;
 
 use crate::decisions::wording::{self, amount, counted};
 use crate::decisions::{Verdict, net_cost};
+use crate::size::Table;
 use crate::terminal::printable;
 
-pub fn render(input_name: &str, report: &Report, output: Sizes) -> String {
+pub fn render(input_name: &str, report: &Report, sizes: &Table) -> String {
+    let output = sizes.whole;
     let count = |verdict| {
         let verdicts = report.decisions.iter().map(|it| Verdict::of(it.reason));
         verdicts.filter(|&it| it == verdict).count()
@@ -33,10 +34,15 @@ pub fn render(input_name: &str, report: &Report, output: Sizes) -> String {
     let mut section = |heading: String, items: Vec<String>| {
         if !items.is_empty() {
             lines.extend([String::new(), heading]);
-            lines.extend(items.iter().map(|item| format!("  {item}")));
+            lines.extend(
+                items
+                    .iter()
+                    .map(|item| format!("  {item}").trim_end().to_owned()),
+            );
         }
     };
     section("Warnings".to_owned(), report.warnings.clone());
+    section("Where the bytes are".to_owned(), sizes.lines());
     let conflicts = report.hint_conflicts.iter().map(conflict_line);
     section("Hint conflicts".to_owned(), conflicts.collect());
     for round in report.decisions.chunk_by(|a, b| a.round == b.round) {

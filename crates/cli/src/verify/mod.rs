@@ -3,6 +3,7 @@
 mod command;
 mod culprit;
 mod process;
+mod reference;
 mod stdin;
 mod wording;
 
@@ -15,6 +16,7 @@ use crate::commands::verify::Flags;
 use crate::optimize::run_core;
 use crate::terminal::{self, printable};
 use crate::{Failure, Input, RunFlags, SourceMap};
+use reference::Changes;
 
 pub fn check_available() -> Result<(), Failure> {
     Ok(())
@@ -30,6 +32,12 @@ pub fn two_modules(
     (options.calls, options.fuel, options.seed) = (flags.calls, flags.fuel, flags.seed);
     options.exact_stack = flags.exact_stack;
     options.imports_may_go = flags.allow_removed_imports;
+    let changes = Changes {
+        removed_exports: flags.allow_removed_exports,
+        trapping_panics: flags.allow_trapping_panics,
+    };
+    let before = &(changes.apply(before, &after.wasm))
+        .map_err(|error| invalid(&error, &before.name, &after.name))?;
     let checked = Checked::new(before, (&after.name, &after.wasm), options, check)?;
     let pair = format!("{} and {}", before.name, after.name);
     if let Verdict::Different(difference) = &checked.verdict {
@@ -63,7 +71,14 @@ fn check_optimizer(
     optimize: &dyn Fn(&Settings) -> Result<Optimized, Failure>,
 ) -> Result<Vec<String>, Failure> {
     let mut options = Options::default();
-    options.exact_stack = !output.report.shadow_stack.is_assumed();
+    let changes = Changes {
+        removed_exports: output.report.exports_removed > 0,
+        trapping_panics: output.report.panics.entries > 0,
+    };
+    let input = &(changes.apply(input, &output.wasm))
+        .map_err(|error| invalid(&error, &input.name, "the output"))?;
+    // A panic that traps leaves other bytes on the stack.
+    options.exact_stack = !(output.report.shadow_stack.is_assumed() || changes.trapping_panics);
     options.imports_may_go = settings.unused_imports == UnusedImports::Remove;
     let checked = Checked::new(input, ("the output", &output.wasm), options, check)?;
     let pair = format!("{} and its output", input.name);

@@ -149,7 +149,7 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
     }
     Ok(Written {
         size_before,
-        ..written
+        ..written.accepted()?
     })
 }
 

@@ -8,6 +8,7 @@ mod components;
 #[cfg(unix)]
 mod endless;
 mod explain;
+mod exports;
 mod files;
 mod hosts;
 #[cfg(unix)]
@@ -15,6 +16,7 @@ mod interruptions;
 mod limits;
 mod modules;
 mod optimizing;
+mod panics;
 mod profiles;
 mod reports;
 mod sandbox;
@@ -23,6 +25,7 @@ mod settings;
 mod settings_schema;
 mod shared_profile;
 mod side_modules;
+mod size;
 mod source_maps;
 mod tune;
 #[cfg(unix)]

@@ -109,15 +109,26 @@ impl Sandbox {
         String::from_utf8(self.read("r.txt")).unwrap()
     }
 
-    /// Calls the module's `run(20)` on Node.
-    pub fn execute(&self, name: &str) -> String {
-        let script = "const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
-            process.stdout.write(String(new WebAssembly.Instance(module).exports.run(20)))";
+    /// What `expression` gives on Node, with the module's exports in `wasm`, and the arguments of its
+    /// calls to `host.log` in `log`. `attempt(f)` gives the result of `f`, or the message of its trap.
+    #[track_caller]
+    pub fn evaluate(&self, name: &str, expression: &str) -> String {
+        let script = format!(
+            "const module = new WebAssembly.Module(fs.readFileSync(process.argv[1])), log = [];
+            const wasm = new WebAssembly.Instance(module, {{ host: {{ log: (it) => log.push(it) }} }}).exports;
+            const attempt = (f) => {{ try {{ return f() }} catch (error) {{ return error.message }} }};
+            process.stdout.write(String({expression}))"
+        );
         let mut node = Command::new("node");
-        node.args(["-e", script]).arg(self.path(name));
+        node.args(["-e", &script]).arg(self.path(name));
         let output = node.output().expect("these tests need `node` on the PATH");
         assert!(output.status.success(), "{output:?}");
         String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Calls the module's `run(20)` on Node.
+    pub fn execute(&self, name: &str) -> String {
+        self.evaluate(name, "wasm.run(20)")
     }
 }
 

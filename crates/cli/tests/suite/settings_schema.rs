@@ -9,7 +9,7 @@ const SCHEMA: &str = include_str!("../../../../docs/settings.schema.json");
 const VALUES: &str =
     "-1 0 1 1.5 2.0 4294967295 4294967296 true false '' 'word' {} [] [1] [-1] ['f'] [''] [{}]
     'size' 'balanced' 'speed' 'keep' 'strip' 'remove' 'keep-first' 'drop' 'separate'
-    'auto' 'off' 'none' 'always' 'never'";
+    'trap' '1.5kB' '2MiB' '3pages' 'auto' 'off' 'none' 'always' 'never'";
 
 #[test]
 fn the_schema_and_the_parser_agree_on_every_key() {

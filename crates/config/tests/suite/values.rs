@@ -110,3 +110,32 @@ fn a_growth_cap_can_be_lifted() {
     let settings = Settings::from_toml("preset = 'balanced'\nmax-growth = 'none'").unwrap();
     assert_eq!(settings.max_growth, None);
 }
+
+#[test]
+fn a_size_limit_takes_units() {
+    let limit =
+        |value: &str| Settings::from_toml(&format!("max-gzip = {value}")).map(|it| it.max_gzip);
+    for (value, bytes) in [
+        ("900", 900),
+        ("'900 B'", 900),
+        ("'150 kB'", 150_000),
+        ("'150KB'", 150_000),
+        ("'2.3 MB'", 2_300_000),
+        ("'24 KiB'", 24_576),
+        ("'1.5 MiB'", 1_572_864),
+    ] {
+        assert_eq!(limit(value).unwrap(), Some(bytes), "{value}");
+    }
+    assert_eq!(limit("'none'").unwrap(), None);
+    for value in [
+        "'kB'",
+        "'-1 kB'",
+        "'1,5 MB'",
+        "'nan kB'",
+        "'5000 MB'",
+        "'3 pages'",
+    ] {
+        let error = limit(value).unwrap_err().to_string();
+        assert!(error.contains("such as \"150 kB\""), "{error}");
+    }
+}

@@ -21,6 +21,12 @@ fn every_kind_of_value_reads_back() {
         max-growth = "none"
         never = ["a\"'\\*\n", "b"]
         hint-conflict = "drop"
+        panics = "trap"
+        keep-exports = ["run*"]
+        remove-exports = ["run_tests"]
+        max-size = "1.5 MiB"
+        max-gzip = 0
+        max-brotli = "150 kB"
         rule = [
           { caller = "f", callee = "g", in-loop = false, site = 2, inline = "always", depth = 3 },
           { inline = "never", tuned = true },

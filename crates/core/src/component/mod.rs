@@ -18,6 +18,11 @@ pub fn optimize(
     // The framing first, since that tells a truncated component from an invalid one.
     map_modules(component, |_| Ok(Vec::new()))?;
     validate_outline(component)?;
+    if !(settings.keep_exports.is_empty() && settings.remove_exports.is_empty()) {
+        return Err(Error::Settings(
+            "`keep-exports` and `remove-exports` need a core module, and the input is a component; remove the exports from its WIT world".to_owned(),
+        ));
+    }
 
     // `bisect` counts calls through all the modules, and only the decisions have their numbers.
     let mut module_options = *options;

@@ -20,6 +20,8 @@ pub fn merge(reports: Vec<Report>) -> Report {
             name_bytes,
             debug_bytes,
             variables,
+            panics,
+            exports_removed: _,
             decisions,
             hint_conflicts,
             functions: _,
@@ -36,6 +38,10 @@ pub fn merge(reports: Vec<Report>) -> Report {
         whole.variables.before += variables.before;
         whole.variables.surviving += variables.surviving;
         whole.variables.kept += variables.kept;
+        whole.panics.trap |= panics.trap;
+        whole.panics.entries += panics.entries;
+        whole.panics.formatting_left += panics.formatting_left;
+        whole.panics.removable_code += panics.removable_code;
         whole.decisions.extend(decisions);
         whole.hint_conflicts.extend(hint_conflicts);
     }

@@ -6,6 +6,7 @@
 mod annotations;
 mod custom;
 mod data;
+mod exports;
 mod faults;
 mod indices;
 mod isolation;
@@ -21,7 +22,7 @@ mod write;
 pub use custom::Customs;
 pub use faults::{describe, guard, invalid_output};
 pub use links::Links;
-pub use names::{FuncNames, global_names};
+pub use names::{FuncNames, demangle, global_names};
 pub use producers::Producer;
 pub use read::{Input, check_framing, read};
 pub use shell::Shell;

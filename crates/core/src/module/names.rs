@@ -261,7 +261,7 @@ impl<'a> FuncNames<'a> {
 }
 
 /// The readable form of a Rust or C++ name, without Rust's hash.
-fn demangle(raw: &str) -> Option<String> {
+pub fn demangle(raw: &str) -> Option<String> {
     const HASH_DIGITS: usize = 16;
     if let Ok(name) = rustc_demangle::try_demangle(raw) {
         return Some(format!("{name:#}"));

@@ -15,7 +15,7 @@ use crate::profile::{FuncCounts, ModuleCounts};
 use crate::program::{Entries, Function, Program};
 use crate::support::fault::OfFunc;
 use crate::support::parallel;
-use crate::{Error, Options, Report, frame, simplify, stack};
+use crate::{Error, Options, Report, frame, shrink, simplify, stack};
 
 pub struct Loaded<'a> {
     pub program: Program,
@@ -38,7 +38,7 @@ pub fn load<'a>(
     let Input {
         mut env,
         canonical,
-        shell,
+        mut shell,
         mut customs,
         bodies,
         code_size,
@@ -51,7 +51,7 @@ pub fn load<'a>(
         // A verdict in a loop must not change when functions are added elsewhere.
         env.func_index_size = 2;
     }
-    let links = shell.links();
+    let mut links = shell.links();
     let names = FuncNames::new(&customs, &links, env.funcs.len());
     let steering = Steering::new(settings, &names, &mut env)?;
     let code: Vec<_> = bodies.iter().map(|(_, code)| code).collect();
@@ -159,6 +159,11 @@ pub fn load<'a>(
         producers: customs.producers(),
     };
     report.shadow_stack = stack::recover_frames(&mut program, &facts, settings);
+    let pointer = facts.named_pointer();
+    if shell.remove_exports(settings, report)? {
+        links = shell.links();
+    }
+    shrink::trap_panics(&mut program, &links, &names, pointer, settings, report)?;
     Ok(Loaded {
         program,
         shell,

@@ -24,6 +24,9 @@ pub struct Report {
     pub debug_bytes: usize,
     pub variables: Variables,
     pub shadow_stack: StackAssumptions,
+    pub panics: PanicReport,
+    /// By `keep-exports` and `remove-exports`.
+    pub exports_removed: usize,
     /// `None` without a profile.
     pub profile: Option<ProfileMatch>,
     pub warnings: Vec<String>,
@@ -72,6 +75,20 @@ pub struct ProfileMatch {
     pub matched: usize,
     /// The share of the profile's counts that are of such functions, from 0 to 1.
     pub share: f64,
+}
+
+/// What `panics = "trap"` did, or would save.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PanicReport {
+    /// The setting is on.
+    pub trap: bool,
+    /// Entries to the panic machinery that now trap.
+    pub entries: usize,
+    /// Formatting functions of the input that other code, or a table, still reaches.
+    pub formatting_left: usize,
+    /// With the setting off: about how much of [`Report::code_before`] only panics need.
+    pub removable_code: usize,
 }
 
 /// What became of the variables in the DWARF. Each inlined copy of one counts.

@@ -12,9 +12,16 @@ const NAME: &str = "__stack_pointer";
 /// No static data lies this close below the top of a real stack.
 const MIN_STACK_BYTES: u64 = 1024;
 
+impl Facts<'_> {
+    /// The global that the linker named as the stack pointer.
+    pub fn named_pointer(&self) -> Option<u32> {
+        let named = self.global_names.iter().find(|&&(_, name)| name == NAME);
+        named.map(|&(global, _)| global)
+    }
+}
+
 pub fn find(program: &Program, facts: &Facts<'_>) -> Option<u32> {
-    let named = facts.global_names.iter().find(|&&(_, name)| name == NAME);
-    let pointer = (named.map(|&(global, _)| global)).or_else(|| unnamed(program, facts))?;
+    let pointer = facts.named_pointer().or_else(|| unnamed(program, facts))?;
     let global = program.env.globals.get(pointer as usize)?;
     global.mutable.then_some(pointer)
 }

@@ -27,6 +27,10 @@ pub enum Error {
         "wasm-bindgen has not processed this module yet, and optimizing first would break it: run wasm-bindgen, then optimize the `*_bg.wasm` that it writes"
     )]
     NeedsWasmBindgen,
+    #[error(
+        "`panics = \"trap\"` is refused: panics unwind in this module (through `{0}`), so something may catch them; build with `panic = \"abort\"`, or set `panics = \"keep\"`"
+    )]
+    PanicsUnwind(String),
     #[error("the module is instrumented already: start from the original")]
     Instrumented,
     #[error("cannot use {name}: {error}")]

@@ -8,6 +8,7 @@ mod init;
 mod project;
 mod reports;
 mod settings;
+mod size;
 mod strip;
 mod subcommands;
 mod train;

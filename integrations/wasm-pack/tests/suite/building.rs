@@ -102,3 +102,15 @@ fn a_profile_that_strips_hides_no_name_from_the_globs() {
         r#"set `strip = "debuginfo"`"#,
     );
 }
+
+#[test]
+fn panics_trap_and_a_limit_fails_the_build() {
+    let project = Project::new("trapping", "[profile.release]\nstrip = true");
+    project.build("-t nodejs -d plain");
+    let build = format!("wasm-pack-inline build {NO_INSTALL} -t nodejs");
+    let said = project.run(&format!("{build} --set panics=trap --set max-gzip=100"), 1);
+    assert_says(&said, "panics: trap at once");
+    assert_says(&said, "over `max-gzip` (100)");
+    assert!(project.module("pkg").len() < project.module("plain").len());
+    assert_eq!(project.execute("pkg"), "42");
+}

@@ -1,0 +1,88 @@
+//! Applies `keep-exports` and `remove-exports`. What only those exports reached is then unused.
+
+use globset::GlobBuilder;
+use inline_opt_config::Settings;
+use walrus::{Export, ExportItem, ImportKind};
+
+use super::Shell;
+use crate::{Error, Report};
+
+/// The exports that wasm-bindgen's JavaScript calls start with one of these.
+const GLUE_PREFIXES: [&str; 2] = ["__wbindgen_", "__externref_"];
+
+impl Shell {
+    /// Tells whether any export went.
+    pub fn remove_exports(
+        &mut self,
+        settings: &Settings,
+        report: &mut Report,
+    ) -> Result<bool, Error> {
+        let exports: Vec<&Export> = self.module.exports.iter().collect();
+        let warnings = &mut report.warnings;
+        let kept = matching("keep-exports", &settings.keep_exports, &exports, warnings)?;
+        let removed = matching(
+            "remove-exports",
+            &settings.remove_exports,
+            &exports,
+            warnings,
+        )?;
+        let calls_host =
+            (self.module.imports.iter()).any(|it| matches!(it.kind, ImportKind::Function(_)));
+        let (mut gone, mut forgotten) = (Vec::new(), Vec::new());
+        for (index, export) in exports.iter().enumerate() {
+            let is_unlisted = !settings.keep_exports.is_empty() && !kept[index];
+            if removed[index] || is_unlisted {
+                gone.push(export.id());
+            }
+            if is_unlisted && !removed[index] && calls_host && hosts_rely_on(export) {
+                forgotten.push(format!("`{}`", export.name));
+            }
+        }
+        if !forgotten.is_empty() {
+            warnings.push(format!(
+                "`keep-exports` leaves out {}, which WASI or JavaScript glue may need; list each in `keep-exports`, or in `remove-exports` if it is to go",
+                forgotten.join(", ")
+            ));
+        }
+        report.exports_removed = gone.len();
+        gone.into_iter()
+            .for_each(|id| self.module.exports.delete(id));
+        Ok(report.exports_removed > 0)
+    }
+}
+
+fn hosts_rely_on(export: &Export) -> bool {
+    matches!(export.item, ExportItem::Memory(_))
+        || GLUE_PREFIXES.iter().any(|it| export.name.starts_with(it))
+}
+
+/// For each export, whether any of the globs matches it. Warns of a glob that matches none.
+fn matching(
+    key: &str,
+    globs: &[String],
+    exports: &[&Export],
+    warnings: &mut Vec<String>,
+) -> Result<Vec<bool>, Error> {
+    let mut matched = vec![false; exports.len()];
+    for glob in globs {
+        // The default for escapes differs by platform.
+        let built = GlobBuilder::new(glob).backslash_escape(true).build();
+        let built = built.map_err(|error| Error::Settings(error.to_string()))?;
+        let matcher = built.compile_matcher();
+        let mut is_used = false;
+        for (export, matched) in exports.iter().zip(&mut matched) {
+            // Names such as `[method]file.read` hold glob syntax, so the text itself matches too.
+            if export.name == *glob || matcher.is_match(&export.name) {
+                (*matched, is_used) = (true, true);
+            }
+        }
+        if !is_used {
+            let likeness = |it: &Export| strsim::sorensen_dice(glob, &it.name);
+            let nearest = (exports.iter()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+            let advice = nearest.map(|it| format!("; the nearest name is `{}`", it.name));
+            let advice = advice.unwrap_or_default();
+            warnings.push(format!("{key} `{glob}` matches no export{advice}"));
+        }
+    }
+    Ok(matched)
+}

@@ -1,0 +1,102 @@
+//! Removes the stores that built a panic's arguments in the function's own frame.
+//!
+//! A store goes only if every path from it reaches the trap without reading memory in a way that
+//! matters. Calls, other stores and whatever else may trap stay, so a run that doesn't panic is unchanged.
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::Addresses;
+use crate::ir::{Access, Block, Body, Op, Value, opcode, table};
+
+/// `panicking` lists the blocks whose `unreachable` stands for a panic.
+pub fn remove(body: &mut Body, panicking: &[Block], stack_pointer: u32) {
+    let Some(frame) = OwnFrame::new(body, stack_pointer) else {
+        return;
+    };
+    // From the start of a doomed block, nothing depends on the frame.
+    let mut is_doomed = table::<Block, _>(body.blocks.len(), false);
+    let (mut needed, mut dead) = (FxHashSet::default(), FxHashSet::default());
+    // Loads from the frame. Once they are known not to trap, simplifying removes them.
+    let mut harmless = Vec::new();
+    'blocks: for (block, data) in body.blocks.iter().rev() {
+        let only_panics = match body.terminator_op(block) {
+            Op::Unreachable => panicking.binary_search(&block).is_ok(),
+            Op::Jump | Op::Branch | Op::Switch(_) => {
+                data.edges.iter().all(|it| is_doomed[it.target])
+            }
+            _ => false,
+        };
+        if !only_panics {
+            continue;
+        }
+        needed.extend(body.args(body.terminator(block)));
+        for edge in &data.edges {
+            for (param, &arg) in body[edge.target].params.iter().zip(&edge.args) {
+                if needed.contains(param) {
+                    needed.insert(arg);
+                }
+            }
+        }
+        for &inst in body.straight(block).iter().rev() {
+            match body[inst].op {
+                Op::Load(_) if needed.contains(&inst) => continue 'blocks,
+                Op::Load(access) if frame.holds(body, inst, access) => harmless.push(inst),
+                Op::Store(access) if frame.holds(body, inst, access) => _ = dead.insert(inst),
+                Op::GlobalSet(global) if global == stack_pointer => _ = dead.insert(inst),
+                // It may be out of bounds, so it stays with its address.
+                Op::Load(_) => needed.extend(body.args(inst)),
+                Op::GlobalGet(_) if needed.contains(&inst) => continue 'blocks,
+                op @ (Op::Int(..) | Op::Numeric(_) | Op::Select | Op::GlobalGet(_)) => {
+                    if needed.contains(&inst) || may_trap(op) {
+                        needed.extend(body.args(inst));
+                    }
+                }
+                _ => continue 'blocks,
+            }
+        }
+        is_doomed[block] = true;
+    }
+    for load in harmless {
+        body[load].note.in_bounds = true;
+    }
+    for data in body.blocks.values_mut() {
+        data.insts.retain(|inst| !dead.contains(inst));
+    }
+}
+
+fn may_trap(op: Op) -> bool {
+    match op {
+        Op::Int(op, _) => op.divides(),
+        Op::Numeric(code) => opcode::traps(code),
+        _ => false,
+    }
+}
+
+struct OwnFrame {
+    addresses: Addresses,
+    /// For each root, the offset from it at which the caller's frame starts.
+    ends: Vec<i64>,
+}
+
+impl OwnFrame {
+    fn new(body: &Body, stack_pointer: u32) -> Option<Self> {
+        let root = |(_, inst): (Block, Value)| match body[inst].op {
+            Op::GlobalGet(global) if global == stack_pointer => Some((inst, 0)),
+            Op::Frame(frame) => Some((inst, i64::from(body.frames[frame].bytes))),
+            _ => None,
+        };
+        let roots = body.all_insts().filter_map(root).take(Addresses::MAX_ROOTS);
+        let (roots, ends): (Vec<Value>, Vec<i64>) = roots.unzip();
+        let addresses = Addresses::new(body, &roots)?;
+        Some(Self { addresses, ends })
+    }
+
+    fn holds(&self, body: &Body, inst: Value, access: Access) -> bool {
+        self.addresses[body.args(inst)[0]]
+            .exact()
+            .is_some_and(|(root, offset)| {
+                i64::from(offset) + i64::from(access.offset) + i64::from(access.bytes())
+                    <= self.ends[root]
+            })
+    }
+}

@@ -1,0 +1,109 @@
+//! Makes in the module before optimizing the changes of behaviour that the user asked for, so that
+//! the rest can be compared as usual. It shares none of the optimizer's judgement.
+
+use std::collections::HashSet;
+
+use wasm_encoder::{Encode, SectionId};
+use wasmparser::{ExternalKind, KnownCustom, Name, Parser, Payload, TypeRef};
+
+use crate::Error;
+use crate::interface::Interface;
+use crate::sections::Sections;
+
+/// Every Rust panic passes through one of these before it has any effect. Each is the parts of a
+/// name, which all manglings spell out.
+const PANIC_ROOTS: [&[&str]; 5] = [
+    &["core", "panicking", "panic_fmt"],
+    &["core", "panicking", "panic_nounwind_fmt"],
+    &["std", "panicking", "panic_with"],
+    &["std", "panicking", "resume_unwind"],
+    &["rust_begin_unwind"],
+];
+
+const NO_LOCALS_UNREACHABLE_END: &[u8] = &[0, 0, 0x0b];
+const DECLARED_FUNCTIONS: [u8; 2] = [3, 0];
+
+/// The core module `before`, without the exports that `after` lacks.
+pub fn with_exports_of(before: &[u8], after: &[u8]) -> Result<Vec<u8>, Error> {
+    let after = Interface::read(after).map_err(|error| Error::InvalidAfter(error.to_string()))?;
+    let kept: HashSet<&str> = after.exports.iter().map(|it| &*it.name).collect();
+    edit(before, |sections, _| {
+        sections.clear(SectionId::Export);
+        let mut removed = Vec::new();
+        for payload in Parser::new(0).parse_all(before) {
+            let Payload::ExportSection(section) = payload? else {
+                continue;
+            };
+            for export in section {
+                let export = export?;
+                if kept.contains(export.name) {
+                    sections.add_export(export.name, export.kind.into(), export.index);
+                } else if export.kind == ExternalKind::Func {
+                    removed.push(export.index);
+                }
+            }
+        }
+        // `ref.func` needs its function named outside the code, which the export may have done.
+        let segment = sections.append(SectionId::Element);
+        segment.extend(DECLARED_FUNCTIONS);
+        removed.encode(segment);
+        Ok(())
+    })
+}
+
+/// The core module `before`, in which a Rust panic traps before it calls a hook or a handler.
+pub fn with_trapping_panics(before: &[u8]) -> Result<Vec<u8>, Error> {
+    edit(before, |_, bodies| {
+        let mut imported = 0;
+        for payload in Parser::new(0).parse_all(before) {
+            match payload? {
+                Payload::ImportSection(section) => {
+                    for import in section.into_imports() {
+                        imported += u32::from(matches!(import?.ty, TypeRef::Func(_)));
+                    }
+                }
+                Payload::CustomSection(section)
+                    if let KnownCustom::Name(names) = section.as_known() =>
+                {
+                    for subsection in names.into_iter().map_while(Result::ok) {
+                        let Name::Function(map) = subsection else {
+                            continue;
+                        };
+                        for root in map
+                            .into_iter()
+                            .map_while(Result::ok)
+                            .filter(|it| is_panic_root(it.name))
+                        {
+                            let place = root.index.checked_sub(imported);
+                            if let Some(body) = place.and_then(|it| bodies.get_mut(it as usize)) {
+                                *body = NO_LOCALS_UNREACHABLE_END;
+                            }
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    })
+}
+
+fn is_panic_root(name: &str) -> bool {
+    (PANIC_ROOTS.iter()).any(|parts| parts.iter().all(|part| name.contains(part)))
+}
+
+fn edit<'a>(
+    wasm: &'a [u8],
+    change: impl FnOnce(&mut Sections<'a>, &mut [&'a [u8]]) -> wasmparser::Result<()>,
+) -> Result<Vec<u8>, Error> {
+    let edited = Interface::read(wasm).and_then(|_| {
+        let (mut sections, bodies) = Sections::read(wasm)?;
+        let mut bodies: Vec<&[u8]> = bodies.iter().map(|it| it.as_bytes()).collect();
+        change(&mut sections, &mut bodies)?;
+        for body in bodies {
+            body.encode(sections.append(SectionId::Code));
+        }
+        Ok(sections.finish())
+    });
+    edited.map_err(|error| Error::InvalidBefore(error.to_string()))
+}
