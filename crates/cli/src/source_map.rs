@@ -88,6 +88,18 @@ impl SourceMap {
         }))))
     }
 
+    /// The map at `from`, to be written to `to` and named by `new_url`.
+    pub(crate) fn between(from: &Path, to: &Path, new_url: String) -> Result<Self, Failure> {
+        let json = (BOUND.read_regular(from))
+            .map_err(|error| Failure::Job(format!("cannot read {}: {error}", from.display())))?;
+        let output = Output::new(to)?;
+        Ok(Self(Some(Ok(Found {
+            json,
+            new_url,
+            output,
+        }))))
+    }
+
     pub(crate) fn for_core(&self) -> InputMap<'_> {
         match &self.0 {
             Some(Ok(found)) => InputMap::new(&found.json, &found.new_url),

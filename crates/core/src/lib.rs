@@ -67,6 +67,12 @@ pub fn optimize(wasm: &[u8], settings: &Settings) -> Result<Optimized, Error> {
     optimize_with(wasm, settings, &Options::default())
 }
 
+/// Validates a module or a component, and writes its instructions in their shortest form.
+pub fn reencode(wasm: &[u8]) -> Result<Vec<u8>, Error> {
+    wasmparser::Validator::new_with_features(wasmparser::WasmFeatures::all()).validate_all(wasm)?;
+    map_modules(wasm, |module| Ok(module::reencode(module)?))
+}
+
 /// Like [`optimize`], with control over threads, progress and the report.
 pub fn optimize_with(
     wasm: &[u8],

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use indicatif::HumanCount;
 use inline_opt_config::Settings;
+use inline_opt_core::Optimized;
 
 use super::cache::Recipe;
 use super::sections::{self, NAME_SECTION, TOOL_SECTIONS};
@@ -29,6 +30,19 @@ pub struct Job<'a> {
 
 impl Job<'_> {
     pub fn run(&self, console: &Console) -> Result<Written, Failure> {
+        let map = SourceMap::default();
+        self.run_with(console, &map, |settings, run, report| {
+            optimize_silently(self.input, &map, settings, run, report)
+        })
+    }
+
+    /// The same, where `optimize` makes the output and rewrites `map`.
+    pub(crate) fn run_with(
+        &self,
+        console: &Console,
+        map: &SourceMap,
+        optimize: impl FnOnce(&Settings, &RunFlags, Option<&ReportFile>) -> Result<Optimized, Failure>,
+    ) -> Result<Written, Failure> {
         let dropped = if self.finishes_strip {
             TOOL_SECTIONS
         } else {
@@ -53,8 +67,7 @@ impl Job<'_> {
         let report = self.report_file()?;
         let mut run = self.run.clone();
         run.quiet |= !console.is_terminal();
-        let map = SourceMap::default();
-        let mut optimized = optimize_silently(self.input, &map, &settings, &run, report.as_ref())?;
+        let mut optimized = optimize(&settings, &run, report.as_ref())?;
         sections::remove(&mut optimized.wasm, |name| dropped.contains(&name));
         let (wasm, warnings) = (&optimized.wasm, &optimized.report.warnings);
         let time = started.elapsed();
@@ -73,7 +86,7 @@ impl Job<'_> {
                 "cannot write to {folder}, so the next run will optimize again: {error}"
             ));
         }
-        output.write(wasm)?;
+        map.write_with(&output, &optimized)?;
         if !run.quiet {
             let before = written.size_before;
             Summary::new(&output, before, &optimized, self.settings, time).print();

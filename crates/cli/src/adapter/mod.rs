@@ -22,4 +22,5 @@ pub use console::{Console, Finished, parse_arguments};
 pub use job::{Job, attempt_all};
 pub use outcome::{Outcome, Written};
 pub use paths::{create_folder_of, nearest_manifest, report_path, shortened, shown};
+pub(crate) use workspace::unread_files;
 pub use workspace::{PROFILING, Workspace, cannot_run_cargo, cargo, matches};

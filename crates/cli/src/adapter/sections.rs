@@ -12,6 +12,8 @@ pub(crate) const TOOL_SECTIONS: &[&str] = &["producers", "target_features"];
 
 pub const NAME_SECTION: &str = "name";
 
+pub(crate) const MAP_URL_SECTION: &str = "sourceMappingURL";
+
 const HEADER_SIZE: usize = 8;
 const CUSTOM_ID: u8 = 0;
 

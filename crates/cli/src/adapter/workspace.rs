@@ -172,24 +172,28 @@ impl Workspace {
     /// Warnings about settings that no build of `package` reads. `config` has all that one does.
     pub fn ignored_settings(&self, config: &Config, package: Option<&Package>) -> Vec<String> {
         let own = package.map(|it| it.manifest_path.clone().into_std_path_buf());
-        let beside =
-            |manifest: PathBuf| fs::canonicalize(manifest.with_file_name("inline.toml")).ok();
-        let manifests = own.into_iter().chain([self.root_manifest()]);
-        let mut files: BTreeSet<_> = manifests.filter_map(beside).collect();
-        for read in config.files().iter().flat_map(fs::canonicalize) {
-            files.remove(&read);
-        }
-        let unread = files.iter().map(|file| {
-            let file = shown(file);
-            format!("{file} is not read: move its settings under `[package.metadata.inline]` in Cargo.toml, or name it with `--config`")
-        });
         let tables = config.unreachable_tables();
-        tables
-            .iter()
-            .map(ToString::to_string)
-            .chain(unread)
-            .collect()
+        let tables = tables.iter().map(ToString::to_string);
+        let manifests = own.into_iter().chain([self.root_manifest()]);
+        tables.chain(unread_files(config, manifests)).collect()
     }
+}
+
+/// A warning for each `inline.toml` that lies beside one of `manifests`, and that `config` lacks.
+pub(crate) fn unread_files(
+    config: &Config,
+    manifests: impl IntoIterator<Item = PathBuf>,
+) -> Vec<String> {
+    let beside = |manifest: PathBuf| fs::canonicalize(manifest.with_file_name("inline.toml")).ok();
+    let mut files: BTreeSet<_> = manifests.into_iter().filter_map(beside).collect();
+    for read in config.files().iter().flat_map(fs::canonicalize) {
+        files.remove(&read);
+    }
+    let unread = files.iter().map(|file| {
+        let file = shown(file);
+        format!("{file} is not read: move its settings under `[package.metadata.inline]` in Cargo.toml, or name it with `--config`")
+    });
+    unread.collect()
 }
 
 fn root_manifest(metadata: &Metadata) -> PathBuf {

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use inline_opt_config::Settings;
+
 use crate::{Failure, Input, SettingsFlags, terminal};
 
 #[derive(clap::Args)]
@@ -19,16 +21,8 @@ pub struct Command {
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
         let settings = self.settings.settings()?;
-        let Input { name, wasm } = Input::read(&self.input)?;
-        let misfits = match inline_opt_core::check(&wasm, &settings) {
-            Ok(misfits) => misfits,
-            Err(error) => return Err(Failure::Module { name, error }),
-        };
-        if !misfits.is_empty() {
-            let lines = misfits.iter().map(|it| terminal::printable(it));
-            let list: String = lines.map(|line| format!("\n  {line}")).collect();
-            return Err(Failure::Job(format!("{name} does not fit:{list}")));
-        }
+        let input = Input::read(&self.input)?;
+        require_fit(&input, &settings)?;
         let demands_nothing = settings.features.is_none()
             && settings.limits().is_empty()
             && settings.chosen_max_locals().is_none();
@@ -38,8 +32,22 @@ impl Command {
             None => "fits the features and the limits".to_owned(),
         };
         if !self.quiet {
-            terminal::line(&format!("{name} {verdict}"));
+            terminal::line(&format!("{} {verdict}", input.name));
         }
         Ok(())
+    }
+}
+
+/// Fails with a line for each feature and limit of `settings` that `input` does not fit.
+pub fn require_fit(input: &Input, settings: &Settings) -> Result<(), Failure> {
+    let name = input.name.clone();
+    match inline_opt_core::check(&input.wasm, settings) {
+        Ok(misfits) if misfits.is_empty() => Ok(()),
+        Ok(misfits) => {
+            let lines = misfits.iter().map(|it| terminal::printable(it));
+            let list: String = lines.map(|line| format!("\n  {line}")).collect();
+            Err(Failure::Job(format!("{name} does not fit:{list}")))
+        }
+        Err(error) => Err(Failure::Module { name, error }),
     }
 }

@@ -1,6 +1,6 @@
 //! The command line of `inline-opt`. Each command has a file, with its flags and its `run`.
 
-mod check;
+pub(crate) mod check;
 mod compare;
 mod explain;
 mod instrument;

@@ -6,8 +6,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::features::FeatureFlags;
+use super::map_flags::MapFlags;
 use super::{OwnFlags, passes};
 use crate::Failure;
+use crate::adapter::sections::MAP_URL_SECTION;
 
 /// wasm-opt counts a function's size in expressions, and reckons this many bytes to each.
 const BYTES_PER_EXPRESSION: f64 = 2.5;
@@ -21,6 +24,8 @@ pub(super) struct Arguments {
     /// For [`OwnFlags`].
     pub own: Vec<OsString>,
     pub warnings: Vec<String>,
+    pub features: FeatureFlags,
+    pub map: MapFlags,
     optimizes: bool,
     optimize_level: u32,
     shrink_level: u32,
@@ -82,9 +87,16 @@ impl Arguments {
             })
     }
 
-    /// The layer beneath the project's settings.
-    pub fn settings_text(&self, preset: &str) -> String {
+    /// Whether the optimizer is needed even if nothing asks it to optimize.
+    pub fn rewrites_code(&self) -> bool {
+        self.features.lowers() || self.map.output.is_some()
+    }
+
+    /// The layer beneath the project's settings. Without a preset, nothing is inlined.
+    pub fn settings_text(&self, preset: Option<&str>) -> String {
         let mut keys = self.keys.clone();
+        keys.extend(preset.is_none().then(|| ("rounds", "0".to_owned())));
+        let preset = preset.unwrap_or("size");
         // A JSON list of strings is a TOML one too.
         keys.insert("never", serde_json::json!(self.never).to_string());
         keys.insert("preset", serde_json::json!(preset).to_string());
@@ -99,8 +111,11 @@ impl Arguments {
 
     /// Names are not among them: globs need those until the end.
     pub fn drops_section(&self, name: &str) -> bool {
-        let is_debug_info = name.starts_with(".debug_")
-            || matches!(name, "sourceMappingURL" | "external_debug_info");
+        if name == MAP_URL_SECTION && self.map.output.is_some() {
+            return self.map.url.is_none();
+        }
+        let is_debug_info =
+            name.starts_with(".debug_") || matches!(name, MAP_URL_SECTION | "external_debug_info");
         let keeps_debug_info = self.keeps_names == Some(true) && !self.strips_dwarf;
         (is_debug_info && !keeps_debug_info) || self.stripped_sections.contains(&name)
     }
@@ -117,7 +132,14 @@ impl Arguments {
     }
 
     fn read(&mut self, mut flag: Flag<'_>) -> Result<(), Failure> {
+        if self.features.read(flag.name)? {
+            return Ok(());
+        }
         match flag.name {
+            "-ism" | "--input-source-map" => self.map.input = Some(flag.value()?.into()),
+            "-osm" | "--output-source-map" => self.map.output = Some(flag.value()?.into()),
+            "-osu" | "--output-source-map-url" => self.map.url = Some(flag.text()?),
+            "-uim" | "--zero-filled-memory" => self.set("zero-filled-memory", true),
             "-o" | "--output" => self.output = Some(flag.value()?.into()),
             "-q" => self.own.push("-q".into()),
             "-O0" => (self.optimize_level, self.shrink_level) = (0, 0),

@@ -1,7 +1,11 @@
 //! Stands in for wasm-opt, for the build tools that can only call that.
 
 mod arguments;
+mod features;
+mod growth;
 mod install;
+mod manifests;
+mod map_flags;
 mod passes;
 mod project;
 
@@ -9,11 +13,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use inline_opt_config::Config;
-use wasmparser::{Validator, WasmFeatures};
 
 use crate::adapter::{Console, Files, Job, Role, parse_arguments, sections};
+use crate::optimize::optimize_silently;
 use crate::{Failure, Input, Outcome, Output, RunFlags, SettingsFlags, Written, terminal};
 use arguments::Arguments;
+use map_flags::{name_a_map, require_map};
 use project::Project;
 
 pub(crate) const NAME: &str = "wasm-opt";
@@ -34,6 +39,8 @@ Usage: wasm-opt IN -o OUT [WASM-OPT FLAGS] [SETTINGS]
   -O1, -O2         The preset balanced, likewise
   -O3, -O4         The preset speed, likewise
   -g, --debuginfo  Keep names and debug information
+  -mvp, --disable-FEATURE
+                   Fail on a module that uses the feature
   --install [DIR]  Put a `wasm-opt` that runs this in DIR [default: beside inline-opt]
 
 Settings come from the nearest Cargo.toml or inline.toml, for the profile `release`.
@@ -63,9 +70,13 @@ pub fn wasm_opt(args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<O
     Console::silently(|console| Ok(vec![optimize(&args, console)?]))
 }
 
-/// Refuses wasm-opt's arguments if they ask for something that we don't do.
+/// Refuses wasm-opt's arguments if they ask for more than optimizing.
 pub fn check_wasm_opt_arguments(args: &[OsString]) -> Result<(), Failure> {
-    Arguments::parse(args).map(drop)
+    if Arguments::parse(args)?.features.lowers() {
+        let message = "it lowers a feature; set `features` or `host` instead";
+        return Err(Failure::WrongCall(message.to_owned()));
+    }
+    Ok(())
 }
 
 pub(crate) fn run_at_terminal(args: &[OsString]) -> Result<(), Failure> {
@@ -98,12 +109,14 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
     files.add(Role::Input, input_path)?;
     let mut input = Input::read(input_path)?;
     let size_before = input.wasm.len();
-    let Some(preset) = args.preset().or(own.settings.preset.as_deref()) else {
+    args.features.check(&input)?;
+    let preset = args.preset().or(own.settings.preset.as_deref());
+    if preset.is_none() && !args.rewrites_code() {
         files.add_all(Role::Settings, &own.settings.config)?;
         files.add_all(Role::InputProfile, &own.settings.pgo)?;
         files.add(Role::Output, output)?;
-        return copy(input, output, &args);
-    };
+        return reencode(input, output, &args);
+    }
 
     let profile = own.settings.profile.as_deref().unwrap_or(DEFAULT_PROFILE);
     let project = Project::find(input_path)?;
@@ -114,6 +127,10 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
     if let Some(keeps) = args.keeps_names {
         config.set(if keeps { "names=keep" } else { "names=strip" })?;
     }
+    let has_map = args.map.output.is_some();
+    if has_map {
+        config.set("debug=keep")?;
+    }
     own.settings.add_to(&mut config)?;
     if own.settings.profile.is_some() && !project.knows(profile) {
         config.check_profile(profile)?;
@@ -121,13 +138,19 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
     for warning in project.ignored_settings(&config, profile) {
         console.warning(&warning);
     }
-    let settings = config.settings(Some(profile));
+    let mut settings = config.settings(Some(profile));
+    args.features.restrict(&mut settings);
     project.add_files(&mut files)?;
     own.settings.add_files(&settings, &mut files)?;
     files.add(Role::Output, output)?;
     files.add_all(Role::Report, &own.report)?;
+    let map = args.map.open(input_path, &mut files)?;
 
-    sections::remove(&mut input.wasm, |name| args.drops_section(name));
+    match has_map {
+        // The map counts from the start of the file, so no section may go yet.
+        true => name_a_map(&mut input.wasm),
+        false => sections::remove(&mut input.wasm, |name| args.drops_section(name)),
+    }
     let job = Job {
         input: &input,
         output,
@@ -138,7 +161,24 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
         check: None,
         finishes_strip: false,
     };
-    let written = job.run(console)?;
+    let written = job.run_with(console, &map, |settings, run, report| {
+        let attempt = |settings| {
+            let mut optimized = optimize_silently(&input, &map, settings, run, report)?;
+            if has_map {
+                require_map(&input, &optimized)?;
+                sections::remove(&mut optimized.wasm, |name| args.drops_section(name));
+            }
+            Ok::<_, Failure>(optimized)
+        };
+        let fallbacks = growth::fallbacks(settings);
+        let mut optimized = attempt(settings)?;
+        for fallback in &fallbacks {
+            if optimized.wasm.len() > size_before {
+                optimized = attempt(fallback)?;
+            }
+        }
+        Ok(optimized)
+    })?;
     if written.has_unmatched_glob()
         && let Some(advice) = project.advice_on_strip(profile)
     {
@@ -153,21 +193,17 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
     })
 }
 
-/// Without a level or a pass, wasm-opt leaves the code alone, and only strips.
-fn copy(mut input: Input, output: &Path, args: &Arguments) -> Result<Written, Failure> {
+/// Without a level or a pass, wasm-opt only strips, and writes the code anew.
+fn reencode(mut input: Input, output: &Path, args: &Arguments) -> Result<Written, Failure> {
     let size_before = input.wasm.len();
-    if let Err(error) = Validator::new_with_features(WasmFeatures::all()).validate_all(&input.wasm)
-    {
-        let (message, offset) = (error.message().to_owned(), error.offset());
-        return Err(Failure::Module {
-            name: input.name,
-            error: inline_opt_core::Error::Invalid { message, offset },
-        });
-    }
     let drops_names = args.keeps_names != Some(true);
     sections::remove(&mut input.wasm, |name| {
         args.drops_section(name) || (drops_names && name == sections::NAME_SECTION)
     });
-    Output::new(output)?.write(&input.wasm)?;
-    Ok(Written::new(output, size_before, input.wasm.len()))
+    let wasm = inline_opt_core::reencode(&input.wasm).map_err(|error| Failure::Module {
+        name: input.name,
+        error,
+    })?;
+    Output::new(output)?.write(&wasm)?;
+    Ok(Written::new(output, size_before, wasm.len()))
 }

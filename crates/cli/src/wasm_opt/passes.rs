@@ -22,14 +22,15 @@ const OPTIMIZATIONS: &[&str] = &[
     "simplify-locals-notee", "simplify-locals-notee-nostructure", "ssa", "ssa-nomerge",
     "tuple-optimization", "type-merging", "type-refining", "type-refining-gufa", "type-ssa",
     "unsubtyping", "untee", "vacuum",
+    "avoid-reinterprets", "optimize-for-js", "outlining", "reorder-functions-by-name",
 ];
 
 /// Liberties that we don't take, features that we detect, and wasm-opt's own workings.
 #[rustfmt::skip]
 const WITHOUT_EFFECT: &[&str] = &[
     "--ignore-implicit-traps", "-iit", "--traps-never-happen", "-tnh", "--low-memory-unused",
-    "-lmu", "--fast-math", "-ffm", "--zero-filled-memory", "-uim", "--closed-world", "-cw",
-    "--mvp-features", "-mvp", "--all-features", "-all", "--detect-features",
+    "-lmu", "--fast-math", "-ffm", "--closed-world", "-cw",
+    "--detect-features", "--emit-target-features", "--strip-toolchain-annotations",
     "--no-validation", "-n", "--roundtrip", "--generate-stack-ir", "--optimize-stack-ir",
     "--no-stack-ir", "--no-partial-inline",
 ];
@@ -40,7 +41,5 @@ pub(super) fn only_optimizes(flag: &str) -> bool {
 }
 
 pub(super) fn has_no_effect(flag: &str) -> bool {
-    flag.starts_with("--enable-")
-        || flag.starts_with("--disable-")
-        || WITHOUT_EFFECT.contains(&flag)
+    WITHOUT_EFFECT.contains(&flag)
 }

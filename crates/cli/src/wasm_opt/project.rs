@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::Package;
 use inline_opt_config::Config;
 
-use crate::adapter::{Files, Role, Workspace, shown};
+use super::manifests::{MANIFEST, may_have_settings};
+use crate::adapter::{Files, Role, Workspace, shown, unread_files};
 use crate::{Failure, read_settings_file};
 
-const MANIFEST: &str = "Cargo.toml";
 const SETTINGS: &str = "inline.toml";
 
 pub(super) enum Project {
     Cargo(Box<Workspace>, Option<Box<Package>>),
+    /// A Cargo.toml that leads to no settings.
+    Manifest(PathBuf),
     File(PathBuf),
     None,
 }
@@ -24,10 +26,15 @@ impl Project {
     pub fn find(module: &Path) -> Result<Self, Failure> {
         let mut files = Vec::from_iter([module, Path::new(".")].into_iter().filter_map(nearest));
         files.dedup();
+        let needs_cargo = (files.iter()).any(|it| it.ends_with(MANIFEST) && may_have_settings(it));
         let mut nearest = None;
         for file in files {
             if !file.ends_with(MANIFEST) {
                 nearest.get_or_insert(Self::File(file));
+                continue;
+            }
+            if !needs_cargo {
+                nearest.get_or_insert(Self::Manifest(file));
                 continue;
             }
             let workspace = Workspace::of(&file)?;
@@ -46,14 +53,14 @@ impl Project {
                 workspace.add_settings(config, package.as_deref(), profile)
             }
             Self::File(path) => Ok(config.add_file(&shown(path), &read_settings_file(path)?)?),
-            Self::None => Ok(()),
+            Self::Manifest(_) | Self::None => Ok(()),
         }
     }
 
     pub fn add_files(&self, files: &mut Files) -> Result<(), Failure> {
         match self {
             Self::Cargo(workspace, _) => workspace.add_files(files),
-            Self::File(path) => files.add(Role::Settings, path),
+            Self::Manifest(path) | Self::File(path) => files.add(Role::Settings, path),
             Self::None => Ok(()),
         }
     }
@@ -63,6 +70,7 @@ impl Project {
             Self::Cargo(workspace, package) if workspace.knows(profile) => {
                 workspace.ignored_settings(config, package.as_deref())
             }
+            Self::Manifest(path) => unread_files(config, [path.clone()]),
             // `--profile` may name any table here, so one is suspect only if none applies.
             _ if config.check_profile(profile).is_err() => {
                 let tables = config.unreachable_tables();
@@ -89,7 +97,7 @@ impl Project {
             Self::Cargo(_, Some(package)) => Some(shown(package.manifest_path.as_std_path())),
             Self::Cargo(workspace, None) => Some(shown(&workspace.root_manifest())),
             Self::File(path) => Some(shown(path)),
-            Self::None => None,
+            Self::Manifest(_) | Self::None => None,
         }
     }
 }

@@ -37,3 +37,4 @@ mod verify_stack;
 #[cfg(feature = "verify")]
 mod verify_workload;
 mod wasm_opt;
+mod wasm_opt_hosts;

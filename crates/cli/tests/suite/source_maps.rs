@@ -116,6 +116,20 @@ fn a_url_keeps_its_server() {
 }
 
 #[test]
+fn the_stand_in_takes_the_maps_from_its_flags() {
+    let sandbox = sandbox("elsewhere.map");
+    let flags = "wasm-opt in.wasm -o out.wasm -ism in.wasm.map -osm out.wasm.map";
+    sandbox.run(&format!("{flags} -osu out.wasm.map"), 0);
+    assert_eq!(trace(&sandbox, "out.wasm"), "math.ts:2:10\napp.ts:40:3\n");
+    sandbox.run(&format!("{flags} -O -osu out.wasm.map"), 0);
+    assert_eq!(trace(&sandbox, "out.wasm"), "math.ts:2:10\n");
+    sandbox.run(&format!("{flags} -O"), 0);
+    assert!(!names_a_map(&sandbox.read("out.wasm")));
+    sandbox.write("in.wasm.map", "{}");
+    assert_says(&sandbox.run(flags, 1), "cannot write a source map");
+}
+
+#[test]
 fn stripping_is_silent() {
     let sandbox = sandbox("in.wasm.map");
     assert_eq!(

@@ -20,10 +20,12 @@ fn telling_presets_apart() -> Sandbox {
     let functions = functions
         .map(|(name, steps)| modules::function(&format!(r#"{name} (export "{name}")"#), steps));
     Sandbox::with(&format!(
-        r#"(module {} (func (export "run") (param i32) (result i32)
+        r#"(module {} {} (func (export "run") (param i32) (result i32)
             (loop (br_if 0 (local.tee 0 (call $small (call $medium (call $medium (local.get 0)))))))
             (local.get 0)))"#,
-        functions.concat()
+        functions.concat(),
+        // It goes, which leaves every level room to grow.
+        modules::function("$unused", 200),
     ))
 }
 
@@ -48,6 +50,11 @@ fn every_build_tools_command_line_is_taken() {
             "tmp",
         ),
         ("-Os in.wasm -o cosm.wasm", "cosm.wasm"),
+        ("in.wasm -Oz -o in.wasm", "in.wasm"),
+        (
+            "-Oz --zero-filled-memory --strip-producers in.wasm -o cart.wasm",
+            "cart.wasm",
+        ),
         (
             "-Oz --enable-nontrapping-float-to-int in.wasm -o in.wasm",
             "in.wasm",
@@ -110,6 +117,9 @@ fn settings_that_are_not_read_are_reported() {
     assert_says(&said("", 0), "did you mean `release`?");
     assert_says(&said("", 0), "inline.toml is not read");
     assert!(!said("--config inline.toml", 0).contains("is not read"));
+
+    sandbox.write("Cargo.toml", "[workspace]");
+    assert_says(&said("", 0), "inline.toml is not read");
 
     sandbox.write("Cargo.toml", "[workspace.metadata.inlin]\nrounds = 1");
     assert_says(&said("", 2), "Cargo.toml:1: unknown table");
@@ -224,11 +234,8 @@ fn what_cannot_be_honoured_is_refused_and_nothing_is_written() {
     sandbox.write("bad.wasm", b"\0asm\x01\0\0\0\x01");
     for (args, status, words) in [
         ("in.wasm -O --asyncify", 2, "cannot do `--asyncify`"),
-        (
-            "in.wasm --signext-lowering -Oz",
-            2,
-            "cannot do `--signext-lowering`",
-        ),
+        ("in.wasm --enable-smid -Oz", 2, "names no feature"),
+        ("in.wasm -O -osm out.map", 2, "`--input-source-map`"),
         (
             "in.wasm -O --a-future-pass=1",
             2,

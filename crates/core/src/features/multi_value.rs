@@ -25,7 +25,10 @@ struct Lowered {
 pub fn lower(program: &mut Program, shell: &mut Shell) {
     let links = shell.links();
     let (used, indirect) = types_in_use(program);
-    let outside = types_seen_outside(program, &links, &indirect);
+    let mut outside = types_seen_outside(program, &links, &indirect);
+    if shell.has_typed_table() {
+        outside.extend(&indirect);
+    }
     let mut globals = FxHashMap::default();
     let mut types = FxHashMap::default();
     for ty in used {
@@ -59,7 +62,7 @@ pub fn lower(program: &mut Program, shell: &mut Shell) {
     }
 }
 
-/// The types of functions and indirect calls, in order; and those that an indirect call may test.
+/// The types of functions and calls, in order; and those that an indirect call may test.
 fn types_in_use(program: &Program) -> (Vec<u32>, FxHashSet<u32>) {
     let (mut used, mut indirect) = (Vec::new(), FxHashSet::default());
     for (func, function) in program.defined() {
@@ -67,11 +70,13 @@ fn types_in_use(program: &Program) -> (Vec<u32>, FxHashSet<u32>) {
         used.push(ty);
         indirect.extend(function.is_pinned.then_some(ty));
         for &call in &function.code.calls {
-            if let Some(Callee::Indirect { ty, .. } | Callee::Ref { ty }) =
-                function.body[call].op.callee()
-            {
-                used.push(ty);
-                indirect.insert(ty);
+            match function.body[call].op.callee() {
+                Some(Callee::Direct(callee)) => used.push(program.env.funcs[callee].ty),
+                Some(Callee::Indirect { ty, .. } | Callee::Ref { ty }) => {
+                    used.push(ty);
+                    indirect.insert(ty);
+                }
+                None => {}
             }
         }
     }

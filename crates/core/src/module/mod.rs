@@ -14,6 +14,7 @@ mod links;
 mod names;
 mod producers;
 mod read;
+mod reencode;
 mod shell;
 mod splice;
 mod target_features;
@@ -25,6 +26,7 @@ pub use links::Links;
 pub use names::{FuncNames, demangle, global_names};
 pub use producers::Producer;
 pub use read::{Input, check_framing, read};
+pub use reencode::reencode;
 pub use shell::Shell;
 pub use write::{validate, write};
 

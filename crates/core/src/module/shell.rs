@@ -99,6 +99,15 @@ impl Shell {
         self.module.globals.iter().map(info).collect()
     }
 
+    /// Whether a table or a segment holds typed references, or a table starts out filled.
+    pub fn has_typed_table(&self) -> bool {
+        let is_typed = |ty| ![walrus::RefType::FUNCREF, walrus::RefType::EXTERNREF].contains(ty);
+        let mut segments = self.module.elements.iter();
+        (self.module.tables.iter()).any(|it| is_typed(&it.element_ty) || it.init.is_some())
+            || segments
+                .any(|it| matches!(&it.items, ElementItems::Expressions(ty, _) if is_typed(ty)))
+    }
+
     /// Adds a mutable global of a numeric or vector type, and gives its index.
     pub fn add_global(&mut self, ty: Type) -> u32 {
         use walrus::ir::Value;

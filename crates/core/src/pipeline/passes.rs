@@ -1,6 +1,6 @@
 //! The table of passes over the module. `schedule.rs` says when each runs.
 
-use inline_opt_config::Settings;
+use inline_opt_config::{Limit, Settings};
 
 use crate::hot::{self, Terms};
 use crate::inline::{Inliner, Phase};
@@ -64,7 +64,7 @@ pub enum Invalidates {
     Sections,
 }
 
-const ALL: [&PassInfo; 12] = [
+const ALL: [&PassInfo; 13] = [
     &MERGE_DUPLICATES,
     &CONSTANT_GLOBALS,
     &CONSTANT_TABLES,
@@ -77,6 +77,7 @@ const ALL: [&PassInfo; 12] = [
     &INLINE_BY_WORTH,
     &HOT_CODE,
     &LOWER_FEATURES,
+    &MEND_LOCALS,
 ];
 
 /// The passes that add functions, for code that several places share.
@@ -255,6 +256,20 @@ pub const LOWER_FEATURES: PassInfo = PassInfo {
         if let Some(allowed) = job.settings.allowed_features() {
             features::lower_features(&mut job.program, &mut job.shell, allowed);
         }
+        Ok(job.program.has_stale())
+    },
+};
+
+pub const MEND_LOCALS: PassInfo = PassInfo {
+    name: "mend-locals",
+    does: "Turns the locals that a host would refuse into parameters of a new function",
+    is_optional: false,
+    reads: Reads::Current,
+    invalidates: Invalidates::Functions,
+    run: |job, _| {
+        let limit = |limit| job.settings.limit(limit).unwrap_or(u32::MAX);
+        let (locals, params) = (limit(Limit::Locals), limit(Limit::Params));
+        shrink::turn_locals_into_params(&mut job.program, locals, params);
         Ok(job.program.has_stale())
     },
 };

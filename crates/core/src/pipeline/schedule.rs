@@ -1,6 +1,6 @@
 //! When each pass runs.
 
-use inline_opt_config::Settings;
+use inline_opt_config::{Limit, Settings};
 
 use super::passes::*;
 use super::strategy::Strategy;
@@ -87,6 +87,9 @@ pub fn of<'a>(settings: &'a Settings, baseline: &'a Settings) -> Vec<(Phase<'a>,
     };
     if settings.allowed_features().is_some() {
         stages.push((baseline, &[Run(&LOWER_FEATURES)]));
+    }
+    if settings.limit(Limit::Locals).is_some() {
+        stages.push((baseline, &[Run(&MEND_LOCALS)]));
     }
     stages
 }

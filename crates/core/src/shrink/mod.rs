@@ -10,6 +10,7 @@ mod panics;
 mod repeats;
 mod signatures;
 mod similar;
+mod spare_params;
 mod tables;
 mod unused;
 
@@ -21,5 +22,6 @@ pub use outline::outline;
 pub use panics::trap_panics;
 pub use signatures::prune_signatures;
 pub use similar::merge_similar;
+pub use spare_params::turn_locals_into_params;
 pub use tables::learn_tables;
 pub use unused::remove_unused;

@@ -108,6 +108,20 @@ fn locals_that_are_not_live_at_once_are_mended() {
 }
 
 #[test]
+fn locals_that_are_live_at_once_become_parameters() {
+    let recursion = "(if (local.get 0) (then (call $run (i32.sub (local.get 0) (i32.const 1)))))";
+    let module = |count| {
+        let body = holding(count, recursion);
+        format!(r#"(module {HOST} (func $run (export "run") {body}))"#)
+    };
+    check_fits(&module(150), "size", "host = 'cosmwasm'", "allows 100");
+    check(&format!(
+        ";;! with host = 'cosmwasm'\n;;! refused function `run` has\n{}",
+        module(250)
+    ));
+}
+
+#[test]
 fn data_segments_are_joined() {
     let segment = |index| format!(r#"(data (i32.const {}) "x")"#, index * 100);
     let data: String = (0..200).map(segment).collect();

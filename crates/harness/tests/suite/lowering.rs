@@ -149,6 +149,19 @@ fn what_cannot_be_lowered_is_named_with_its_function_and_flag() {
             "uses `multi-value`",
         ),
         (
+            "(import \"m\" \"pair\" (func $pair (result i32 i32)))
+             (func $f (param i32) (result i32 i32)
+               (if (local.get 0) (then (drop (i32.add (call $f (i32.const 0)))))) (return_call $pair))
+             (func (export \"g\") (param i32) (result i32) (i32.add (call $f (local.get 0))))",
+            "function `pair` uses `multi-value`",
+        ),
+        (
+            "(type $t (func (result i32 i32))) (table 1 (ref $t) (ref.func $f))
+             (func $f (type $t) (i32.const 1) (i32.const 2))
+             (func (export \"g\") (param i32) (result i32) (i32.add (call_indirect (type $t) (local.get 0))))",
+            "uses `multi-value`",
+        ),
+        (
             "(global (export \"g\") (mut i32) (i32.const 0))",
             "the module uses `mutable-global`",
         ),

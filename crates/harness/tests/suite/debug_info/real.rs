@@ -59,6 +59,16 @@ fn a_trap_has_the_same_backtrace_on_wasmtime() {
 }
 
 #[test]
+fn lowering_features_keeps_the_backtrace() {
+    let build = BUILDS.last().unwrap();
+    let lowered = optimize(&build.wasm, "size; host = 'mvp'");
+    assert!(code(&lowered.wasm) != code(&build.outputs[0].wasm));
+    assert_eq!(trap(&lowered.wasm).frames, trap(&build.wasm).frames);
+    let (text, passes) = inspect("llvm-dwarfdump", &["--verify", "FILE"], &lowered.wasm);
+    assert!(passes, "{text}");
+}
+
+#[test]
 fn addr2line_shows_the_inlined_frames() {
     for build in BUILDS.iter() {
         let wasm = &build.outputs[1].wasm;
