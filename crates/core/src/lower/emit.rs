@@ -7,6 +7,7 @@ use super::edges::is_plain_exit;
 use super::nest::{Kind, Span, nest};
 use super::token::{Construct, Listing, Opening, Results, Test, Token};
 use crate::ir::{Block, Body, IntOp, Op, Preds, Region, RegionKind, Type, Width};
+use crate::rules::Rule;
 
 pub fn emit(body: &mut Body, blocks: &Blocks, colours: &Colours) -> Listing {
     let preds = Preds::new(body);
@@ -247,7 +248,8 @@ impl Emitter<'_> {
     fn invert_condition(&mut self) {
         if let Some(&Token::Op(last)) = self.out.last() {
             if let Some(negated) = self.body[last].op.negated() {
-                self.body[last].op = negated;
+                let op = self.body[last].op;
+                self.body[last].op = Rule::InvertComparison.replace(op, negated);
                 return;
             }
             if self.body[last].op == Op::Int(IntOp::Eqz, Width::W32) {

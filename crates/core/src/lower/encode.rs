@@ -8,6 +8,7 @@ use super::code::{Code, Hole, Mark};
 use super::colour::Colours;
 use super::token::{Construct, Listing, Opening, Results, Token};
 use crate::ir::{Body, Callee, Clause, Env, IntOp, Item, Op, Type, Value, Width, opcode};
+use crate::rules::Rule;
 
 /// Locals below this index take one byte to name.
 const SHORT_INDICES: usize = 128;
@@ -54,6 +55,7 @@ pub fn encode(
         match zero_test(body, token, after.first()) {
             // `x != 0` is a byte shorter as `!!x`.
             Some((op, width)) => {
+                let op = Rule::ZeroTestToEqz.apply(width, op, |_| IntOp::Eq);
                 encoder.code.bytes.push(IntOp::Eqz.opcode(width));
                 note_start(&encoder.code);
                 encoder

@@ -8,6 +8,7 @@ use cranelift_entity::PrimaryMap;
 use super::Blocks;
 use super::token::Token;
 use crate::ir::{Block, Body, Effects, Env, Op, Value, table};
+use crate::rules::Rule;
 
 /// Fills in each block's tokens; gives the value that stands for each slot.
 pub fn schedule(
@@ -117,7 +118,7 @@ impl Scheduler<'_> {
             && first.index > second.index
             && second.unplaced_uses == 1
         {
-            self.body[inst].op = swapped;
+            self.body[inst].op = Rule::SwapToSchedule.replace(op, swapped);
             self.body.args_mut(inst).swap(0, 1);
         }
         self.reversed.push(match op {

@@ -9,7 +9,8 @@ use cranelift_entity::PrimaryMap;
 
 use super::colour::Colours;
 use super::token::{Construct, Listing, Opening, Results, Token};
-use crate::ir::{Body, Op, Value, opcode, table};
+use crate::ir::{Access, Body, Op, Value, Width, opcode, table};
+use crate::rules::Rule;
 
 /// Tokens between a set and a get that may be paired; pairing takes time in step with it.
 const MAX_DISTANCE: usize = 300;
@@ -310,9 +311,12 @@ impl Machine<'_> {
             (opcode::I32_REINTERPRET..=opcode::F64_REINTERPRET, _) => false,
             _ => return false,
         };
-        let fused = access.retyped(self.body.ty(inst), signed);
-        fused
-            .map(|access| self.body[load].op = Op::Load(access))
-            .is_some()
+        let Some(fused) = access.retyped(self.body.ty(inst), signed) else {
+            return false;
+        };
+        let width = Width::of(fused.ty()).unwrap_or(Width::W32);
+        let offset = Rule::FuseIntoLoad.apply(width, fused.offset, |offset| offset ^ 1);
+        self.body[load].op = Op::Load(Access { offset, ..fused });
+        true
     }
 }

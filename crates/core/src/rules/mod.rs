@@ -6,7 +6,7 @@
 #[cfg(debug_assertions)]
 pub mod watch;
 
-use crate::ir::Width;
+use crate::ir::{Op, Width};
 
 impl Rule {
     /// Returns `result`. In a build with debug assertions it also notes that the rule fired, and
@@ -19,6 +19,15 @@ impl Rule {
             return falsify(result);
         }
         result
+    }
+
+    /// Like [`Self::apply`], for an operator that takes another's place. Broken, it keeps `old`.
+    #[inline(always)]
+    pub(crate) fn replace(self, old: Op, new: Op) -> Op {
+        match old {
+            Op::Int(_, width) => self.apply(width, new, |_| old),
+            _ => new,
+        }
     }
 }
 
@@ -130,7 +139,31 @@ rules! {
     GtSToGeS           [32, 64] "x >s -65 => x >=s -64";
     GtUToGeU           [32, 64] "x >u -65 => x >=u -64";
 
+    // Branches
+    SwitchKnown        [32]     "a switch on x => a jump, if the range of x leaves one edge";
+    SwitchToEq         [32]     "a switch with one case beside its default => if x == c";
+    SwitchToLtU        [32]     "a switch whose cases all take one edge => if x <u c";
+    ThreadByFolding    [32, 64] "a jump with c to a test of x + d => a jump past the test";
+
+    // Loads and stores
+    ForwardFitting     [32, 64] "load8_u after store8(x) => x, if x <= 255";
+    ConstantToOffset   [32, 64] "load(c) => load offset=c (0)";
+    AccessedToOffset   [32, 64] "load(x + c) => load offset=c (x), if x + c is known to exist";
+    BoundedToOffset    [32, 64] "load(x + c) => load offset=c (x), if x + c can't wrap";
+    StoreShortConstant [32, 64] "store8(255) => store8(-1)";
+    StoreWithoutMask   [32, 64] "store8(x & 255) => store8(x)";
+    StoreUnconverted   [32, 64] "store8(wrap(x)) => store8(x)";
+    StoreUnextended    [32, 64] "store8(extend8_s(x)) => store8(x)";
+    FuseIntoLoad       [32, 64] "extend8_s(load8_u(x)) => load8_s(x)";
+
+    // While lowering
+    ZeroTestToEqz      [32, 64] "x != 0 => !!x";
+    InvertComparison   [32, 64] "unless x < y => if x >= y";
+    SwapToSchedule     [32, 64] "x < y => y > x, if y is computed first";
+
     // Known bits
+    NoBitsIsZero       [32, 64] "x => 0, if it has no possible bit";
+    BitsOfJoin         [32, 64] "a block's parameter has only bits of its arguments";
     BitsOfTest         [32, 64] "x < y is 0 or 1";
     BitsOfFloatTest    [32]     "x < y is 0 or 1, for floats";
     BitsOfCount        [32, 64] "clz(x) is below twice the width";

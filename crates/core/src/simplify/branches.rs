@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::substitute;
 use crate::ir::{Block, Body, Edge, Env, IntOp, Op, Preds, Type, Value, Values, Width};
+use crate::rules::Rule;
 
 pub fn tidy(_env: &Env, body: &mut Body) -> bool {
     let preds = Preds::new(body);
@@ -125,15 +126,16 @@ fn tidy_switch(body: &mut Body, block: Block, id: usize) -> bool {
     };
     let first_other = listed.iter().position(|&case| case != default).unwrap_or(0);
     let test = match listed[first_other..].iter().all(|&case| case == other) {
-        true if first_other + 1 == listed.len() => Some((IntOp::Eq, first_other)),
-        true if first_other == 0 => Some((IntOp::LtU, listed.len())),
+        true if first_other + 1 == listed.len() => Some((Rule::SwitchToEq, IntOp::Eq, first_other)),
+        true if first_other == 0 => Some((Rule::SwitchToLtU, IntOp::LtU, listed.len())),
         _ => None,
     };
-    let Some((op, bound)) = test else {
+    let Some((rule, op, bound)) = test else {
         body[block].edges = edges;
         body.cases[id] = cases.into();
         return changed;
     };
+    let bound = rule.apply(Width::W32, bound, |bound| bound + 1);
     let args = [body.args(switch)[0], body.int(Width::W32, bound as u64)];
     let condition = body.make(Op::Int(op, Width::W32), &args, &[Type::I32]);
     body.inherit_place(condition, switch);

@@ -10,6 +10,7 @@ use crate::ir::{
     Block, Body, Dominators, Env, IntOp, Note, Op, Pred, Region, Type, Value, Values, Width,
 };
 use crate::report::Counts;
+use crate::rules::Rule;
 
 pub struct Builder<'a> {
     pub env: &'a Env,
@@ -98,7 +99,9 @@ impl<'a> Builder<'a> {
                     .iter()
                     .fold(0, |bits, edge| bits | self.possible_bits(arg(edge)));
                 let param = self.body.add_param(self.block, ty);
-                self.possible[param] = possible;
+                let width = self.width_of(param);
+                self.possible[param] =
+                    Rule::BitsOfJoin.apply(width, possible, |bits| bits >> 1 & bits);
                 values.push(param);
             }
         }
@@ -185,7 +188,9 @@ impl<'a> Builder<'a> {
         let value = self.append(op, args, &[ty], Note::default());
         if let Some(width) = Width::of(ty).filter(|width| possible & width.mask() == 0) {
             // The instruction stays behind in case it traps.
-            return self.body.int(width, 0);
+            return self
+                .body
+                .int(width, Rule::NoBitsIsZero.apply(width, 0, |_| 1));
         }
         self.possible[value] = possible;
         if !self.body.is_frugal {

@@ -13,9 +13,10 @@ use super::facts::Condition;
 use super::tries::needed_regions;
 use crate::ir::{
     Block, BlockData, Body, Callee, Edge, Env, Frame, FrameData, Note, Op, Pred, Region,
-    RegionData, RegionKind, Type, Value, Values, table,
+    RegionData, RegionKind, Type, Value, Values, Width, table,
 };
 use crate::report::Counts;
+use crate::rules::Rule;
 
 /// What to do beside simplifying.
 #[derive(Default)]
@@ -384,7 +385,10 @@ impl<'a, 'env> Walk<'a, 'env> {
                 let (low, high) = self.out.range(args[0]);
                 let default = cases.len() as u64 - 1;
                 if low == high || low >= default {
-                    return self.jump(&edges[cases[low.min(default) as usize] as usize]);
+                    let edge = cases[low.min(default) as usize] as usize;
+                    let edge =
+                        Rule::SwitchKnown.apply(Width::W32, edge, |it| (it + 1) % edges.len());
+                    return self.jump(&edges[edge]);
                 }
                 self.out.body.cases.push(cases.clone());
                 let op = Op::Switch(self.out.body.cases.len() as u32 - 1);

@@ -8,6 +8,7 @@ use crate::ir::{
     Access, Effects, Frame, IntOp, Note, Op, STACK_ALIGNMENT, Type, Value, Width, opcode,
     unsigned_size,
 };
+use crate::rules::Rule::*;
 
 /// Older entries are forgotten, which bounds the work for each access.
 const MAX_ENTRIES: usize = 24;
@@ -103,8 +104,12 @@ impl Builder<'_> {
             .contents
             .at(base, access)
             .find(|&(known, value)| self.loads_as(known, value, access));
-        if let Some((_, value)) = known {
-            return value;
+        match known {
+            Some((known, value)) if known.opcode == access.opcode => return value,
+            Some((_, value)) => {
+                return self.rewritten(self.width_of(value), (ForwardFitting, value));
+            }
+            None => {}
         }
         let value = self.access(Op::Load(access), access, &[base], &[access.ty()], note);
         self.possible[value] = self.result_bits(Op::Load(access), &[]);
@@ -181,13 +186,17 @@ impl Builder<'_> {
         } else {
             Width::W32
         };
-        let (base, added) = match (
+        let (rule, base, added) = match (
             self.body.bits(address),
             self.with_constant(address, IntOp::Add),
         ) {
-            (Some(bits), _) => (self.body.int(width, 0), bits),
-            (_, Some((base, added))) if added < self.accessible(base) => (base, added),
-            (_, Some((base, added))) if self.range(base).1 <= width.mask() - added => (base, added),
+            (Some(bits), _) => (ConstantToOffset, self.body.int(width, 0), bits),
+            (_, Some((base, added))) if added < self.accessible(base) => {
+                (AccessedToOffset, base, added)
+            }
+            (_, Some((base, added))) if self.range(base).1 <= width.mask() - added => {
+                (BoundedToOffset, base, added)
+            }
             _ => return (address, access),
         };
         let Some(offset) = u32::try_from(added)
@@ -200,6 +209,7 @@ impl Builder<'_> {
         if grows && self.uses[address] > 4 && self.body.bits(address).is_none() {
             return (address, access);
         }
+        let offset = rule.apply(width, offset, |offset| offset.wrapping_add(1));
         (base, Access { offset, ..access })
     }
 
@@ -219,26 +229,28 @@ impl Builder<'_> {
                     });
                     let signed = ((bits << (64 - stored_bits)) as i64 >> (64 - stored_bits)) as u64;
                     let constant = self.body.int(width, signed);
-                    Some(constant)
-                        .filter(|&it| self.body.constant_size(it) < self.body.constant_size(value))
+                    (self.body.constant_size(constant) < self.body.constant_size(value))
+                        .then_some((StoreShortConstant, constant))
                 }
                 _ if !self.is_single_use(value) => None,
                 (Op::Int(IntOp::And, _), &[inner, mask]) => self
                     .body
                     .bits(mask)
                     .filter(|mask| mask & stored == stored)
-                    .map(|_| inner),
+                    .map(|_| (StoreWithoutMask, inner)),
                 (
                     Op::Numeric(WRAP | EXTEND_U | EXTEND_S | I32_REINTERPRET..=F64_REINTERPRET),
                     &[inner],
-                ) => Some(inner),
+                ) => Some((StoreUnconverted, inner)),
                 (Op::Numeric(code), &[inner]) => extends_from(code)
                     .filter(|&kept| kept >= stored_bits)
-                    .map(|_| inner),
+                    .map(|_| (StoreUnextended, inner)),
                 _ => None,
             };
-            match shorter.and_then(|it| Some((access.retyped(self.body.ty(it), false)?, it))) {
-                Some(shorter) => (access, value) = shorter,
+            match shorter.and_then(|it| Some((access.retyped(self.body.ty(it.1), false)?, it))) {
+                Some((retyped, rewrite)) => {
+                    (access, value) = (retyped, self.rewritten(self.width_of(value), rewrite))
+                }
                 None => return (access, value),
             }
         }

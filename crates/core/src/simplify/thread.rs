@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::substitute;
 use crate::ir::{Block, Body, Edge, Env, Op, Pred, Preds, Value, Values, Variables};
+use crate::rules::Rule;
 
 /// The longest computation that may lead up to the test.
 const MAX_TEST_INSTS: usize = 3;
@@ -88,7 +89,8 @@ fn outcome(body: &Body, pred: Pred, test: Block) -> Option<usize> {
             bits(&computed, operands[0])?,
             bits(&computed, *operands.last()?)?,
         );
-        computed.push((inst, op.eval(width, a, b)?));
+        let bits = Rule::ThreadByFolding.apply(width, op.eval(width, a, b)?, |bits| bits ^ 1);
+        computed.push((inst, bits));
     }
     let terminator = body.terminator(test);
     let operand = body.args(terminator)[0];
