@@ -42,6 +42,9 @@ pub struct RunFlags {
     /// Print only warnings and errors
     #[arg(short, long)]
     pub quiet: bool,
+    /// Print how long each pass of the optimizer takes
+    #[arg(long)]
+    pub timings: bool,
 }
 
 impl SettingsFlags {

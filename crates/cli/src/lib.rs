@@ -21,6 +21,7 @@ mod report;
 mod size;
 mod source_map;
 mod summary;
+mod timings;
 mod tune;
 #[cfg_attr(not(feature = "verify"), path = "verify/absent.rs")]
 mod verify;

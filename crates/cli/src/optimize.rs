@@ -1,8 +1,11 @@
 //! Calls the core on behalf of a user at a terminal.
 
+use std::time::Instant;
+
 use inline_opt_core::{Optimized, Options, Report, Settings};
 
 use crate::progress::Bar;
+use crate::timings::Timings;
 use crate::{Failure, Input, ReportFile, RunFlags, SourceMap, terminal};
 
 /// Optimizes `input`, showing progress meanwhile and warnings afterwards, and writes the report.
@@ -46,12 +49,22 @@ pub(crate) fn run_core(
     crate::profile::supply(&mut settings)?;
     let bar = if run.quiet { None } else { Bar::on_terminal() };
     let show = bar.map(|bar| move |progress| bar.show(progress));
+    let timings = Timings::default();
+    let begin = |step| timings.begin(step);
     let mut options = Options::default();
+    options.on_step = run.timings.then_some(&begin);
     options.threads = run.threads;
     options.progress = show.as_ref().map(|show| show as _);
     options.decisions = lists_decisions;
     options.source_map = Some(map.for_core());
     let result = inline_opt_core::optimize_with(&input.wasm, &settings, &options);
+    drop(show);
+    if run.timings {
+        timings
+            .lines(Instant::now())
+            .iter()
+            .for_each(|line| terminal::line(line));
+    }
     result.map_err(|error| Failure::Module {
         name: input.name.clone(),
         error,

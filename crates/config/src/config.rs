@@ -92,6 +92,13 @@ impl Config {
         apply_to(Settings::preset(preset))
     }
 
+    /// Says that the caller ran the build, and linked nothing but Rust. See [`Settings::built_from_rust`].
+    pub fn note_rust_build(&mut self) {
+        (self.arguments).push(std::sync::Arc::new(|settings: &mut Settings| {
+            settings.built_from_rust = true
+        }));
+    }
+
     /// Refuses a profile that selects no table while there are some. For names that nothing else
     /// checks: cargo checks its own.
     pub fn check_profile(&self, profile: &str) -> Result<(), Error> {

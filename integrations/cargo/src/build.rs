@@ -11,9 +11,13 @@ use inline_opt::adapter::{Console, Finished, Workspace, build_script, cannot_run
 use crate::flags::CargoFlags;
 use crate::plan::{Member, Plan};
 
+/// The targets whose standard library holds no C.
+const PURE_RUST_TARGETS: [&str; 2] = ["wasm32-unknown-unknown", "wasm32v1-none"];
+
 /// A `.wasm` file of a selected member. The file is cargo's: read it, never write it.
 pub(crate) struct Module<'a> {
-    pub member: &'a Member,
+    /// With what this build has shown added to its settings.
+    pub member: Member,
     pub target: &'a str,
     pub path: PathBuf,
     pub is_example: bool,
@@ -31,7 +35,7 @@ pub(crate) fn build<'a>(
         let mut command = build_command(plan, flags, target);
         command.args(quiet.then_some("--quiet"));
         let finished = console.run(&mut command).map_err(cannot_run_cargo)?;
-        let artifacts = artifacts(&finished, console)?;
+        let (artifacts, links_libraries) = artifacts(&finished, console)?;
         if !finished.succeeded {
             return Err(why_it_failed(plan, target, &finished));
         }
@@ -44,10 +48,15 @@ pub(crate) fn build<'a>(
             let Some(member) = plan.members.iter().find(is_its) else {
                 continue;
             };
+            let mut member = member.clone();
+            if !links_libraries && PURE_RUST_TARGETS.contains(&target.as_str()) {
+                member.config.note_rust_build();
+                member.settings = member.config.settings(Some(&plan.profile));
+            }
             let files = artifact.filenames.iter();
             let files = files.filter(|path| path.extension() == Some("wasm"));
             modules.extend(files.map(|path| Module {
-                member,
+                member: member.clone(),
                 target,
                 path: path.into(),
                 is_example: artifact.target.is_example(),
@@ -77,17 +86,22 @@ fn build_command(plan: &Plan, flags: &CargoFlags, target: &str) -> Command {
     command
 }
 
-fn artifacts(cargo: &Finished, console: &Console) -> Result<Vec<Artifact>, Failure> {
-    let mut artifacts = Vec::new();
+/// Also tells whether a build script links a library, which may be in another language.
+fn artifacts(cargo: &Finished, console: &Console) -> Result<(Vec<Artifact>, bool), Failure> {
+    let (mut artifacts, mut links_libraries) = (Vec::new(), false);
     for message in Message::parse_stream(&*cargo.stdout) {
         match message.map_err(cannot_run_cargo)? {
             Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+            Message::BuildScriptExecuted(script) => {
+                links_libraries |=
+                    !(script.linked_libs.is_empty() && script.linked_paths.is_empty());
+            }
             // What a procedural macro prints.
             Message::TextLine(text) => console.line(&text),
             _ => {}
         }
     }
-    Ok(artifacts)
+    Ok((artifacts, links_libraries))
 }
 
 fn why_it_failed(plan: &Plan, target: &str, cargo: &Finished) -> Failure {

@@ -23,6 +23,7 @@ pub(crate) struct Plan {
     pub members: Vec<Member>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Member {
     pub package: Package,
     /// The layers that `settings` was merged from.

@@ -84,7 +84,7 @@ impl Source {
     }
 
     /// Builds for a command that works on one module, and returns that with its package.
-    pub fn only_module<'a>(&self, plan: &'a Plan) -> Result<(Input, &'a Member), Failure> {
+    pub fn only_module(&self, plan: &Plan) -> Result<(Input, Member), Failure> {
         let module = self.build_one(plan)?;
         let (input, _) = self.read(plan, &module, &Console::TERMINAL)?;
         Ok((input, module.member))

@@ -55,6 +55,7 @@ impl Job<'_> {
         // A report, the summary of a bisection and a check need the core's report, which is not kept.
         if self.report.is_none()
             && self.check.is_none()
+            && !self.run.timings
             && self.settings.bisect.is_none()
             && let Some((cache, recipe)) = &cache
             && let Some((wasm, warnings)) = cache.find(&self.input.wasm, recipe)

@@ -5,23 +5,11 @@ use inline_opt_core::{Decision, Report, Settings};
 
 use crate::Failure;
 
-/// A part of the optimizer that settings can switch off.
-pub struct Pass {
-    pub name: &'static str,
-    /// How the user does that.
-    pub switch: &'static str,
-    turn_off: fn(&mut Settings),
-}
-
-const PASSES: &[Pass] = &[Pass {
-    name: "the passes on the shadow stack",
-    switch: "`--set shadow-stack=off`",
-    turn_off: |settings| settings.shadow_stack = ShadowStack::Off,
-}];
-
 /// Leaving out any one of these ends the difference.
 pub struct Causes {
-    pub passes: Vec<&'static Pass>,
+    pub stack_assumptions: bool,
+    /// By their names in `skip-passes`.
+    pub passes: Vec<&'static str>,
     pub decision: Option<Decision>,
 }
 
@@ -29,16 +17,24 @@ pub struct Causes {
 type Attempt<'a> = &'a dyn Fn(&Settings) -> Result<Option<Report>, Failure>;
 
 pub fn find(settings: &Settings, attempt: Attempt<'_>) -> Result<Causes, Failure> {
+    let is_cured_by = |edit: &dyn Fn(&mut Settings)| {
+        let mut edited = settings.clone();
+        edit(&mut edited);
+        Ok::<_, Failure>(edited != *settings && attempt(&edited)?.is_none())
+    };
+    let decision = bisect(settings, attempt)?;
     let mut passes = Vec::new();
-    for pass in PASSES {
-        let mut without = settings.clone();
-        (pass.turn_off)(&mut without);
-        if without != *settings && attempt(&without)?.is_none() {
-            passes.push(pass);
+    // A difference that comes with one inlined call would also go with each pass that leads to that call.
+    for pass in inline_opt_core::passes().filter(|it| it.is_optional && decision.is_none()) {
+        if is_cured_by(&|it| it.skip_passes.push(pass.name.to_owned()))? {
+            passes.push(pass.name);
         }
     }
-    let decision = bisect(settings, attempt)?;
-    Ok(Causes { passes, decision })
+    Ok(Causes {
+        stack_assumptions: is_cured_by(&|it| it.shadow_stack = ShadowStack::Off)?,
+        passes,
+        decision,
+    })
 }
 
 /// `None` if the difference is there with no call inlined.

@@ -265,6 +265,15 @@ mod tests {
     }
 
     #[test]
+    fn a_faulty_pass_of_the_table_is_named() {
+        for said in complaints(|settings, _| !settings.skip_passes.contains(&"outline".to_owned()))
+        {
+            assert!(said.contains("the pass `outline`"), "{said}");
+            assert_eq!(said.matches("the pass").count(), 1, "{said}");
+        }
+    }
+
+    #[test]
     fn a_fault_that_no_setting_avoids_is_called_that() {
         for said in complaints(|_, _| true) {
             assert!(said.contains("no setting switches off"), "{said}");

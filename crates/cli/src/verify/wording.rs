@@ -80,19 +80,24 @@ pub fn causes(causes: &Causes) -> String {
             number - 1
         ))
     });
-    let passes = (causes.passes.iter())
-        .map(|pass| format!("It comes with {}: {} avoids it.", pass.name, pass.switch));
-    let lines: Vec<_> = decision.chain(passes).collect();
+    let passes = causes.passes.iter().map(|name| {
+        format!("It comes with the pass `{name}`: `--set 'skip-passes=[\"{name}\"]'` avoids it.")
+    });
+    let stack = causes.stack_assumptions.then(|| {
+        "It comes with the passes on the shadow stack: `--set shadow-stack=off` avoids it."
+            .to_owned()
+    });
+    let lines: Vec<_> = decision.chain(passes).chain(stack).collect();
     if lines.is_empty() {
-        return "It stays with no call inlined, so it comes from simplifying or from the module passes, which no setting switches off.".to_owned();
+        return "It stays with no call inlined and without any one pass, so it comes from simplifying, which no setting switches off.".to_owned();
     }
     lines.join("\n")
 }
 
 pub fn blame(causes: &Causes) -> String {
-    let start = match causes.passes.is_empty() {
-        true => "This",
-        false => "Unless the program breaks an assumption of docs/assumptions.md, this",
+    let start = match causes.stack_assumptions {
+        false => "This",
+        true => "Unless the program breaks an assumption of docs/assumptions.md, this",
     };
     format!(
         "{start} is a bug in inline-opt: please report it, with this message, the input and the settings."

@@ -17,6 +17,7 @@ mod limits;
 mod modules;
 mod optimizing;
 mod panics;
+mod passes;
 mod profiles;
 mod reports;
 mod sandbox;

@@ -1,6 +1,6 @@
 //! The table of passes over the module. `schedule.rs` says when each runs.
 
-use inline_opt_config::{Limit, Settings};
+use inline_opt_config::{Limit, Settings, ShadowStack};
 
 use crate::hot::{self, Terms};
 use crate::inline::{Inliner, Phase};
@@ -201,7 +201,15 @@ pub const SET_BUDGET: PassInfo = PassInfo {
         // The share is of the bytes that are certain: indices may turn out shorter than estimated.
         let codes = job.program.defined().map(|(_, it)| &it.code);
         let certain: usize = codes.map(|it| it.bytes.len() + it.holes.len()).sum();
-        let allowed = |percent: f64| i64::from((certain as f64 * percent / 100.0) as u32);
+        let allowed = |mut percent: f64| {
+            // Under `auto` the `size` preset leaves frames alone, and its result may be this much smaller than ours so far.
+            if job.program.env.stack_pointer.is_some()
+                && job.settings.shadow_stack == ShadowStack::Auto
+            {
+                percent -= (percent / 5.0).min(0.5);
+            }
+            i64::from((certain as f64 * percent / 100.0) as u32)
+        };
         job.budget.ceiling =
             (job.settings.max_growth).map(|it| job.program.footprint() + allowed(it));
         Ok(false)

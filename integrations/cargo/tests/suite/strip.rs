@@ -76,3 +76,39 @@ fn a_custom_profile_inherits_strip() {
     project.run("--profile small --out-dir out --set names=keep", 0);
     assert!(project.has_names("out/app.wasm"));
 }
+
+/// A frame whose address is indexed, so that the compiler keeps it.
+const FRAMED: &str = r#"#[unsafe(no_mangle)]
+pub extern "C" fn pick(index: usize) -> u8 { std::hint::black_box([1, 2, 3, 4])[index % 4] }"#;
+
+#[test]
+fn our_own_build_is_evidence_for_the_stack_assumptions_though_it_is_stripped() {
+    let strip_flags = "build.rustflags = ['-Cstrip=symbols']";
+    let links = r#"fn main() { println!("cargo::rustc-link-search=native=."); }"#;
+    for (manifest, config, script, said) in [
+        (
+            STRIP,
+            "",
+            "fn main() {}",
+            "assumptions used, since `producers`",
+        ),
+        (
+            "",
+            strip_flags,
+            "fn main() {}",
+            "assumptions used, since the module was just built",
+        ),
+        (
+            "",
+            strip_flags,
+            links,
+            "no assumptions, for lack of evidence",
+        ),
+    ] {
+        let project = Project::app(manifest);
+        project.write("src/lib.rs", FRAMED);
+        project.write("build.rs", script);
+        project.write(".cargo/config.toml", config);
+        assert_says(&project.run("--release", 0), said);
+    }
+}
