@@ -82,7 +82,7 @@ impl Summary {
             },
             self.time.as_secs_f64(),
         )];
-        lines.push(format!("  shadow stack: {}", self.shadow_stack));
+        lines.push(stack_line(&self.shadow_stack));
         lines.extend(self.panics.clone());
         if self.exports_removed > 0 {
             lines.push(format!(
@@ -130,6 +130,22 @@ impl Summary {
         lines.extend(self.bisection.clone());
         lines
     }
+}
+
+/// The lines that name the liberties which a run has taken.
+pub(crate) fn liberties(report: &Report) -> Vec<String> {
+    let stack = report
+        .shadow_stack
+        .is_assumed()
+        .then(|| stack_line(&report.shadow_stack));
+    stack
+        .into_iter()
+        .chain(panics(report).filter(|_| report.panics.trap))
+        .collect()
+}
+
+fn stack_line(assumptions: &StackAssumptions) -> String {
+    format!("  shadow stack: {assumptions}")
 }
 
 /// What `panics = "trap"` did and had to leave, or else what it would save.

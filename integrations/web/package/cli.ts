@@ -89,7 +89,10 @@ async function main(): Promise<void> {
   for (const warning of report.warnings) say(`warning: ${name}: ${warning}`);
   if (flags.report !== undefined) await write(flags.report, json);
   await write(output, wasm);
-  if (!flags.quiet) say(summary(output === "-" ? "<stdout>" : output, bytes.length, wasm, report));
+  if (!flags.quiet) {
+    say(summary(output === "-" ? "<stdout>" : output, bytes.length, wasm, report));
+    say(`  shadow stack: ${report.shadow_stack.text}`);
+  }
   const excess = checkLimits(wasm, limits);
   if (excess.length > 0) throw new Failure(1, excess.join("; "));
 }

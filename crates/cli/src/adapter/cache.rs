@@ -32,7 +32,16 @@ struct Record {
     recipe: String,
     input: String,
     output: String,
-    warnings: Vec<String>,
+    remarks: Remarks,
+}
+
+/// What a run had to tell the user, and a run that reuses its output tells again.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Remarks {
+    pub warnings: Vec<String>,
+    pub has_unmatched_glob: bool,
+    /// The summary's lines about the liberties that were taken.
+    pub liberties: Vec<String>,
 }
 
 impl Cache {
@@ -61,11 +70,11 @@ impl Cache {
         self.read(INPUT, &record.input)
     }
 
-    /// The last run's output and warnings, if it had this input and recipe.
-    pub(super) fn find(&self, input: &[u8], recipe: &Recipe) -> Option<(Vec<u8>, Vec<String>)> {
+    /// The last run's output and remarks, if it had this input and recipe.
+    pub(super) fn find(&self, input: &[u8], recipe: &Recipe) -> Option<(Vec<u8>, Remarks)> {
         let is_same = |it: &Record| it.recipe == recipe.0 && it.input == digest(input);
         let record = self.record().filter(is_same)?;
-        Some((self.read(OUTPUT, &record.output)?, record.warnings))
+        Some((self.read(OUTPUT, &record.output)?, record.remarks))
     }
 
     pub(super) fn store(
@@ -73,7 +82,7 @@ impl Cache {
         input: &[u8],
         recipe: &Recipe,
         output: &[u8],
-        warnings: &[String],
+        remarks: &Remarks,
     ) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         if self.keeps_input {
@@ -84,7 +93,7 @@ impl Cache {
             recipe: recipe.0.clone(),
             input: digest(input),
             output: digest(output),
-            warnings: warnings.to_vec(),
+            remarks: remarks.clone(),
         };
         fs::write(self.folder.join(RECORD), serde_json::to_vec(&record)?)
     }

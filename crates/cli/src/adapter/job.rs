@@ -7,12 +7,12 @@ use indicatif::HumanCount;
 use inline_opt_config::Settings;
 use inline_opt_core::Optimized;
 
-use super::cache::Recipe;
+use super::cache::{Recipe, Remarks};
 use super::sections::{self, NAME_SECTION, TOOL_SECTIONS};
 use super::{Cache, Check, Console, Written, create_folder_of, holds, shown};
 use crate::optimize::optimize_silently;
 use crate::size::limits;
-use crate::{Failure, Input, Output, ReportFile, RunFlags, SourceMap, Summary, verify};
+use crate::{Failure, Input, Output, ReportFile, RunFlags, SourceMap, Summary, summary, verify};
 
 /// Its files must have been added to a [`Files`](super::Files).
 pub struct Job<'a> {
@@ -58,9 +58,9 @@ impl Job<'_> {
             && !self.run.timings
             && self.settings.bisect.is_none()
             && let Some((cache, recipe)) = &cache
-            && let Some((wasm, warnings)) = cache.find(&self.input.wasm, recipe)
+            && let Some((wasm, remarks)) = cache.find(&self.input.wasm, recipe)
         {
-            return self.reuse(&wasm, &warnings, console);
+            return self.reuse(&wasm, &remarks, console);
         }
 
         let started = Instant::now();
@@ -70,9 +70,14 @@ impl Job<'_> {
         run.quiet |= !console.is_terminal();
         let mut optimized = optimize(&settings, &run, report.as_ref())?;
         sections::remove(&mut optimized.wasm, |name| dropped.contains(&name));
-        let (wasm, warnings) = (&optimized.wasm, &optimized.report.warnings);
+        let wasm = &optimized.wasm;
+        let remarks = &Remarks {
+            warnings: optimized.report.warnings.clone(),
+            has_unmatched_glob: optimized.report.has_unmatched_glob(),
+            liberties: summary::liberties(&optimized.report),
+        };
         let time = started.elapsed();
-        let mut written = self.conclude(wasm, warnings, console);
+        let mut written = self.conclude(wasm, remarks, console);
         if let Some(check) = self.check {
             match verify::own_output(self.input, &optimized, &settings, &run, check) {
                 Err(Failure::Inconclusive(why)) => written.doubt = Some(why),
@@ -80,7 +85,7 @@ impl Job<'_> {
             }
         }
         if let Some((cache, recipe)) = &cache
-            && let Err(error) = cache.store(&self.input.wasm, recipe, wasm, warnings)
+            && let Err(error) = cache.store(&self.input.wasm, recipe, wasm, remarks)
         {
             let folder = shown(cache.folder());
             console.warning(&format!(
@@ -99,13 +104,8 @@ impl Job<'_> {
         Ok(written)
     }
 
-    fn reuse(
-        &self,
-        wasm: &[u8],
-        warnings: &[String],
-        console: &Console,
-    ) -> Result<Written, Failure> {
-        let written = self.conclude(wasm, warnings, console);
+    fn reuse(&self, wasm: &[u8], remarks: &Remarks, console: &Console) -> Result<Written, Failure> {
+        let written = self.conclude(wasm, remarks, console);
         // A needless write would wake whatever watches the file.
         if !holds(self.output, wasm) {
             Output::new(self.output)?.write(wasm)?;
@@ -116,6 +116,7 @@ impl Job<'_> {
                 self.output.display(),
                 HumanCount(wasm.len() as u64)
             ));
+            remarks.liberties.iter().for_each(|line| console.line(line));
         }
         Ok(Written {
             reused: true,
@@ -142,8 +143,8 @@ impl Job<'_> {
         ReportFile::new(path).map(Some)
     }
 
-    fn conclude(&self, wasm: &[u8], warnings: &[String], console: &Console) -> Written {
-        for warning in warnings {
+    fn conclude(&self, wasm: &[u8], remarks: &Remarks, console: &Console) -> Written {
+        for warning in &remarks.warnings {
             console.warning(&format!("{}: {warning}", self.input.name));
         }
         let mut size_before = self.input.wasm.len();
@@ -153,7 +154,7 @@ impl Job<'_> {
             size_before -= sections::size(&self.input.wasm, is_stripped);
         }
         Written {
-            has_unmatched_glob: warnings.iter().any(|it| it.contains("matches no function")),
+            has_unmatched_glob: remarks.has_unmatched_glob,
             ..Written::new(self.output, size_before, wasm.len())
         }
     }

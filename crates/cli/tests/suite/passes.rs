@@ -12,7 +12,7 @@ fn timings_list_the_passes_that_ran() {
             .map(|it| it.split(' ').next().unwrap().to_owned())
             .collect()
     };
-    let all = steps("--set features=['mvp']");
+    let all = steps("--set host=cosmwasm");
     for pass in inline_opt_core::passes() {
         assert!(
             all.contains(&pass.name.to_owned()),
@@ -21,7 +21,7 @@ fn timings_list_the_passes_that_ran() {
         );
         if pass.is_optional {
             let mut rest = steps(&format!(
-                "--set features=['mvp'] --set skip-passes=['{}']",
+                "--set host=cosmwasm --set skip-passes=['{}']",
                 pass.name
             ));
             assert!(!rest.contains(&pass.name.to_owned()));

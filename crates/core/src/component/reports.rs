@@ -24,6 +24,7 @@ pub fn merge(reports: Vec<Report>) -> Report {
             exports_removed: _,
             decisions,
             hint_conflicts,
+            // Their indices mean nothing outside their own module.
             functions: _,
             shadow_stack: _,
             profile: _,

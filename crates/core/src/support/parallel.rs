@@ -92,7 +92,7 @@ mod tests {
 
     #[test]
     fn a_few_threads_are_granted_and_thousands_are_not() {
-        let granted = |asked| with_threads(NonZeroUsize::new(asked), workers).unwrap();
+        let granted = |asked| with_threads(NonZeroUsize::new(asked), |_| {}, workers).unwrap();
         assert_eq!(granted(3), 3);
         assert_eq!(granted(2000), granted(0).max(8));
     }

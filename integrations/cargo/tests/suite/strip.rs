@@ -110,5 +110,8 @@ fn our_own_build_is_evidence_for_the_stack_assumptions_though_it_is_stripped() {
         project.write("build.rs", script);
         project.write(".cargo/config.toml", config);
         assert_says(&project.run("--release", 0), said);
+        let again = project.run("--release", 0);
+        assert_says(&again, "up to date");
+        assert_eq!(again.contains(said), said.starts_with("assumptions used"));
     }
 }
