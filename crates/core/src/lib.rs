@@ -48,11 +48,11 @@ pub use host::check;
 pub use inline_opt_config::Settings;
 pub use limits::MAX_INPUT_BYTES;
 pub use module::demangle;
-pub use pipeline::{Optimized, PassInfo, passes};
+pub use pipeline::{Optimized, Pass, passes};
 pub use profile::{Profile, collect_profile, instrument};
 pub use report::{
-    Conflict, Counts, Decision, FunctionSizes, InputSite, PanicReport, Pass, ProfileMatch, Reason,
-    Report, StackAssumptions, Variables,
+    Conflict, Counts, Decision, FunctionSizes, InputSite, PanicReport, ProfileMatch, Reason,
+    Report, StackAssumptions, Stage, Variables,
 };
 #[cfg(debug_assertions)]
 #[doc(hidden)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use inline_opt_core::{Decision, InputSite, Pass, Reason};
+use inline_opt_core::{Decision, InputSite, Reason, Stage};
 
 #[non_exhaustive]
 pub struct Call<'a> {
@@ -120,11 +120,11 @@ impl<'a> Call<'a> {
 
     /// The baseline doesn't use the user's values, so an earlier refusal says more.
     fn with_users_values(&self, refusal: &'a Decision) -> &'a Decision {
-        if refusal.pass != Pass::Baseline || !refusal.reason.yields_to_forcing() {
+        if refusal.pass != Stage::Baseline || !refusal.reason.yields_to_forcing() {
             return refusal;
         }
         let earlier = (self.verdicts.iter().copied())
-            .filter(|it| !it.inlined && it.pass != Pass::Baseline)
+            .filter(|it| !it.inlined && it.pass != Stage::Baseline)
             // The last one, of the same copy if there is one.
             .max_by_key(|it| it.caller == refusal.caller);
         earlier.unwrap_or(refusal)
@@ -137,7 +137,7 @@ impl<'a> Call<'a> {
         let last_independent = self
             .verdicts
             .iter()
-            .rfind(|it| it.pass == Pass::Independent);
+            .rfind(|it| it.pass == Stage::Independent);
         let last_round_for_loops = last_independent.map(|it| it.round);
         self.verdicts.iter().copied().filter(move |it| {
             let round = Some(it.round);

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use inline_opt_core::{Conflict, Decision, FunctionSizes, Optimized, Pass, Reason, Settings};
+use inline_opt_core::{Conflict, Decision, FunctionSizes, Optimized, Reason, Settings, Stage};
 use serde::Serialize;
 
 use crate::parts::{self, Part};
@@ -32,7 +32,7 @@ struct View<'a> {
     /// The globs and assignments that the tables need. The first is empty, and stands for none.
     texts: Vec<String>,
     reasons: Vec<Explained>,
-    passes: Vec<Pass>,
+    passes: Vec<Stage>,
     calls: Table,
     /// The verdicts that account for the calls' outcomes, with their numbers.
     accounts: Table,
@@ -176,7 +176,7 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn pass(&mut self, pass: Pass) -> usize {
+    fn pass(&mut self, pass: Stage) -> usize {
         let passes = &mut self.view.passes;
         passes.iter().position(|&it| it == pass).unwrap_or_else(|| {
             passes.push(pass);

@@ -47,7 +47,7 @@ fn only_an_optional_pass_can_be_skipped() {
 #[test]
 fn the_docs_list_every_pass() {
     let docs = include_str!("../../../../docs/architecture.md").replace('\r', "");
-    let row = |pass: &inline_opt_core::PassInfo| {
+    let row = |pass: &inline_opt_core::Pass| {
         let skips = if pass.is_optional { "Yes" } else { "No" };
         format!("| `{}` | {} | {skips} |\n", pass.name, pass.does)
     };

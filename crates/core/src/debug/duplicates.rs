@@ -17,7 +17,7 @@ pub fn merge_duplicate(program: &mut Program, original: Func, duplicate: Func) {
 
 /// Each instruction that has code of its own, and where that starts.
 fn own_steps(code: &Code) -> impl Iterator<Item = ((u32, u32), Value)> {
-    let steps = code.trail.iter().flat_map(|trail| &trail.steps);
+    let steps = code.debug_map.iter().flat_map(|debug_map| &debug_map.steps);
     steps.filter_map(|step: &Step| {
         let inst = step.inst.filter(|_| step.role == Role::Own)?;
         Some(((step.offset, step.holes), inst))

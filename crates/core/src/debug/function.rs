@@ -6,7 +6,7 @@ use super::DebugInfo;
 use super::sources::Sources;
 use crate::ir::Func;
 use crate::ir::trace::{Place, Trace};
-use crate::lower::{Role, Trail};
+use crate::lower::{DebugMap, Role};
 use crate::program::Function;
 
 pub struct Written<'a> {
@@ -14,7 +14,7 @@ pub struct Written<'a> {
     pub(super) function: &'a Function,
     pub(super) sources: &'a Sources,
     pub(super) trace: Trace,
-    pub(super) trail: &'a Trail,
+    pub(super) debug_map: &'a DebugMap,
     /// Its bytes in the code section's contents.
     pub(super) range: Range<u32>,
     /// The same for each step's start, and for the end of the last.
@@ -38,16 +38,16 @@ impl<'a> Written<'a> {
         start: u32,
         filled: &[u32],
     ) -> Option<Self> {
-        let trail = function.code.trail.as_deref()?;
+        let debug_map = function.code.debug_map.as_deref()?;
         let end = start + function.code.bytes.len() as u32 + filled[filled.len() - 1];
-        let starts = trail.steps.iter();
+        let starts = debug_map.steps.iter();
         let starts = starts.map(|step| start + step.offset + filled[step.holes as usize]);
         Some(Self {
             func,
             function,
             sources: debug.sources.as_deref()?,
             trace: function.body.settled_trace()?,
-            trail,
+            debug_map,
             range: start..end,
             addresses: starts.chain([end]).collect(),
         })
@@ -66,7 +66,7 @@ impl<'a> Written<'a> {
     pub(super) fn runs(&self) -> impl Iterator<Item = Run> {
         let key = |step: &crate::lower::Step| (step.inst, step.role == Role::Stray);
         let mut end = 0;
-        let groups = self.trail.steps.chunk_by(move |a, b| key(a) == key(b));
+        let groups = self.debug_map.steps.chunk_by(move |a, b| key(a) == key(b));
         let runs = groups.map(move |steps| {
             let (start, (inst, is_stray)) = (end, key(&steps[0]));
             end += steps.len() as u32;

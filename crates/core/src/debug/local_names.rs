@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::function::Written;
 use crate::ir::Func;
-use crate::ir::trace::{Bound, Kind, Slot};
-use crate::lower::Home;
+use crate::ir::trace::{Bound, Kind, Storage};
+use crate::lower::Location;
 
 /// A local that serves more names than this gets none.
 const MAX_NAMES: usize = 3;
@@ -21,7 +21,7 @@ impl Written<'_> {
         let mut of_value = FxHashMap::default();
         for node in self.trace.nodes.values() {
             if let Kind::Bind {
-                slot: Slot::Local(local),
+                storage: Storage::Local(local),
                 to: Bound::Value(value),
                 loc,
             } = node.kind
@@ -33,8 +33,8 @@ impl Written<'_> {
         }
         let params = self.function.body.params().len() as u32;
         let mut of_local: BTreeMap<u32, Vec<&str>> = BTreeMap::new();
-        for stay in &self.trail.stays {
-            if let (Home::Local(local), Some(name)) = (stay.home, of_value.get(&stay.value))
+        for live in &self.debug_map.locations {
+            if let (Location::Local(local), Some(name)) = (live.location, of_value.get(&live.value))
                 && local >= params
             {
                 let known = of_local.entry(local).or_default();

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use wasmparser::WasmFeatures;
 
 use crate::ir::{Body, Bulk, Callee, Env, Frame, Func, Op, Signature};
-use crate::module::Shell;
+use crate::module::Declarations;
 use crate::program::{Function, Program};
 
 /// A function that does the work of one instruction.
@@ -26,10 +26,14 @@ enum Helper {
     Saturation(u8),
 }
 
-/// No function may be stale, and those that are edited go stale. `shell` may gain globals.
-pub fn lower_features(program: &mut Program, shell: &mut Shell, allowed: WasmFeatures) {
+/// No function may be stale, and those that are edited go stale. `declarations` may gain globals.
+pub fn lower_features(
+    program: &mut Program,
+    declarations: &mut Declarations,
+    allowed: WasmFeatures,
+) {
     if !allowed.multi_value() {
-        multi_value::lower(program, shell);
+        multi_value::lower(program, declarations);
     }
     if !allowed.sign_extension() {
         sign_extension::lower(program);

@@ -9,7 +9,7 @@ use crate::ir::{
     Block, Body, Callee, Env, Func, GlobalInfo, Item, Op, Signature, Summary, Type, Value, Values,
     Width,
 };
-use crate::module::{Links, Shell};
+use crate::module::{Declarations, Links};
 use crate::program::Program;
 
 /// What becomes of a function type.
@@ -22,11 +22,11 @@ struct Lowered {
     padding: usize,
 }
 
-pub fn lower(program: &mut Program, shell: &mut Shell) {
-    let links = shell.links();
+pub fn lower(program: &mut Program, declarations: &mut Declarations) {
+    let links = declarations.links();
     let (used, indirect) = types_in_use(program);
     let mut outside = types_seen_outside(program, &links, &indirect);
-    if shell.has_typed_table() {
+    if declarations.has_typed_table() {
         outside.extend(&indirect);
     }
     let mut globals = FxHashMap::default();
@@ -43,7 +43,7 @@ pub fn lower(program: &mut Program, shell: &mut Shell) {
         }
         let extra = signature.results.split_off(1);
         let global_of = |(position, ty): (usize, Type)| {
-            *(globals.entry((position, ty))).or_insert_with(|| add_global(env, shell, ty))
+            *(globals.entry((position, ty))).or_insert_with(|| add_global(env, declarations, ty))
         };
         let globals = extra.into_iter().enumerate().map(global_of).collect();
         let padding = match indirect.contains(&ty) {
@@ -117,14 +117,14 @@ fn types_seen_outside(
     types
 }
 
-fn add_global(env: &mut Env, shell: &mut Shell, ty: Type) -> u32 {
+fn add_global(env: &mut Env, declarations: &mut Declarations, ty: Type) -> u32 {
     env.globals.push(GlobalInfo {
         mutable: true,
         imported: false,
         constant: None,
         unread: false,
     });
-    shell.add_global(ty)
+    declarations.add_global(ty)
 }
 
 /// Adds parameters until no other type has this signature, and tells how many.

@@ -31,7 +31,7 @@ const MAX_GROUPS: usize = 16;
 /// Removes the loads and stores of frames that are not needed. Tells whether there were any.
 pub fn remove_traffic(env: &Env, body: &mut Body) -> bool {
     // A handler could see a frame at any instruction that throws.
-    if !body.has_frames() || body.regions.len() > 1 || body.is_frugal {
+    if !body.has_frames() || body.regions.len() > 1 || body.skips_value_numbering {
         return false;
     }
     let insts = body.all_insts().map(|(_, inst)| inst);

@@ -6,7 +6,7 @@ use crate::profile::FuncCounts;
 /// The least share of a call's runs that its target must have.
 const MIN_SHARE: f32 = 0.6;
 
-/// For the indirect calls of a freshly lifted body: the offset, the table's slot and its share.
+/// For the indirect calls of a freshly lifted body: the offset, the table's element and its share.
 pub fn dominant_targets(body: &Body, counts: &FuncCounts) -> Vec<(u32, (u32, f32))> {
     let dominant = |(_, call): (Block, Value)| {
         let (Op::Call(Callee::Indirect { .. }, _), loc) = (body[call].op, body[call].loc) else {
@@ -14,7 +14,7 @@ pub fn dominant_targets(body: &Body, counts: &FuncCounts) -> Vec<(u32, (u32, f32
         };
         let target = counts.targets(loc).first()?;
         let share = (target.count as f32 / counts.runs(loc).max(1) as f32).min(1.0);
-        (share >= MIN_SHARE).then_some((loc, (target.slot?, share)))
+        (share >= MIN_SHARE).then_some((loc, (target.element?, share)))
     };
     body.all_insts().filter_map(dominant).collect()
 }
@@ -22,23 +22,23 @@ pub fn dominant_targets(body: &Body, counts: &FuncCounts) -> Vec<(u32, (u32, f32
 pub struct Guard {
     pub block: Block,
     call: Value,
-    slot: u32,
+    element: u32,
     target: Func,
     pub share: f32,
 }
 
-/// The hot calls that can be guarded, in order. The profile only chooses the slot: what is in it is proven.
+/// The hot calls that can be guarded, in order. The profile only chooses the element: what is in it is proven.
 pub fn guards(env: &Env, body: &Body) -> Vec<Guard> {
     let guard = |(block, call): (Block, Value)| {
         let Op::Call(callee @ Callee::Indirect { .. }, _) = body[call].op else {
             return None;
         };
-        let &(slot, share) = env.dominant_targets.get(&body[call].loc)?;
-        let target = env.certain_target(callee, Op::Const(slot.into()))?;
+        let &(element, share) = env.dominant_targets.get(&body[call].loc)?;
+        let target = env.certain_target(callee, Op::Const(element.into()))?;
         (body.is_hot(block) && !body[call].note.is_guarded).then_some(Guard {
             block,
             call,
-            slot,
+            element,
             target,
             share,
         })
@@ -72,11 +72,11 @@ pub fn insert_guards(env: &Env, body: &mut Body, guards: &[Guard]) {
         let (note, loc, op) = (body[call].note, body[call].loc, body[call].op);
         let (&index, direct_args) = args.split_last().expect("an index");
         let width = Width::of(body.ty(index)).expect("an integer");
-        let slot = body.int(width, guard.slot.into());
+        let element = body.int(width, guard.element.into());
         let test = body.append(
             block,
             Op::Int(IntOp::Eq, width),
-            &[index, slot],
+            &[index, element],
             &[Type::I32],
         );
         let branch = body.append(block, Op::Branch, &[test], &[]);

@@ -9,5 +9,5 @@ mod unroll;
 
 pub use entries::{absorb, count_entries, scale_entries};
 pub use guard::dominant_targets;
-pub use policy::{Terms, sharpen};
+pub use policy::{Terms, optimize};
 pub use runs::{estimate_runs, record_runs};

@@ -28,7 +28,7 @@ pub struct Terms<'a> {
 }
 
 /// No function may be stale. Tells whether any was changed.
-pub fn sharpen(program: &mut Program, graph: &CallGraph, terms: Terms<'_>) -> bool {
+pub fn optimize(program: &mut Program, graph: &CallGraph, terms: Terms<'_>) -> bool {
     let mut funcs: Vec<Func> = program.defined().map(|(func, _)| func).collect();
     funcs.sort_by(|&a, &b| program[b].entries.now.total_cmp(&program[a].entries.now));
     let (mut left, mut changed) = (terms.bytes, false);

@@ -11,7 +11,7 @@ use super::round::{Inliner, planned_sizes, reserve};
 use crate::ir::{Func, table};
 use crate::program::{CallGraph, Finished, Program};
 use crate::report::Reason;
-use crate::support::{Stage, parallel};
+use crate::support::{Meter, parallel};
 use crate::{Error, hot};
 
 /// Each caller with the calls to inline there, the one with the best call first.
@@ -30,7 +30,7 @@ impl Inliner<'_> {
         program: &mut Program,
         phase: Phase<'_>,
         ceiling: i64,
-        progress: &Stage<'_>,
+        progress: &Meter<'_>,
     ) -> Result<Spent, Error> {
         let inlined_before = self.record.inlined;
         self.record.begin_round(phase);

@@ -10,7 +10,7 @@ use super::site::Site;
 use super::trial::{MAX_INNER_LEVELS, Trial, Trials};
 use crate::ir::Steer;
 use crate::program::Program;
-use crate::report::{Pass, Reason};
+use crate::report::{Reason, Stage};
 
 /// A callee that needs more locals than this would swell a recursive caller's every frame.
 const MAX_LOCALS_IN_RECURSION: u32 = 12;
@@ -22,21 +22,21 @@ const SPARE_VALUES: f64 = 12.0;
 /// The rules of one round.
 #[derive(Clone, Copy)]
 pub struct Phase<'a> {
-    pub pass: Pass,
+    pub stage: Stage,
     pub settings: &'a Settings,
-    /// Within the pass, from 0.
+    /// Within the stage, from 0.
     pub round: u32,
     /// Calls in loops have had their verdict, which must not depend on other callers.
     pub skips_loops: bool,
     pub obeys_forcing: bool,
-    /// The pass's rounds are over but for the forced calls.
+    /// The stage's rounds are over but for the forced calls.
     pub only_forced: bool,
 }
 
 impl<'a> Phase<'a> {
-    pub fn new(pass: Pass, settings: &'a Settings) -> Self {
+    pub fn new(stage: Stage, settings: &'a Settings) -> Self {
         Self {
-            pass,
+            stage,
             settings,
             round: 0,
             skips_loops: false,
@@ -51,7 +51,7 @@ impl<'a> Phase<'a> {
 
     /// Whether a callee's sites share the bytes that are freed when it dies.
     fn counts_freed(self) -> bool {
-        matches!(self.pass, Pass::Size | Pass::Baseline)
+        matches!(self.stage, Stage::Size | Stage::Baseline)
     }
 
     /// Whether the calls that a copy brings along will be judged.

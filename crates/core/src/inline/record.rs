@@ -133,7 +133,7 @@ impl<'a> Record<'a> {
                 .map(|trial| trial.removed)
                 .unwrap_or_default(),
             toplevel: judgement.is_toplevel,
-            pass: phase.pass,
+            pass: phase.stage,
             pass_round: phase.round,
             number: judgement.number,
             origin,

@@ -13,7 +13,7 @@ use crate::ir::{Func, Item, table};
 use crate::module::Links;
 use crate::program::{CallGraph, Program};
 use crate::report::Reason;
-use crate::support::{Stage, parallel};
+use crate::support::{Meter, parallel};
 
 /// The names under which linkers export the code that runs constructors.
 const CONSTRUCTOR_EXPORTS: [&str; 3] = ["__wasm_call_ctors", "_initialize", "__wbindgen_start"];
@@ -47,7 +47,7 @@ impl<'a> Inliner<'a> {
         &mut self,
         program: &mut Program,
         phase: Phase<'_>,
-        progress: &Stage<'_>,
+        progress: &Meter<'_>,
     ) -> Result<bool, Error> {
         let inlined_before = self.record.inlined;
         self.record.begin_round(phase);
@@ -97,7 +97,7 @@ impl<'a> Inliner<'a> {
                 let (version, copies) = std::mem::take(&mut self.copies[callee]);
                 // An older copy may know less than a new one, and whether there is one depends on other callers.
                 let is_usable = version == program[callee].version
-                    && policy.phase.pass != crate::Pass::Independent;
+                    && policy.phase.stage != crate::Stage::Independent;
                 (
                     callee,
                     sites,

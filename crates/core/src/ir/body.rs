@@ -20,9 +20,9 @@ pub struct Body {
     pub regions: PrimaryMap<Region, RegionData>,
     /// For each switch, the edge that each case takes; the default comes last.
     pub cases: Vec<Arc<[u32]>>,
-    pub slots: Vec<Type>,
+    pub try_vars: Vec<Type>,
     /// Values are computed again rather than reused, since keeping them takes too many locals.
-    pub is_frugal: bool,
+    pub skips_value_numbering: bool,
     /// Its own frame on the shadow stack and those of inlined copies. Each comes after its parent.
     pub frames: PrimaryMap<Frame, FrameData>,
     /// Its frame's slots may have moved, or be out of date.
@@ -114,8 +114,8 @@ impl Default for Body {
             blocks: PrimaryMap::new(),
             regions: vec![root].into(),
             cases: Vec::new(),
-            slots: Vec::new(),
-            is_frugal: false,
+            try_vars: Vec::new(),
+            skips_value_numbering: false,
             frames: PrimaryMap::new(),
             frame_is_edited: false,
             moves_stack_pointer: false,
@@ -131,7 +131,7 @@ impl Body {
     /// An empty body with room for one about as large as `other`.
     pub fn sized_like(other: &Self) -> Self {
         let mut body = Self {
-            is_frugal: other.is_frugal,
+            skips_value_numbering: other.skips_value_numbering,
             hot_runs: other.hot_runs,
             frame_is_edited: other.frame_is_edited,
             ..Self::default()

@@ -10,8 +10,8 @@ bitflags::bitflags! {
         const WRITES_MEMORY = 1 << 1;
         const READS_GLOBAL = 1 << 2;
         const WRITES_GLOBAL = 1 << 3;
-        const READS_SLOT = 1 << 4;
-        const WRITES_SLOT = 1 << 5;
+        const READS_TRY_VAR = 1 << 4;
+        const WRITES_TRY_VAR = 1 << 5;
         /// May trap on a memory access. Two such traps look alike, so they may pass each other.
         const OUT_OF_BOUNDS = 1 << 6;
         /// May trap in another way, or never end.
@@ -25,9 +25,9 @@ bitflags::bitflags! {
 impl Effects {
     /// How many flags there are.
     pub const COUNT: usize = 10;
-    const SLOTS: Self = Self::READS_SLOT.union(Self::WRITES_SLOT);
-    /// A callee can do anything but touch its caller's slots.
-    pub const UNKNOWN_CALL: Self = Self::all().difference(Self::SLOTS);
+    const TRY_VARS: Self = Self::READS_TRY_VAR.union(Self::WRITES_TRY_VAR);
+    /// A callee can do anything but touch its caller's try variables.
+    pub const UNKNOWN_CALL: Self = Self::all().difference(Self::TRY_VARS);
     /// Atomics and growth: no access passes them.
     pub const BARRIER: Self = Self::UNKNOWN_CALL.difference(Self::THROWS);
     const WRITES: Self = Self::WRITES_MEMORY.union(Self::WRITES_GLOBAL);
@@ -35,7 +35,7 @@ impl Effects {
 
     /// Whether the instruction must run even if its result is unused.
     pub fn is_observable(self) -> bool {
-        self.intersects(Self::WRITES | Self::LEAVES | Self::WRITES_SLOT)
+        self.intersects(Self::WRITES | Self::LEAVES | Self::WRITES_TRY_VAR)
     }
 
     /// Whether a second run on the same operands gives the first one's result.
@@ -68,7 +68,7 @@ impl Effects {
                 Self::WRITES_GLOBAL,
                 Self::READS_GLOBAL | Self::WRITES_GLOBAL,
             ),
-            (Self::WRITES_SLOT, Self::SLOTS | Self::THROWS),
+            (Self::WRITES_TRY_VAR, Self::TRY_VARS | Self::THROWS),
             (Self::LEAVES, Self::WRITES | Self::TRAPS | Self::THROWS),
         ];
         let mut conflicts = Self::empty();
@@ -85,7 +85,7 @@ impl Effects {
 
     /// The effects of a function's instruction, as its callers see them.
     pub fn seen_by_caller(self) -> Self {
-        self - Self::SLOTS
+        self - Self::TRY_VARS
     }
 }
 
@@ -110,8 +110,8 @@ impl Body {
             // So that callers have the stack pointer up to date.
             Op::Frame(_) => Effects::READS_GLOBAL,
             Op::GlobalSet(_) => Effects::WRITES_GLOBAL,
-            Op::SlotGet(_) => Effects::READS_SLOT,
-            Op::SlotSet(_) => Effects::WRITES_SLOT,
+            Op::TryVarGet(_) => Effects::READS_TRY_VAR,
+            Op::TryVarSet(_) => Effects::WRITES_TRY_VAR,
             Op::Call(callee, _) | Op::TailCall(callee) => env.summary(callee).effects,
             Op::Rare(id) => env.rare[id as usize].effects,
             Op::Unreachable => Effects::TRAPS,

@@ -22,7 +22,7 @@ pub struct Env {
     pub tags: Vec<u32>,
     /// The function at a table's index, for the tables that nobody can change.
     pub fixed_entries: FxHashMap<(u32, u64), Func>,
-    /// For an indirect call, by its offset: the slot that a profile mostly saw, and its share.
+    /// For an indirect call, by its offset: the element that a profile mostly saw, and its share.
     pub dominant_targets: FxHashMap<u32, (u32, f32)>,
     /// Their order depends on thread timing, so no decision may compare their indices.
     pub rare: Vec<Rare>,

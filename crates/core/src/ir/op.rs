@@ -24,9 +24,9 @@ pub enum Op {
     Store(Access),
     GlobalGet(u32),
     GlobalSet(u32),
-    /// Slots carry the values that change inside a try body to its handlers.
-    SlotGet(u32),
-    SlotSet(u32),
+    /// Try variables carry the values that change inside a try body to its handlers.
+    TryVarGet(u32),
+    TryVarSet(u32),
     /// With the innermost frame that is live during the call.
     Call(Callee, Frame),
     /// Begins the life of a frame, with unspecified contents, and gives its lowest address.

@@ -126,7 +126,7 @@ impl Body {
             Op::Select => are(args, &[self.ty(inst), self.ty(inst), Type::I32]),
             Op::Load(access) => are(args, &[address]) && self.ty(inst) == access.ty(),
             Op::Store(access) => are(args, &[address, access.ty()]),
-            Op::SlotSet(slot) => are(args, &[self.slots[slot as usize]]),
+            Op::TryVarSet(try_var) => are(args, &[self.try_vars[try_var as usize]]),
             Op::Branch | Op::Switch(_) => are(args, &[Type::I32]),
             op @ (Op::Call(callee, _) | Op::TailCall(callee)) => {
                 let signature = env.callee_signature(callee);

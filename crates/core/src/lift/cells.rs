@@ -236,7 +236,7 @@ fn uses(body: &Body, wasm: &[u8], base: Value, pointer: u32) -> Option<Uses> {
                     }
                     Op::GlobalSet(global) if global == pointer => {}
                     // A handler, or a vector or atomic access, adds offsets that are not in sight.
-                    Op::SlotSet(_) if *arg == base => return None,
+                    Op::TryVarSet(_) if *arg == base => return None,
                     Op::Rare(_) if wasm[body[inst].loc as usize] != BULK_PREFIX => return None,
                     _ => found.escape(body, block, inst, address.offset),
                 }

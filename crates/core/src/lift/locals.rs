@@ -1,7 +1,7 @@
 //! Locals become SSA values.
 //!
 //! A handler is entered from the middle of its try body, where no edge can carry arguments. So a
-//! local that the body changes and the handler reads is also kept in a slot.
+//! local that the body changes and the handler reads is also kept in a try variable.
 
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ pub struct Locals {
     last_throw: u32,
 }
 
-const NO_SLOT: u32 = u32::MAX;
+const NO_TRY_VAR: u32 = u32::MAX;
 
 impl Locals {
     pub fn new(body: &Body) -> Self {
@@ -61,7 +61,7 @@ impl Locals {
     ) {
         self.record(block, local, value, ty);
         if let Some(offset) = in_try {
-            let store = body.append(block, Op::SlotSet(NO_SLOT), &[value], &[]);
+            let store = body.append(block, Op::TryVarSet(NO_TRY_VAR), &[value], &[]);
             self.stores.push((local, offset, store));
         }
     }
@@ -96,7 +96,7 @@ impl Locals {
             ..
         } = self;
         stores.sort_unstable();
-        let mut slots = FxHashMap::default();
+        let mut try_vars = FxHashMap::default();
         let mut prepared = FxHashSet::default();
         let resolved = variables.resolve(body, |body, (local, head, landing), before| {
             let Range { start, end } = exposed[&head];
@@ -106,25 +106,25 @@ impl Locals {
                 return before;
             }
             let ty = latest[&local].2;
-            let slot = *slots.entry(local).or_insert_with(|| {
-                body.slots.push(ty);
-                body.slots.len() as u32 - 1
+            let try_var = *try_vars.entry(local).or_insert_with(|| {
+                body.try_vars.push(ty);
+                body.try_vars.len() as u32 - 1
             });
             if prepared.insert((local, head)) {
                 for &(_, _, store) in writes {
-                    body[store].op = Op::SlotSet(slot);
+                    body[store].op = Op::TryVarSet(try_var);
                 }
-                let first = body.make(Op::SlotSet(slot), &[before], &[]);
+                let first = body.make(Op::TryVarSet(try_var), &[before], &[]);
                 body.insert_last(head, first);
             }
-            let load = body.make(Op::SlotGet(slot), &[], &[ty]);
+            let load = body.make(Op::TryVarGet(try_var), &[], &[ty]);
             body[landing].insts.insert(0, load);
             load
         });
         if !stores.is_empty() {
             for data in body.blocks.values_mut() {
                 data.insts
-                    .retain(|inst| body.insts[*inst].op != Op::SlotSet(NO_SLOT));
+                    .retain(|inst| body.insts[*inst].op != Op::TryVarSet(NO_TRY_VAR));
             }
         }
         resolved

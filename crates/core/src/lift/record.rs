@@ -1,4 +1,4 @@
-//! Notes, while a function is lifted, what the slots that debug info speaks of hold.
+//! Notes, while a function is lifted, what the storage locations that debug info speaks of hold.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,14 +7,14 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cells::StackFrame;
-use crate::ir::trace::{Bound, Kind, Node, Place, Positions, Slot, Trace};
+use crate::ir::trace::{Bound, Kind, Node, Place, Positions, Storage, Trace};
 use crate::ir::{Block, Body, Dominators, Op, Preds, Resolved, Value, loop_ends, table};
 
 /// Nested constructs each bind again what the innermost one writes. Past this much work for each
 /// instruction, the function goes without variables.
 const STEPS_PER_INST: usize = 200;
 
-/// The slots of one function that hold something with a name.
+/// The storage locations of one function that hold something with a name.
 #[derive(Default)]
 pub struct Watched {
     pub locals: FxHashSet<u32>,
@@ -38,11 +38,11 @@ pub struct Recorder<'a> {
 #[derive(Clone, Copy)]
 struct Write {
     block: Block,
-    /// The first offset at which the slot holds the value.
+    /// The first offset at which the storage location holds the value.
     from: u32,
-    slot: Slot,
+    storage: Storage,
     holds: Bound,
-    /// It is a load, which shows what the slot holds and changes nothing.
+    /// It is a load, which shows what the storage location holds and changes nothing.
     is_reading: bool,
 }
 
@@ -74,7 +74,7 @@ impl<'a> Recorder<'a> {
             self.writes.push(Write {
                 block,
                 from: loc + 1,
-                slot: Slot::Local(local),
+                storage: Storage::Local(local),
                 holds: Bound::Value(value),
                 is_reading: false,
             });
@@ -96,7 +96,7 @@ impl<'a> Recorder<'a> {
                 self.writes.push(Write {
                     block,
                     from: loc,
-                    slot: Slot::Stack(index),
+                    storage: Storage::Stack(index),
                     holds: value.map_or(Bound::Gone, Bound::Value),
                     is_reading: false,
                 });
@@ -126,7 +126,7 @@ impl<'a> Recorder<'a> {
         let Some(frame) = self.watched.and_then(|it| it.frame.as_ref()) else {
             return;
         };
-        let of_base = (self.writes.iter()).filter(|it| it.slot == Slot::Local(frame.base));
+        let of_base = (self.writes.iter()).filter(|it| it.storage == Storage::Local(frame.base));
         let written = of_base.filter_map(|it| match it.holds {
             Bound::Value(value) => Some(value),
             _ => None,
@@ -135,7 +135,7 @@ impl<'a> Recorder<'a> {
         self.writes.extend(touches.into_iter().map(|touch| Write {
             block: touch.block,
             from: touch.from,
-            slot: Slot::Cell(touch.cell),
+            storage: Storage::Cell(touch.cell),
             holds: touch.holds,
             is_reading: touch.is_reading,
         }));
@@ -166,38 +166,43 @@ impl<'a> Recorder<'a> {
                 }
                 let mut below = on_exit[pred.block];
                 while below != node && seen.insert(below) {
-                    if let Kind::Bind { slot, .. } = trace.nodes[below].kind
+                    if let Kind::Bind { storage, .. } = trace.nodes[below].kind
                         && !readings.contains(&below)
                     {
-                        changed.push(slot);
+                        changed.push(storage);
                     }
                     below = trace.nodes[below].parent;
                 }
             }
             let unseen = self.writes_in(unseen);
             steps = steps.checked_sub(seen.len() + unseen.len())?;
-            changed.extend(unseen.iter().filter(|it| !it.is_reading).map(|it| it.slot));
+            changed.extend(
+                unseen
+                    .iter()
+                    .filter(|it| !it.is_reading)
+                    .map(|it| it.storage),
+            );
             changed.sort_unstable();
             changed.dedup();
-            for slot in changed {
-                let to = match slot {
-                    Slot::Local(local) => {
+            for storage in changed {
+                let to = match storage {
+                    Storage::Local(local) => {
                         let param = params.get(&(local, block));
                         param.map_or(unmerged, |&param| Bound::Value(param))
                     }
                     // Until the next load shows it.
-                    Slot::Cell(_) => Bound::Lost,
+                    Storage::Cell(_) => Bound::Lost,
                     // Each block binds its stack entries anew.
-                    Slot::Stack(_) => continue,
+                    Storage::Stack(_) => continue,
                 };
                 let loc = self.start;
-                node = trace.add(node, Kind::Bind { slot, to, loc });
+                node = trace.add(node, Kind::Bind { storage, to, loc });
             }
             for &inst in &data.insts {
                 let loc = body[inst].loc;
                 while let Some(write) = writes.next_if(|it| (it.block, it.from) <= (block, loc)) {
-                    let (slot, to, loc) = (write.slot, write.holds, self.start);
-                    node = trace.add(node, Kind::Bind { slot, to, loc });
+                    let (storage, to, loc) = (write.storage, write.holds, self.start);
+                    node = trace.add(node, Kind::Bind { storage, to, loc });
                     readings.extend(write.is_reading.then_some(node));
                 }
                 trace.set_place(inst, Place { loc, node });

@@ -1,6 +1,6 @@
 //! An encoded body, with holes where the module's indices will go.
 
-use super::Trail;
+use super::DebugMap;
 use crate::ir::{Env, Func, Item, Type, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -22,7 +22,7 @@ pub struct Code {
     /// Bytes once the holes are filled: exact but for the widths of indices.
     pub size: u32,
     /// For a body with a trace.
-    pub trail: Option<Box<Trail>>,
+    pub debug_map: Option<Box<DebugMap>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

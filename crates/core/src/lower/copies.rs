@@ -29,11 +29,11 @@ struct Copy {
 pub fn place(
     body: &Body,
     blocks: &mut Blocks,
-    slots: &[Value],
+    try_vars: &[Value],
     live: &mut Liveness,
 ) -> PrimaryMap<Value, bool> {
     let mut pinned = table(body.insts.len(), false);
-    slots.iter().for_each(|&slot| pinned[slot] = true);
+    try_vars.iter().for_each(|&try_var| pinned[try_var] = true);
     let mut pairs = Vec::new();
     for (block, data) in body.blocks.iter() {
         for edge in &data.edges {

@@ -83,7 +83,7 @@ impl Reads {
 }
 
 impl Liveness {
-    pub fn new(body: &Body, blocks: &Blocks, slots: &[Value]) -> Self {
+    pub fn new(body: &Body, blocks: &Blocks, try_vars: &[Value]) -> Self {
         let mut starts = vec![0];
         for code in blocks.values() {
             starts.push(starts[starts.len() - 1] + code.tokens.len() as u32 + 2);
@@ -129,8 +129,8 @@ impl Liveness {
                     homes.len() as u32 - 1
                 });
                 let ranges = &mut live.classes[class as usize].ranges;
-                if slots.first().is_some_and(|&first| value >= first) {
-                    // A slot is written before each try and read after it, so it never needs to
+                if try_vars.first().is_some_and(|&first| value >= first) {
+                    // A try variable is written before each try and read after it, so it never needs to
                     // last round a loop: from its first access to its last is enough.
                     ranges.add(ranges.start().unwrap_or(position)..position + 1);
                 } else if matches!(token, Token::Get(_)) {

@@ -4,27 +4,27 @@ mod block_results;
 mod code;
 mod colour;
 mod copies;
+mod debug_map;
 mod edges;
 mod emit;
 mod encode;
 mod layout;
 mod liveness;
+mod locations;
 mod nest;
 mod ranges;
 mod schedule;
 mod spelling;
 mod stack;
-mod stays;
 mod token;
-mod trail;
 mod writes;
 
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Block, Body, Env, Type, Value, Values};
 pub use code::{Code, Hint, Hole, Mark};
+pub use debug_map::{DebugMap, Location, Role, Step};
 use token::Token;
-pub use trail::{Home, Role, Step, Trail};
 
 /// What one block does, apart from its terminator.
 #[derive(Clone, Default)]
@@ -49,10 +49,10 @@ pub fn lower(env: &Env, original: &Body, results: &[Type]) -> Code {
     let uses = body.use_counts();
     body.reorder(&layout::order(&body, &uses));
     let mut blocks = edges::take_stack_params(&mut body, &on_stack);
-    let slots = schedule::schedule(env, &mut body, &uses, &mut blocks);
+    let try_vars = schedule::schedule(env, &mut body, &uses, &mut blocks);
 
-    let mut live = liveness::Liveness::new(&body, &blocks, &slots);
-    let pinned = copies::place(&body, &mut blocks, &slots, &mut live);
+    let mut live = liveness::Liveness::new(&body, &blocks, &try_vars);
+    let pinned = copies::place(&body, &mut blocks, &try_vars, &mut live);
     let colours = colour::assign(&body, live);
     if edges::bypass_empty(&mut body, &mut blocks) {
         let order = layout::order(&body, &uses);
@@ -68,7 +68,7 @@ pub fn lower(env: &Env, original: &Body, results: &[Type]) -> Code {
     let encoded = encode::encode(env, &body, &listing, &colours, results, trace.is_some());
     let mut code = encoded.code;
     if let Some(trace) = trace {
-        let lowered = stays::Lowered {
+        let lowered = locations::Lowered {
             original,
             body: &body,
             blocks: &blocks,
@@ -76,12 +76,12 @@ pub fn lower(env: &Env, original: &Body, results: &[Type]) -> Code {
             local: &|value| encoded.indices[colours.get(value)? as usize],
             results: results.len(),
         };
-        let stays = stays::find(lowered, trace.bound_values());
-        code.trail = Some(Box::new(Trail::new(
+        let locations = locations::find(lowered, trace.bound_values());
+        code.debug_map = Some(Box::new(DebugMap::new(
             original,
             &listing,
             &encoded.starts,
-            stays,
+            locations,
         )));
     }
     code

@@ -10,14 +10,14 @@ use super::token::Token;
 use crate::ir::{Block, Body, Effects, Env, Op, Value, table};
 use crate::rules::Rule;
 
-/// Fills in each block's tokens; gives the value that stands for each slot.
+/// Fills in each block's tokens; gives the value that stands for each try variable.
 pub fn schedule(
     env: &Env,
     body: &mut Body,
     uses: &PrimaryMap<Value, u32>,
     blocks: &mut Blocks,
 ) -> Vec<Value> {
-    let slots: Vec<Value> = (body.slots.clone().into_iter())
+    let try_vars: Vec<Value> = (body.try_vars.clone().into_iter())
         .map(|ty| body.make(Op::Param, &[], &[ty]))
         .collect();
     let mut scheduler = Scheduler {
@@ -25,7 +25,7 @@ pub fn schedule(
         env,
         body,
         uses,
-        slots: &slots,
+        try_vars: &try_vars,
         by_effect: Default::default(),
         operands: Vec::new(),
         reversed: Vec::new(),
@@ -37,7 +37,7 @@ pub fn schedule(
             .for_each(|&value| scheduler.save(value));
         code.tokens = scheduler.reversed.drain(..).rev().collect();
     }
-    slots
+    try_vars
 }
 
 /// An instruction of the current block that has no place yet.
@@ -53,7 +53,7 @@ struct Scheduler<'a> {
     env: &'a Env,
     body: &'a mut Body,
     uses: &'a PrimaryMap<Value, u32>,
-    slots: &'a [Value],
+    try_vars: &'a [Value],
     waiting: PrimaryMap<Value, Option<Waiting>>,
     /// The block's instructions that have each effect, in order. Placed ones are removed lazily.
     by_effect: [Vec<Value>; Effects::COUNT],
@@ -122,8 +122,8 @@ impl Scheduler<'_> {
             self.body.args_mut(inst).swap(0, 1);
         }
         self.reversed.push(match op {
-            Op::SlotGet(slot) => Token::Get(self.slots[slot as usize]),
-            Op::SlotSet(slot) => Token::Set(self.slots[slot as usize]),
+            Op::TryVarGet(try_var) => Token::Get(self.try_vars[try_var as usize]),
+            Op::TryVarSet(try_var) => Token::Set(self.try_vars[try_var as usize]),
             _ => Token::Op(inst),
         });
         self.operands.extend(self.body.args(inst));

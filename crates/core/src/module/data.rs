@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use walrus::ir::Value;
 use walrus::{ConstExpr, DataId, DataKind, MemoryId};
 
-use super::shell::{Shell, constant_bits};
+use super::declarations::{Declarations, constant_bits};
 use crate::ir::{Item, signed_size};
 
 pub const PAGE_BYTES: u64 = 1 << 16;
@@ -56,7 +56,7 @@ fn join_closest(pieces: Vec<Piece>, count: usize) -> Option<Vec<Piece>> {
     Some(joined)
 }
 
-impl Shell {
+impl Declarations {
     /// `named` holds the segments that code refers to, which must stay as they are.
     pub(super) fn pack_data(&mut self, named: &FxHashSet<Item>, settings: &Settings) {
         // Packed segments move to the end, past another memory's that may trap. A function that is

@@ -4,13 +4,13 @@ use globset::GlobBuilder;
 use inline_opt_config::Settings;
 use walrus::{Export, ExportItem, ImportKind};
 
-use super::Shell;
+use super::Declarations;
 use crate::{Error, Report};
 
 /// The exports that wasm-bindgen's JavaScript calls start with one of these.
 const GLUE_PREFIXES: [&str; 2] = ["__wbindgen_", "__externref_"];
 
-impl Shell {
+impl Declarations {
     /// Tells whether any export went.
     pub fn remove_exports(
         &mut self,

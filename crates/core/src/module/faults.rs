@@ -19,7 +19,11 @@ pub fn guard<T>(wasm: &[u8], job: impl FnOnce() -> Result<T, Error>) -> Result<T
 pub fn describe(wasm: &[u8], func: Func) -> String {
     let name = panic::catch_unwind(|| {
         let input = read(wasm).ok()?;
-        let names = FuncNames::new(&input.customs, &input.shell.links(), input.env.funcs.len());
+        let names = FuncNames::new(
+            &input.customs,
+            &input.declarations.links(),
+            input.env.funcs.len(),
+        );
         Some(names.display(func))
     });
     let index = format!("#{}", func.0);

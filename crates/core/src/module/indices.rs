@@ -1,4 +1,4 @@
-//! Has walrus write the shell, and learns the index that each item got.
+//! Has walrus write the declarations, and learns the index that each item got.
 
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
@@ -8,7 +8,7 @@ use walrus::{
     ConstExpr, ConstOp, ElementItems, GlobalKind, HeapType, IdsToIndices, RefType, TypeId, ValType,
 };
 
-use super::shell::{Shell, lock};
+use super::declarations::{Declarations, lock};
 use crate::ir::{Func, Item};
 
 /// From an item's index in the input to the one in the output. Removed items have none.
@@ -43,7 +43,7 @@ impl walrus::CustomSection for Probe {
     }
 }
 
-impl Shell {
+impl Declarations {
     /// The module with stubs for bodies. `live` names the types that code uses; `order` the defined functions.
     pub(super) fn emit(mut self, live: &FxHashSet<Item>, order: &[Func]) -> (Vec<u8>, Indices) {
         let kept_types = self.retain_types(live);

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use walrus::{ConstExpr, ConstOp, DataKind, ElementItems, ElementKind, ExportItem, GlobalKind};
 
 use super::data::PAGE_BYTES;
-use super::shell::{Shell, constant_bits, imported};
+use super::declarations::{Declarations, constant_bits, imported};
 use crate::ir::{Func, Item};
 
 #[derive(Default)]
@@ -58,7 +58,7 @@ fn fits(offset: &ConstExpr, len: usize, capacity: u64) -> bool {
         .is_some_and(|end| end <= capacity)
 }
 
-impl Shell {
+impl Declarations {
     pub fn links(&self) -> Links {
         let module = &self.module;
         let mut links = Links {

@@ -6,6 +6,7 @@
 mod annotations;
 mod custom;
 mod data;
+mod declarations;
 mod exports;
 mod faults;
 mod indices;
@@ -15,19 +16,18 @@ mod names;
 mod producers;
 mod read;
 mod reencode;
-mod shell;
 mod splice;
 mod target_features;
 mod write;
 
 pub use custom::Customs;
+pub use declarations::Declarations;
 pub use faults::{describe, guard, invalid_output};
 pub use links::Links;
 pub use names::{FuncNames, demangle, global_names};
 pub use producers::Producer;
 pub use read::{Input, check_framing, read};
 pub use reencode::reencode;
-pub use shell::Shell;
 pub use write::{validate, write};
 
 use wasmparser::WasmFeatures;

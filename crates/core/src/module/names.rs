@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 use wasm_encoder::{IndirectNameMap, NameMap};
 use wasmparser::{BinaryReader, BinaryReaderError, CustomSectionReader, Name, NameSectionReader};
 
+use super::declarations::imported;
 use super::indices::Indices;
 use super::links::exported;
-use super::shell::imported;
-use super::{Customs, Links, Shell};
+use super::{Customs, Declarations, Links};
 use crate::debug::LocalNames;
 use crate::ir::{Env, Func, Item};
 use crate::program::Program;
@@ -180,10 +180,15 @@ impl<'a> NameSection<'a> {
 }
 
 /// Every name that a global has: in the name section, as an import, or as an export.
-pub fn global_names<'a>(shell: &'a Shell, customs: &'a Customs<'_>) -> Vec<(u32, &'a str)> {
+pub fn global_names<'a>(
+    declarations: &'a Declarations,
+    customs: &'a Customs<'_>,
+) -> Vec<(u32, &'a str)> {
     let named = customs.names.iter().flat_map(|it| it.items.iter().copied());
-    let imports = (shell.module.imports.iter()).map(|it| (imported(&it.kind), it.name.as_str()));
-    let exports = (shell.module.exports.iter()).map(|it| (exported(it.item), it.name.as_str()));
+    let imports =
+        (declarations.module.imports.iter()).map(|it| (imported(&it.kind), it.name.as_str()));
+    let exports =
+        (declarations.module.exports.iter()).map(|it| (exported(it.item), it.name.as_str()));
     let of_global = |(item, name)| match item {
         Item::Global(global) => Some((global, name)),
         _ => None,

@@ -7,8 +7,8 @@ use wasmparser::{
     Payload, ValidPayload, Validator, ValidatorResources,
 };
 
+use super::declarations::Declarations;
 use super::isolation::isolate_types;
-use super::shell::Shell;
 use super::{Customs, FEATURES};
 use crate::Error;
 use crate::ir::{Canonical, Env, Func, FuncInfo, MemoryInfo, Signature, Steer, Summary};
@@ -19,7 +19,7 @@ const HEADER_LEN: usize = 8;
 pub struct Input<'a> {
     pub env: Env,
     pub canonical: Canonical,
-    pub shell: Shell,
+    pub declarations: Declarations,
     pub customs: Customs<'a>,
     pub bodies: Vec<(FuncToValidate<ValidatorResources>, FunctionBody<'a>)>,
     pub code_size: usize,
@@ -88,20 +88,20 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
     let types = types.expect("a parse without errors reaches the end");
     let types = types.as_ref();
     let canonical = Canonical::new(types);
-    let shell = Shell::parse(&stubbed.finish(), isolated)?;
-    if shell
+    let declarations = Declarations::parse(&stubbed.finish(), isolated)?;
+    if declarations
         .import_and_export_names()
         .any(|name| name.starts_with("__wbindgen_describe"))
     {
         return Err(Error::NeedsWasmBindgen);
     }
-    let mut env = env(types, &canonical, &shell);
+    let mut env = env(types, &canonical, &declarations);
     customs.annotations.steer_functions(&mut env);
     Ok(Input {
         env,
         has_shared_memory: (0..types.memory_count()).any(|index| types.memory_at(index).shared),
         canonical,
-        shell,
+        declarations,
         customs,
         bodies,
         code_size,
@@ -131,7 +131,7 @@ pub fn check_framing(wasm: &[u8]) -> Result<(), Error> {
     Ok(())
 }
 
-fn env(types: TypesRef<'_>, canonical: &Canonical, shell: &Shell) -> Env {
+fn env(types: TypesRef<'_>, canonical: &Canonical, declarations: &Declarations) -> Env {
     let signature = |index: u32| match &types[types.core_type_at_in_module(index)]
         .composite_type
         .inner
@@ -154,7 +154,7 @@ fn env(types: TypesRef<'_>, canonical: &Canonical, shell: &Shell) -> Env {
             .map(signature)
             .collect(),
         funcs: (0..types.function_count()).map(func).collect(),
-        globals: shell.globals(),
+        globals: declarations.globals(),
         memory: memory.map_or_else(MemoryInfo::default, |memory| MemoryInfo {
             is_64: memory.memory64,
             shared: memory.shared,

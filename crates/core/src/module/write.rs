@@ -6,7 +6,7 @@ use wasmparser::{BinaryReader, BinaryReaderError, OperatorsReader, Parser, Valid
 
 use super::indices::Indices;
 use super::splice::Sections;
-use super::{Customs, FEATURES, Shell, annotations};
+use super::{Customs, Declarations, FEATURES, annotations};
 use crate::debug::{self, Written};
 use crate::ir::{Func, Item, Rare, Signature, Type, unsigned_size};
 use crate::lower::{Code, Hole, Mark};
@@ -18,7 +18,7 @@ use crate::{Error, Report};
 /// validated, and its source map.
 pub fn write(
     mut program: Program,
-    mut shell: Shell,
+    mut declarations: Declarations,
     customs: &Customs<'_>,
     usage: &Usage,
     order: &[Func],
@@ -27,28 +27,28 @@ pub fn write(
 ) -> Result<(Vec<u8>, Option<String>), Error> {
     let mut live = usage.live.clone();
     let block_types = intern_block_types(&mut program, &mut live);
-    shell.add_new_types(&program.env);
+    declarations.add_new_types(&program.env);
     for (func, function) in program.funcs.iter() {
         // A new function that has gone again still takes its number.
-        if func.0 as usize >= shell.funcs.len()
+        if func.0 as usize >= declarations.funcs.len()
             || function.as_ref().is_some_and(|it| it.origin.has_new_type)
         {
-            shell.declare(&program.env, func);
+            declarations.declare(&program.env, func);
         }
     }
-    shell.retain(&live);
-    shell.pack_data(&usage.named_by_code, settings);
-    let undeclared = shell.declare_in_globals(&usage.undeclared);
+    declarations.retain(&live);
+    declarations.pack_data(&usage.named_by_code, settings);
+    let undeclared = declarations.declare_in_globals(&usage.undeclared);
     let sections = Sections {
-        elements: shell.module.elements.iter().count(),
-        isolated_types: shell.isolated_types,
+        elements: declarations.module.elements.iter().count(),
+        isolated_types: declarations.isolated_types,
         data_count: (usage
             .named_by_code
             .iter()
             .any(|item| matches!(item, Item::Data(_))))
-        .then(|| shell.module.data.iter().count() as u32),
+        .then(|| declarations.module.data.iter().count() as u32),
     };
-    let (stubbed, indices) = shell.emit(&live, order);
+    let (stubbed, indices) = declarations.emit(&live, order);
 
     let filler = Filler {
         rare: renumbered_rare(&program, &indices),
@@ -187,7 +187,11 @@ impl Filler<'_> {
             }
             bytes.extend(&code.bytes[copied as usize..offset as usize]);
             copied = offset;
-            filled.extend(code.trail.is_some().then_some(bytes.len() as u32 - offset));
+            filled.extend(
+                code.debug_map
+                    .is_some()
+                    .then_some(bytes.len() as u32 - offset),
+            );
             let index = |item: Item| self.indices[&item];
             match hole {
                 Some(&Hole::Callee(func)) => index(Item::Func(func)).encode(&mut bytes),

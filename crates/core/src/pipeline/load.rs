@@ -10,7 +10,7 @@ use crate::hot;
 use crate::inline::{InputCalls, Steering};
 use crate::ir::{Body, Callee, Env, Func, Item, Op, opcode, table};
 use crate::lift::{self, RareTable};
-use crate::module::{self, Customs, FuncNames, Input, Links, Shell};
+use crate::module::{self, Customs, Declarations, FuncNames, Input, Links};
 use crate::profile::{FuncCounts, ModuleCounts};
 use crate::program::{Entries, Function, Program};
 use crate::support::fault::OfFunc;
@@ -19,7 +19,7 @@ use crate::{Error, Options, Report, frame, shrink, simplify, stack};
 
 pub struct Loaded<'a> {
     pub program: Program,
-    pub shell: Shell,
+    pub declarations: Declarations,
     pub links: Links,
     pub customs: Customs<'a>,
     pub names: FuncNames<'a>,
@@ -27,18 +27,18 @@ pub struct Loaded<'a> {
     pub input_calls: InputCalls,
 }
 
-/// The functions in `frugal` are to reuse no values.
+/// No value numbering in the functions of `without_numbering`: with it they exceeded `max-locals`.
 pub fn load<'a>(
     wasm: &'a [u8],
     settings: &Settings,
     options: &Options<'_>,
-    frugal: &[Func],
+    without_numbering: &[Func],
     report: &mut Report,
 ) -> Result<Loaded<'a>, Error> {
     let Input {
         mut env,
         canonical,
-        mut shell,
+        mut declarations,
         mut customs,
         bodies,
         code_size,
@@ -51,7 +51,7 @@ pub fn load<'a>(
         // A verdict in a loop must not change when functions are added elsewhere.
         env.func_index_size = 2;
     }
-    let mut links = shell.links();
+    let mut links = declarations.links();
     let names = FuncNames::new(&customs, &links, env.funcs.len());
     let steering = Steering::new(settings, &names, &mut env)?;
     let code: Vec<_> = bodies.iter().map(|(_, code)| code).collect();
@@ -85,7 +85,7 @@ pub fn load<'a>(
                 &code,
                 validator.into_validator(Default::default()),
             )?;
-            body.is_frugal = frugal.contains(&func);
+            body.skips_value_numbering = without_numbering.contains(&func);
             body.debug_verify(&env, "lifting");
             customs.annotations.apply(&mut body);
             steering.mark(&env, func, &mut body);
@@ -155,18 +155,18 @@ pub fn load<'a>(
     let facts = stack::Facts {
         links: &links,
         names: &names,
-        global_names: module::global_names(&shell, &customs),
+        global_names: module::global_names(&declarations, &customs),
         producers: customs.producers(),
     };
     report.shadow_stack = stack::recover_frames(&mut program, &facts, settings);
     let pointer = facts.named_pointer();
-    if shell.remove_exports(settings, report)? {
-        links = shell.links();
+    if declarations.remove_exports(settings, report)? {
+        links = declarations.links();
     }
     shrink::trap_panics(&mut program, &links, &names, pointer, settings, report)?;
     Ok(Loaded {
         program,
-        shell,
+        declarations,
         links,
         customs,
         names,

@@ -18,7 +18,7 @@ use load::Loaded;
 pub use load::load;
 pub use log::RunLog;
 use passes::Job;
-pub use passes::{CODE_SHARING, PassInfo, passes};
+pub use passes::{CODE_SHARING, Pass, passes};
 use strategy::{Strategy, listed_rounds};
 use survivors::Survivors;
 
@@ -70,30 +70,30 @@ pub fn run(
     Ok(best)
 }
 
-/// The functions in `frugal` are to reuse no values.
+/// No value numbering in the functions of `without_numbering`: with it they exceeded `max-locals`.
 fn run_once(
     wasm: &[u8],
     settings: &Settings,
     options: &Options<'_>,
     keeps_log: bool,
-    frugal: &[Func],
+    without_numbering: &[Func],
 ) -> Result<(Optimized, RunLog), Error> {
     options.begin_step("read");
     let mut report = Report::default();
     let Loaded {
         program,
-        shell,
+        declarations,
         links,
         mut customs,
         names,
         input_calls,
-    } = load(wasm, settings, options, frugal, &mut report)?;
+    } = load(wasm, settings, options, without_numbering, &mut report)?;
     let mut record = Record::new(&names, options.decisions.then_some(&input_calls));
     record.verdicts = keeps_log.then(Vec::new);
     let inliner = Inliner::new(record, &links);
     let mut job = Job {
         program,
-        shell,
+        declarations,
         links,
         inliner,
         conflicts: Conflicts::new(settings),
@@ -107,15 +107,15 @@ fn run_once(
     options.begin_step("write");
     let Job {
         program,
-        shell,
+        declarations,
         usage,
         mut inliner,
         conflicts,
         ..
     } = job;
     let crowded = limits::past_max_locals(&program, settings);
-    if frugal.is_empty() && !crowded.is_empty() {
-        drop((program, shell));
+    if without_numbering.is_empty() && !crowded.is_empty() {
+        drop((program, declarations));
         return run_once(wasm, settings, options, keeps_log, &crowded);
     }
     limits::check(&program, &names, &crowded, settings, &mut report)?;
@@ -135,7 +135,7 @@ fn run_once(
     let survivors = (options.decisions).then(|| Survivors::new(&program, &usage, &order));
     let (output, source_map) = module::write(
         program,
-        shell,
+        declarations,
         &customs,
         &usage,
         &order,

@@ -4,7 +4,7 @@ use inline_opt_config::{Limit, Settings, ShadowStack};
 
 use crate::hot::{self, Terms};
 use crate::inline::{Inliner, Phase};
-use crate::module::{Links, Shell};
+use crate::module::{Declarations, Links};
 use crate::program::{CallGraph, Program, Usage};
 use crate::shrink::{self, Conflicts};
 use crate::{Error, Options, features};
@@ -12,7 +12,7 @@ use crate::{Error, Options, features};
 /// All that the passes work on.
 pub struct Job<'a> {
     pub program: Program,
-    pub shell: Shell,
+    pub declarations: Declarations,
     pub links: Links,
     /// As of the last refresh.
     pub usage: Usage,
@@ -32,7 +32,7 @@ pub struct Budget {
 }
 
 /// A pass over the whole module.
-pub struct PassInfo {
+pub struct Pass {
     /// As `--timings` and `skip-passes` have it.
     pub name: &'static str,
     pub does: &'static str,
@@ -64,7 +64,7 @@ pub enum Invalidates {
     Sections,
 }
 
-const ALL: [&PassInfo; 13] = [
+const ALL: [&Pass; 13] = [
     &MERGE_DUPLICATES,
     &CONSTANT_GLOBALS,
     &CONSTANT_TABLES,
@@ -83,7 +83,7 @@ const ALL: [&PassInfo; 13] = [
 /// The passes that add functions, for code that several places share.
 pub const CODE_SHARING: [&str; 2] = [MERGE_SIMILAR.name, OUTLINE.name];
 
-pub const MERGE_DUPLICATES: PassInfo = PassInfo {
+pub const MERGE_DUPLICATES: Pass = Pass {
     name: "merge-duplicates",
     does: "Sends the calls of equal functions to one of them",
     is_optional: true,
@@ -92,14 +92,14 @@ pub const MERGE_DUPLICATES: PassInfo = PassInfo {
     run: |job, _| {
         Ok(shrink::merge_duplicates(
             &mut job.program,
-            &mut job.shell,
+            &mut job.declarations,
             &job.usage,
             &mut job.conflicts,
         ))
     },
 };
 
-pub const CONSTANT_GLOBALS: PassInfo = PassInfo {
+pub const CONSTANT_GLOBALS: Pass = Pass {
     name: "constant-globals",
     does: "Finds the globals that never change, or that nobody reads",
     is_optional: true,
@@ -112,7 +112,7 @@ pub const CONSTANT_GLOBALS: PassInfo = PassInfo {
     },
 };
 
-pub const CONSTANT_TABLES: PassInfo = PassInfo {
+pub const CONSTANT_TABLES: Pass = Pass {
     name: "constant-tables",
     does: "Finds the tables that nobody can change, so that calls through them can become direct",
     is_optional: true,
@@ -127,7 +127,7 @@ pub const CONSTANT_TABLES: PassInfo = PassInfo {
     },
 };
 
-pub const PRUNE_SIGNATURES: PassInfo = PassInfo {
+pub const PRUNE_SIGNATURES: Pass = Pass {
     name: "prune-signatures",
     does: "Removes unused and constant parameters, and unused results",
     is_optional: true,
@@ -139,7 +139,7 @@ pub const PRUNE_SIGNATURES: PassInfo = PassInfo {
     },
 };
 
-pub const INLINE: PassInfo = PassInfo {
+pub const INLINE: Pass = Pass {
     name: "inline",
     does: "Judges each call once, callees first, and inlines those that pay",
     is_optional: true,
@@ -151,7 +151,7 @@ pub const INLINE: PassInfo = PassInfo {
     },
 };
 
-pub const MERGE_SIMILAR: PassInfo = PassInfo {
+pub const MERGE_SIMILAR: Pass = Pass {
     name: "merge-similar",
     does: "Lets functions that differ only in constants share one body",
     is_optional: true,
@@ -166,7 +166,7 @@ pub const MERGE_SIMILAR: PassInfo = PassInfo {
     },
 };
 
-pub const OUTLINE: PassInfo = PassInfo {
+pub const OUTLINE: Pass = Pass {
     name: "outline",
     does: "Moves often repeated runs of instructions into functions of their own",
     is_optional: true,
@@ -175,7 +175,7 @@ pub const OUTLINE: PassInfo = PassInfo {
     run: |job, phase| Ok(shrink::outline(&mut job.program, phase.settings.max_locals)),
 };
 
-pub const ESTIMATE_HEAT: PassInfo = PassInfo {
+pub const ESTIMATE_HEAT: Pass = Pass {
     name: "estimate-heat",
     does: "Without a profile, guesses how often each block runs",
     is_optional: false,
@@ -191,7 +191,7 @@ pub const ESTIMATE_HEAT: PassInfo = PassInfo {
     },
 };
 
-pub const SET_BUDGET: PassInfo = PassInfo {
+pub const SET_BUDGET: Pass = Pass {
     name: "set-budget",
     does: "Turns `max-growth` into bytes",
     is_optional: false,
@@ -216,7 +216,7 @@ pub const SET_BUDGET: PassInfo = PassInfo {
     },
 };
 
-pub const INLINE_BY_WORTH: PassInfo = PassInfo {
+pub const INLINE_BY_WORTH: Pass = Pass {
     name: "inline-by-worth",
     does: "Ranks the calls of the whole module, and inlines the best within the budget",
     is_optional: true,
@@ -235,7 +235,7 @@ pub const INLINE_BY_WORTH: PassInfo = PassInfo {
     },
 };
 
-pub const HOT_CODE: PassInfo = PassInfo {
+pub const HOT_CODE: Pass = Pass {
     name: "hot-code",
     does: "Unrolls hot loops, tests hot indirect calls for their usual target, and keeps hot frame slots in locals",
     is_optional: true,
@@ -250,11 +250,11 @@ pub const HOT_CODE: PassInfo = PassInfo {
             price: job.budget.price,
             bytes: job.budget.ceiling() - job.program.footprint(),
         };
-        Ok(hot::sharpen(&mut job.program, &graph, terms))
+        Ok(hot::optimize(&mut job.program, &graph, terms))
     },
 };
 
-pub const LOWER_FEATURES: PassInfo = PassInfo {
+pub const LOWER_FEATURES: Pass = Pass {
     name: "lower-features",
     does: "Rewrites the instructions of features that the output may not use",
     is_optional: false,
@@ -262,13 +262,13 @@ pub const LOWER_FEATURES: PassInfo = PassInfo {
     invalidates: Invalidates::Functions,
     run: |job, _| {
         if let Some(allowed) = job.settings.allowed_features() {
-            features::lower_features(&mut job.program, &mut job.shell, allowed);
+            features::lower_features(&mut job.program, &mut job.declarations, allowed);
         }
         Ok(job.program.has_stale())
     },
 };
 
-pub const MEND_LOCALS: PassInfo = PassInfo {
+pub const MEND_LOCALS: Pass = Pass {
     name: "mend-locals",
     does: "Turns the locals that a host would refuse into parameters of a new function",
     is_optional: false,
@@ -283,7 +283,7 @@ pub const MEND_LOCALS: PassInfo = PassInfo {
 };
 
 /// Every pass over the module, about in the order in which they first run.
-pub fn passes() -> impl Iterator<Item = &'static PassInfo> {
+pub fn passes() -> impl Iterator<Item = &'static Pass> {
     ALL.into_iter()
 }
 

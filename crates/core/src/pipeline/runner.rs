@@ -1,6 +1,6 @@
 //! Runs the schedule. Between passes it brings sizes and summaries up to date, and verifies.
 
-use super::passes::{Invalidates, Job, PassInfo, Reads};
+use super::passes::{Invalidates, Job, Pass, Reads};
 use super::schedule::{self, Step};
 use super::strategy::{baseline, listed_rounds};
 use crate::inline::Phase;
@@ -65,7 +65,7 @@ fn run_rounds(job: &mut Job<'_>, mut phase: Phase<'_>, steps: &[Step]) -> Result
 }
 
 /// Tells whether it left work for a later pass.
-fn run_pass(job: &mut Job<'_>, phase: Phase<'_>, pass: &PassInfo) -> Result<bool, Error> {
+fn run_pass(job: &mut Job<'_>, phase: Phase<'_>, pass: &Pass) -> Result<bool, Error> {
     if pass.reads == Reads::Current {
         refresh(job)?;
     }
@@ -81,7 +81,7 @@ fn run_pass(job: &mut Job<'_>, phase: Phase<'_>, pass: &PassInfo) -> Result<bool
     }
     match pass.invalidates {
         Invalidates::Nothing | Invalidates::Functions => return Ok(true),
-        Invalidates::Sections => job.links = job.shell.links(),
+        Invalidates::Sections => job.links = job.declarations.links(),
         Invalidates::Calls => {}
     }
     refresh(job).map(|()| false)

@@ -5,10 +5,10 @@ use inline_opt_config::{Limit, Settings};
 use super::passes::*;
 use super::strategy::Strategy;
 use crate::inline::Phase;
-use crate::report::Pass;
+use crate::report::Stage;
 
 pub enum Step {
-    Run(&'static PassInfo),
+    Run(&'static Pass),
     /// Simplifies the stale functions, although the next pass could do without.
     Refresh,
     /// Each of these steps in turn.
@@ -61,11 +61,11 @@ const GROW_WITHIN_BUDGET: &[Step] = &[
 /// The steps that `settings` ask for, each list with the inliner's rules for it. `baseline` is the
 /// `size` preset under the same limits.
 pub fn of<'a>(settings: &'a Settings, baseline: &'a Settings) -> Vec<(Phase<'a>, &'static [Step])> {
-    let baseline = Phase::new(Pass::Baseline, baseline);
+    let baseline = Phase::new(Stage::Baseline, baseline);
     let mut stages = match Strategy::of(settings) {
-        Strategy::Size => vec![(Phase::new(Pass::Size, settings), MINIMIZE_AND_SHARE)],
+        Strategy::Size => vec![(Phase::new(Stage::Size, settings), MINIMIZE_AND_SHARE)],
         Strategy::Independent => vec![
-            (Phase::new(Pass::Independent, settings), GROW_FREELY),
+            (Phase::new(Stage::Independent, settings), GROW_FREELY),
             (
                 Phase {
                     skips_loops: true,
@@ -82,7 +82,7 @@ pub fn of<'a>(settings: &'a Settings, baseline: &'a Settings) -> Vec<(Phase<'a>,
                 },
                 MINIMIZE_AND_SHARE,
             ),
-            (Phase::new(Pass::Budget, settings), GROW_WITHIN_BUDGET),
+            (Phase::new(Stage::Budget, settings), GROW_WITHIN_BUDGET),
         ],
     };
     if settings.allowed_features().is_some() {

@@ -8,7 +8,7 @@ use super::counts::{FuncCounts, Target};
 use super::identity::{self, Identity};
 use super::matching::Pairing;
 use super::merge::add_counters;
-use super::tables::{self, Slot};
+use super::tables::{self, Element};
 use super::{Build, Profile, Tally, steps, targets};
 use crate::ir::Func;
 use crate::module::FuncNames;
@@ -75,7 +75,7 @@ impl ModuleCounts {
         report.warnings.extend(warning(&name, matched, total));
         report.profile = Some(matched);
 
-        let tables = Tables::new(tables::slots(wasm, first)?, first);
+        let tables = Tables::new(tables::elements(wasm, first)?, first);
         let work = tallies.into_iter().zip(bodies).collect();
         let funcs = parallel::map(work, |(tallies, body)| {
             tallies.map(|it| counts(body, &it, &tables)).transpose()
@@ -133,17 +133,17 @@ fn counts(
         .for_each(|(_, tally)| add_counters(&mut counters, &tally.counters));
     let targets = |site: usize, table: u32| {
         let reached = tallies.iter().flat_map(|(source, tally)| {
-            tally.sites[site].entries().filter_map(|(slot, count)| {
-                let recorded = tables::lookup(&source.build.layout.slots, table, slot)?;
+            tally.sites[site].entries().filter_map(|(element, count)| {
+                let recorded = tables::lookup(&source.build.layout.elements, table, element)?;
                 let place = source.pairing.place(recorded)?;
-                Some((tables.locate(table, place, slot), count))
+                Some((tables.locate(table, place, element), count))
             })
         });
         let ranked = targets::ranked(reached).into_iter();
         ranked
-            .map(|((func, slot), count)| Target {
+            .map(|((func, element), count)| Target {
                 func: Func(func),
-                slot,
+                element,
                 count,
             })
             .collect()
@@ -155,26 +155,26 @@ fn counts(
 /// The input's tables, for finding where a recorded target stands now.
 struct Tables {
     first: u32,
-    slots: Vec<Slot>,
+    elements: Vec<Element>,
     by_func: FxHashMap<(u32, u32), u32>,
 }
 
 impl Tables {
-    fn new(slots: Vec<Slot>, first: u32) -> Self {
-        let entry = |it: &Slot| ((it.table.into(), it.func), it.index);
+    fn new(elements: Vec<Element>, first: u32) -> Self {
+        let entry = |it: &Element| ((it.table.into(), it.func), it.index);
         Self {
             first,
-            by_func: slots.iter().rev().map(entry).collect(),
-            slots,
+            by_func: elements.iter().rev().map(entry).collect(),
+            elements,
         }
     }
 
-    /// The function's index and its slot: the recorded one, if it still stands there.
+    /// The function's index and its element: the recorded one, if it still stands there.
     fn locate(&self, table: u32, place: u32, recorded: u32) -> (u32, Option<u32>) {
-        let slot = match tables::lookup(&self.slots, table, recorded) == Some(place) {
+        let element = match tables::lookup(&self.elements, table, recorded) == Some(place) {
             true => Some(recorded),
             false => self.by_func.get(&(table, place)).copied(),
         };
-        (self.first + place, slot)
+        (self.first + place, element)
     }
 }

@@ -24,8 +24,8 @@ pub struct FuncCounts {
 pub struct Target {
     pub func: Func,
     /// Where the element segments put it. Nothing says that the table still holds it when the call runs.
-    pub slot: Option<u32>,
-    /// A lower bound, if the call reached more than four slots.
+    pub element: Option<u32>,
+    /// A lower bound, if the call reached more than four elements.
     pub count: u64,
 }
 

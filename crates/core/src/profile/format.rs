@@ -4,8 +4,8 @@
 //! unsealed record: it can't leave out words, or hash counts that still change.
 
 use super::identity::{Identity, hash};
-use super::tables::Slot;
-use super::targets::{KEPT, SLOT_MASK, Site};
+use super::tables::Element;
+use super::targets::{ELEMENT_MASK, KEPT, Site};
 use super::{Build, Layout, Profile, Tally};
 use crate::ProfileError;
 use crate::support::profile_error::VERSION;
@@ -54,7 +54,7 @@ impl Layout {
     }
 
     pub fn unsealed_words(&self) -> u64 {
-        let description = 1 + IDENTITY_WORDS * self.funcs.len() + self.slots.len();
+        let description = 1 + IDENTITY_WORDS * self.funcs.len() + self.elements.len();
         (HEADER_WORDS + description) as u64 + self.count_words()
     }
 
@@ -64,13 +64,13 @@ impl Layout {
     }
 
     fn head(&self, count_words: u64, seal: u64) -> Vec<u64> {
-        let mut description = vec![join(self.funcs.len() as u32, self.slots.len() as u32)];
+        let mut description = vec![join(self.funcs.len() as u32, self.elements.len() as u32)];
         for it in &self.funcs {
             let sizes = join(it.counters, it.sites);
             description.extend([it.symbol, it.name, it.control, it.code, it.context, sizes]);
         }
-        let slot = |it: &Slot| join(it.func, u32::from(it.table) << 24 | it.index);
-        description.extend(self.slots.iter().map(slot));
+        let element = |it: &Element| join(it.func, u32::from(it.table) << 24 | it.index);
+        description.extend(self.elements.iter().map(element));
         let header: [u64; HEADER_WORDS] = [
             join(u32::from_le_bytes(MAGIC), VERSION),
             (HEADER_WORDS + description.len()) as u64 + count_words,
@@ -174,7 +174,7 @@ fn read_build(mut words: &[u64]) -> Result<Build> {
 }
 
 fn read_layout(words: &mut &[u64]) -> Result<Layout> {
-    let (func_count, slot_count) = split(take(words, 1)?[0]);
+    let (func_count, element_count) = split(take(words, 1)?[0]);
     let identity = |&[symbol, name, control, code, context, sizes]: &[u64; IDENTITY_WORDS]| {
         let (counters, sites) = split(sizes);
         Identity {
@@ -187,18 +187,21 @@ fn read_layout(words: &mut &[u64]) -> Result<Layout> {
             sites,
         }
     };
-    let slot = |&word: &u64| {
+    let element = |&word: &u64| {
         let (func, place) = split(word);
-        Slot {
+        Element {
             table: (place >> 24) as u8,
-            index: place & SLOT_MASK as u32,
+            index: place & ELEMENT_MASK as u32,
             func,
         }
     };
     let funcs = take(words, u64::from(func_count) * IDENTITY_WORDS as u64)?;
     let layout = Layout {
         funcs: funcs.as_chunks().0.iter().map(identity).collect(),
-        slots: take(words, slot_count.into())?.iter().map(slot).collect(),
+        elements: take(words, element_count.into())?
+            .iter()
+            .map(element)
+            .collect(),
     };
     intact(
         layout
@@ -206,6 +209,6 @@ fn read_layout(words: &mut &[u64]) -> Result<Layout> {
             .iter()
             .all(|it| it.counters > 0 || it.sites == 0),
     )?;
-    intact(layout.slots.is_sorted() && layout.slots.iter().all(|it| it.func < func_count))?;
+    intact(layout.elements.is_sorted() && layout.elements.iter().all(|it| it.func < func_count))?;
     Ok(layout)
 }

@@ -3,7 +3,7 @@
 use inline_opt_config::Settings;
 
 use super::identity::Identity;
-use super::targets::{SLOT_BITS, Site};
+use super::targets::{ELEMENT_BITS, Site};
 use super::{Build, FuncCounts, Layout, ModuleCounts, Profile, Tally};
 use crate::ir::Func;
 use crate::module::{self, FuncNames};
@@ -15,7 +15,7 @@ impl Profile {
     pub fn counts(&self, wasm: &[u8]) -> Result<(Vec<Option<FuncCounts>>, Report), Error> {
         let input = module::read(wasm)?;
         let total = input.env.funcs.len();
-        let names = FuncNames::new(&input.customs, &input.shell.links(), total);
+        let names = FuncNames::new(&input.customs, &input.declarations.links(), total);
         let bodies: Vec<_> = input.bodies.iter().map(|(_, body)| body).collect();
         let first = (total - bodies.len()) as u32;
         let (mut settings, mut report) = (Settings::default(), Report::default());
@@ -35,14 +35,14 @@ impl Profile {
     ) -> Result<Self, Error> {
         let input = module::read(wasm)?;
         let total = input.env.funcs.len();
-        let names = FuncNames::new(&input.customs, &input.shell.links(), total);
+        let names = FuncNames::new(&input.customs, &input.declarations.links(), total);
         let bodies: Vec<_> = input.bodies.iter().map(|(_, body)| body).collect();
         let layout = Layout::of(wasm, &bodies, (total - bodies.len()) as u32, &names)?;
         let tally = |identity: &Identity| {
             let counters: Vec<_> = (0..identity.counters).map(|_| count()).collect();
             let mut entry = |_| {
-                let slot = layout.slots.get(choose(layout.slots.len() + 1));
-                count() << SLOT_BITS | slot.map_or(0, |slot| slot.index.into())
+                let element = layout.elements.get(choose(layout.elements.len() + 1));
+                count() << ELEMENT_BITS | element.map_or(0, |element| element.index.into())
             };
             let sites = (0..identity.sites).map(|_| Site(std::array::from_fn(&mut entry)));
             let sites = sites.collect();

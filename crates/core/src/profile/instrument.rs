@@ -31,7 +31,7 @@ pub fn instrument(wasm: &[u8]) -> Result<Vec<u8>, Error> {
     limits::check_size(wasm)?;
     let input = module::read(wasm)?;
     let types = validator().validate_all(wasm)?;
-    let links = input.shell.links();
+    let links = input.declarations.links();
     if links.exports.iter().any(|it| it.0 == Profile::EXPORT) {
         return Err(Error::Instrumented);
     }
@@ -67,7 +67,7 @@ impl Layout {
     ) -> Result<Self, Error> {
         Ok(Self {
             funcs: identity::identify(bodies, first, names)?,
-            slots: tables::slots(wasm, first)?,
+            elements: tables::elements(wasm, first)?,
         })
     }
 }

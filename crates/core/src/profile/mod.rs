@@ -26,7 +26,7 @@ pub use export::collect_profile;
 pub use instrument::instrument;
 
 use identity::Identity;
-use tables::Slot;
+use tables::Element;
 use targets::Site;
 
 /// The counts of any number of runs.
@@ -49,7 +49,7 @@ struct Layout {
     /// The defined functions, in order.
     funcs: Vec<Identity>,
     /// Sorted.
-    slots: Vec<Slot>,
+    elements: Vec<Element>,
 }
 
 /// The raw counts of one function, in the order of its [`steps`].

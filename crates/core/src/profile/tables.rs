@@ -1,23 +1,23 @@
-//! Which function stands in each table slot after instantiation. The program may change that
+//! Which function stands in each table element after instantiation. The program may change that
 //! later, so this only says what an indirect call probably reached.
 
 use std::collections::BTreeMap;
 
 use wasmparser::{ConstExpr, ElementItems, ElementKind, Operator, Payload};
 
-use super::targets::SLOT_MASK;
+use super::targets::ELEMENT_MASK;
 use crate::{Error, module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Slot {
+pub struct Element {
     pub table: u8,
     pub index: u32,
     /// Counted among the defined functions.
     pub func: u32,
 }
 
-/// The slots that hold a defined function, sorted. `first` is the first such function.
-pub fn slots(wasm: &[u8], first: u32) -> Result<Vec<Slot>, Error> {
+/// The elements that hold a defined function, sorted. `first` is the first such function.
+pub fn elements(wasm: &[u8], first: u32) -> Result<Vec<Element>, Error> {
     let mut entries = BTreeMap::new();
     for payload in module::parser().parse_all(wasm) {
         let Payload::ElementSection(section) = payload? else {
@@ -32,23 +32,23 @@ pub fn slots(wasm: &[u8], first: u32) -> Result<Vec<Slot>, Error> {
                 && let Ok(table) = u8::try_from(table_index.unwrap_or(0))
                 && let Some(start) = offset(offset_expr)
             {
-                let places = (start..=SLOT_MASK).map(|index| (table, index as u32));
+                let places = (start..=ELEMENT_MASK).map(|index| (table, index as u32));
                 entries.extend(places.zip(funcs(element.items)?));
             }
         }
         break;
     }
-    let slot = |((table, index), func): (_, Option<u32>)| {
+    let element = |((table, index), func): (_, Option<u32>)| {
         let func = func?.checked_sub(first)?;
-        Some(Slot { table, index, func })
+        Some(Element { table, index, func })
     };
-    Ok(entries.into_iter().filter_map(slot).collect())
+    Ok(entries.into_iter().filter_map(element).collect())
 }
 
-/// The function in a slot, among sorted `slots`.
-pub fn lookup(slots: &[Slot], table: u32, index: u32) -> Option<u32> {
-    let place = slots.binary_search_by_key(&(table, index), |it| (it.table.into(), it.index));
-    Some(slots[place.ok()?].func)
+/// The function in an element, among sorted `elements`.
+pub fn lookup(elements: &[Element], table: u32, index: u32) -> Option<u32> {
+    let place = elements.binary_search_by_key(&(table, index), |it| (it.table.into(), it.index));
+    Some(elements[place.ok()?].func)
 }
 
 fn funcs(items: ElementItems<'_>) -> wasmparser::Result<Vec<Option<u32>>> {

@@ -1,7 +1,7 @@
-//! The most frequent table slots of one indirect call, kept in a fixed space.
+//! The most frequent table elements of one indirect call, kept in a fixed space.
 //!
-//! Up to [`KEPT`] slots are counted exactly. A call to a further one takes one off the rarest, and
-//! an entry that reaches zero is free again. So a slot that comes to dominate late still gets in,
+//! Up to [`KEPT`] elements are counted exactly. A call to a further one takes one off the rarest, and
+//! an entry that reaches zero is free again. So an element that comes to dominate late still gets in,
 //! and no count is too high.
 
 use wasm_encoder::{BlockType, Function, ValType};
@@ -10,25 +10,25 @@ use super::counters::Counters;
 
 pub const KEPT: usize = 4;
 /// Engines allow tables of ten million entries.
-pub const SLOT_BITS: u32 = 24;
-pub const SLOT_MASK: u64 = (1 << SLOT_BITS) - 1;
+pub const ELEMENT_BITS: u32 = 24;
+pub const ELEMENT_MASK: u64 = (1 << ELEMENT_BITS) - 1;
 
-/// Each word is a count above a slot.
+/// Each u64 packs a call count (high bits) and a table index (low bits).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Site(pub [u64; KEPT]);
 
 impl Site {
-    /// Slots with their counts.
+    /// Elements with their counts.
     pub fn entries(self) -> impl Iterator<Item = (u32, u64)> {
-        let unpack = |word: u64| ((word & SLOT_MASK) as u32, word >> SLOT_BITS);
+        let unpack = |word: u64| ((word & ELEMENT_MASK) as u32, word >> ELEMENT_BITS);
         self.0.into_iter().map(unpack).filter(|it| it.1 > 0)
     }
 
     pub fn merged(self, other: Self) -> Self {
         let mut words = [0; KEPT];
         let ranked = ranked(self.entries().chain(other.entries()));
-        for (word, (slot, count)) in words.iter_mut().zip(ranked) {
-            *word = count.min(u64::MAX >> SLOT_BITS) << SLOT_BITS | u64::from(slot);
+        for (word, (element, count)) in words.iter_mut().zip(ranked) {
+            *word = count.min(u64::MAX >> ELEMENT_BITS) << ELEMENT_BITS | u64::from(element);
         }
         Self(words)
     }
@@ -47,22 +47,22 @@ pub fn ranked<K: Ord + Copy>(entries: impl IntoIterator<Item = (K, u64)>) -> Vec
     sums
 }
 
-/// A function that counts a slot in the [`KEPT`] counters from `first` on, and returns it.
+/// A function that counts an element in the [`KEPT`] counters from `first` on, and returns it.
 pub fn recorder(counters: Counters, first: u32, is_64: bool) -> Function {
-    const SLOT: u32 = 0;
+    const ELEMENT: u32 = 0;
     const KEY: u32 = 1;
     const ENTRY: u32 = 2;
-    const MASK: i64 = SLOT_MASK as i64;
+    const MASK: i64 = ELEMENT_MASK as i64;
     let mut function = Function::new([(2, ValType::I64)]);
     let code = &mut function.instructions();
-    code.local_get(SLOT);
+    code.local_get(ELEMENT);
     if !is_64 {
         code.i64_extend_i32_u();
     }
     code.i64_const(MASK).i64_and().local_set(KEY);
     let last = first + KEPT as u32 - 1;
     for place in first..=last {
-        // The entry is this slot's, or free. The free ones come last.
+        // The entry is this element's, or free. The free ones come last.
         counters.get(code, place);
         code.local_tee(ENTRY).i64_const(MASK).i64_and();
         code.local_get(KEY).i64_eq();
@@ -80,11 +80,11 @@ pub fn recorder(counters: Counters, first: u32, is_64: bool) -> Function {
             counters.set(code, place - 1, |code| _ = code.local_get(ENTRY));
             code.end();
         }
-        code.local_get(SLOT).return_().end();
+        code.local_get(ELEMENT).return_().end();
     }
     counters.set(code, last, |code| {
         code.local_get(ENTRY).i64_const(MASK + 1).i64_sub();
     });
-    code.local_get(SLOT).end();
+    code.local_get(ELEMENT).end();
     function
 }

@@ -11,7 +11,7 @@ use cranelift_entity::PrimaryMap;
 use crate::Error;
 use crate::ir::{Body, Env, Func, FuncInfo, Signature, Steer, Summary, Type};
 use crate::simplify::simplify;
-use crate::support::{Stage, parallel};
+use crate::support::{Meter, parallel};
 pub use call_graph::CallGraph;
 pub use function::{Entries, Finished, Function};
 pub use usage::Usage;
@@ -89,7 +89,7 @@ impl Program {
     }
 
     /// Simplifies and encodes the stale functions, callees first.
-    pub fn refresh(&mut self, progress: &Stage<'_>) -> Result<(), Error> {
+    pub fn refresh(&mut self, progress: &Meter<'_>) -> Result<(), Error> {
         if !self.has_stale() {
             return Ok(());
         }

@@ -57,8 +57,8 @@ pub struct Decision {
     /// The caller runs once, so `threshold` is the `toplevel-threshold`.
     pub toplevel: bool,
     /// Which run of rounds this one belongs to, and so which values applied.
-    pub pass: Pass,
-    /// The round within that pass, from 0: the place in a per-round list.
+    pub pass: Stage,
+    /// The round within that stage, from 0: the place in a per-round list.
     pub pass_round: u32,
     /// The least `bisect` that lets this call be inlined; `None` for a call refused on other grounds.
     pub number: Option<u32>,
@@ -73,8 +73,8 @@ pub struct Decision {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum Pass {
-    /// The settings' values, with freed bytes counted: the only pass of `size`.
+pub enum Stage {
+    /// The settings' values, with freed bytes counted: the only stage of `size`.
     Size,
     /// The `size` preset's values, with freed bytes counted. A negative threshold applies here too.
     Baseline,

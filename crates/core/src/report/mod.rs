@@ -6,7 +6,7 @@ mod stack_assumptions;
 
 use serde::{Deserialize, Serialize};
 
-pub use decision::{Counts, Decision, InputSite, Pass, Reason};
+pub use decision::{Counts, Decision, InputSite, Reason, Stage};
 pub use functions::FunctionSizes;
 pub use stack_assumptions::StackAssumptions;
 

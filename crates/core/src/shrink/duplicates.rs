@@ -10,7 +10,7 @@ use super::Conflicts;
 use crate::hot;
 use crate::ir::{Func, Op, Steer};
 use crate::lower::{Code, Hint, Hole};
-use crate::module::Shell;
+use crate::module::Declarations;
 use crate::program::{Function, Program, Usage};
 
 /// Merging callees can make their callers equal, a level each turn.
@@ -19,7 +19,7 @@ const MAX_TURNS: usize = 8;
 /// Tells whether any were merged. What is no longer used is left for removal.
 pub fn merge_duplicates(
     program: &mut Program,
-    shell: &mut Shell,
+    declarations: &mut Declarations,
     usage: &Usage,
     conflicts: &mut Conflicts,
 ) -> bool {
@@ -59,7 +59,7 @@ pub fn merge_duplicates(
                 kept[func]
             }
         };
-        shell.redirect_elements(entry);
+        declarations.redirect_elements(entry);
         program
             .env
             .fixed_entries

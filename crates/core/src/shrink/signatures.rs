@@ -27,8 +27,8 @@ pub fn prune_signatures(program: &mut Program) {
     if changes.values().all(Option::is_none) {
         return;
     }
-    for (func, slot) in program.funcs.iter_mut() {
-        let Some(function) = slot else {
+    for (func, entry) in program.funcs.iter_mut() {
+        let Some(function) = entry else {
             continue;
         };
         for &call in &function.code.calls {
@@ -137,8 +137,8 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
             })
             .collect();
     }
-    for (func, slot) in changes.iter_mut() {
-        let Some(change) = slot else {
+    for (func, entry) in changes.iter_mut() {
+        let Some(change) = entry else {
             continue;
         };
         for (param, &reads) in change.params.iter_mut().zip(&reads[func]) {
@@ -152,7 +152,7 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
                 _ => Argument::Varies,
             };
         }
-        slot.take_if(|it| {
+        entry.take_if(|it| {
             !it.drops_results && it.params.iter().all(|&param| param == Argument::Varies)
         });
     }

@@ -129,7 +129,7 @@ fn hints(body: &Body) -> impl Iterator<Item = Option<bool>> {
 fn can_share(Function { body, code, .. }: &Function) -> bool {
     code.size >= MIN_SIZE
         && body.regions.len() == 1
-        && body.slots.is_empty()
+        && body.try_vars.is_empty()
         && !code
             .calls
             .iter()

@@ -43,9 +43,9 @@ pub fn remove_unused(program: &mut Program, links: &Links, imports: UnusedImport
         .filter(|&it| usage.live.insert(Item::Func(it)))
         .collect();
     let mut stubs = Vec::new();
-    for (func, slot) in program.funcs.iter_mut() {
-        slot.take_if(|_| !usage.live.contains(&Item::Func(func)));
-        let Some(function) = slot else {
+    for (func, entry) in program.funcs.iter_mut() {
+        entry.take_if(|_| !usage.live.contains(&Item::Func(func)));
+        let Some(function) = entry else {
             continue;
         };
         function.is_pinned = pinned.contains(&func);

@@ -193,7 +193,7 @@ impl<'a> Builder<'a> {
                 .int(width, Rule::NoBitsIsZero.apply(width, 0, |_| 1));
         }
         self.possible[value] = possible;
-        if !self.body.is_frugal {
+        if !self.body.skips_value_numbering {
             self.numbering.insert(key, (value, self.block));
         }
         value

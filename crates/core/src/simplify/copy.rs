@@ -87,7 +87,7 @@ struct Walk<'a, 'env> {
     headers: PrimaryMap<Block, Option<Block>>,
     regions: PrimaryMap<Region, Region>,
     needed_regions: PrimaryMap<Region, bool>,
-    first_slot: u32,
+    first_try_var: u32,
     first_frame: u32,
     returns: Edges,
     /// How often the source runs for one run of the new body.
@@ -107,8 +107,8 @@ impl<'a, 'env> Walk<'a, 'env> {
                 headers[edge.target] = Some(Block::PENDING);
             }
         }
-        let first_slot = out.body.slots.len() as u32;
-        out.body.slots.extend(&source.slots);
+        let first_try_var = out.body.try_vars.len() as u32;
+        out.body.try_vars.extend(&source.try_vars);
         out.body.frame_is_edited |= source.frame_is_edited;
         out.body.moves_stack_pointer |= source.moves_stack_pointer;
         let runs = site.map_or(1.0, |site| site.runs);
@@ -121,7 +121,7 @@ impl<'a, 'env> Walk<'a, 'env> {
             headers,
             regions: table(source.regions.len(), out.body[out.block].region),
             needed_regions: needed_regions(out.env, source),
-            first_slot,
+            first_try_var,
             returns: Edges::new(),
             scale: runs,
             out,
@@ -252,8 +252,8 @@ impl<'a, 'env> Walk<'a, 'env> {
                 self.bind(std::iter::once(inst), &[address]);
                 return true;
             }
-            Op::SlotGet(slot) => Op::SlotGet(self.first_slot + slot),
-            Op::SlotSet(slot) => Op::SlotSet(self.first_slot + slot),
+            Op::TryVarGet(try_var) => Op::TryVarGet(self.first_try_var + try_var),
+            Op::TryVarSet(try_var) => Op::TryVarSet(self.first_try_var + try_var),
             op => op,
         };
         match data.ty {

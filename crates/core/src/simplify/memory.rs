@@ -157,7 +157,7 @@ impl Builder<'_> {
 
     fn remember(&mut self, base: Value, access: Access, value: Value) {
         // Another thread can change shared memory at any time.
-        if !self.env.memory.shared && !self.body.is_frugal {
+        if !self.env.memory.shared && !self.body.skips_value_numbering {
             self.contents.remember(Place::Memory(base, access), value);
         }
     }
@@ -263,7 +263,7 @@ impl Builder<'_> {
         // Reading the global again is as short as reading a local, and needs no `local.tee`.
         if let Some(value) = self.contents.global(global)
             && (self.body.bits(value).is_some()
-                || !(self.is_single_use(value) || self.body.is_frugal))
+                || !(self.is_single_use(value) || self.body.skips_value_numbering))
         {
             return value;
         }

@@ -148,7 +148,7 @@ fn mark(env: &Env, body: &Body, preds: &Preds) -> PrimaryMap<Value, bool> {
     let mut live = table(body.insts.len(), false);
     let mut param_places: PrimaryMap<Value, (Block, u32)> =
         table(body.insts.len(), (Block::ENTRY, 0));
-    let mut slot_writes = vec![Vec::new(); body.slots.len()];
+    let mut try_var_writes = vec![Vec::new(); body.try_vars.len()];
     let mut work = Vec::new();
     for (block, data) in body.blocks.iter() {
         for (index, &param) in (0..).zip(&data.params) {
@@ -156,7 +156,7 @@ fn mark(env: &Env, body: &Body, preds: &Preds) -> PrimaryMap<Value, bool> {
         }
         for &inst in body.straight(block) {
             match body[inst].op {
-                Op::SlotSet(slot) => slot_writes[slot as usize].push(inst),
+                Op::TryVarSet(try_var) => try_var_writes[try_var as usize].push(inst),
                 _ if body.effects(env, inst).is_observable() => work.push(inst),
                 _ => {}
             }
@@ -173,7 +173,7 @@ fn mark(env: &Env, body: &Body, preds: &Preds) -> PrimaryMap<Value, bool> {
                 let edges = preds.of(block).iter().map(|&it| &body[it]);
                 work.extend(edges.filter_map(|edge| edge.args.get(index as usize)));
             }
-            Op::SlotGet(slot) => work.append(&mut slot_writes[slot as usize]),
+            Op::TryVarGet(try_var) => work.append(&mut try_var_writes[try_var as usize]),
             _ => work.extend(body.args(value).iter().filter(|&&arg| !live[arg])),
         }
     }

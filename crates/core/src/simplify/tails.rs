@@ -109,7 +109,7 @@ impl Search<'_> {
                 .filter(|_| matched < MAX_LENGTH)?];
             let data = &body[inst];
             let is_plain = body.results(inst).len() <= 1
-                && !matches!(data.op, Op::SlotGet(_) | Op::SlotSet(_) | Op::Frame(_));
+                && !matches!(data.op, Op::TryVarGet(_) | Op::TryVarSet(_) | Op::Frame(_));
             let constants: Values = body
                 .args(inst)
                 .iter()

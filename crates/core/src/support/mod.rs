@@ -9,5 +9,5 @@ pub mod profile_error;
 
 pub use error::Error;
 pub use grouping::equal_sets;
-pub use options::{InputMap, Options, Progress, Stage};
+pub use options::{InputMap, Meter, Options, Progress};
 pub use profile_error::ProfileError;

@@ -55,7 +55,7 @@ pub struct Progress {
 }
 
 /// Counts the work done in one stage, for [`Options::progress`].
-pub struct Stage<'a> {
+pub struct Meter<'a> {
     options: Options<'a>,
     name: &'static str,
     done: AtomicUsize,
@@ -67,8 +67,8 @@ impl<'a> Options<'a> {
         self.on_step.inspect(|listener| listener(name));
     }
 
-    pub(crate) fn stage(&self, name: &'static str, total: usize) -> Stage<'a> {
-        Stage {
+    pub(crate) fn stage(&self, name: &'static str, total: usize) -> Meter<'a> {
+        Meter {
             options: *self,
             name,
             done: AtomicUsize::new(0),
@@ -77,7 +77,7 @@ impl<'a> Options<'a> {
     }
 }
 
-impl Stage<'_> {
+impl Meter<'_> {
     pub fn advance(&self, by: usize) -> Result<(), Error> {
         if let Some(listener) = self.options.progress {
             let done = self.done.fetch_add(by, Ordering::Relaxed) + by;

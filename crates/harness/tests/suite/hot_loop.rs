@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use inline_opt_core::{Optimized, Pass, Reason};
+use inline_opt_core::{Optimized, Reason, Stage};
 use wasmparser::{ValType, Validator, WasmFeatures};
 
 use crate::subject::{Subject, arithmetic, decisions};
@@ -100,7 +100,7 @@ fn loop_verdicts(output: &Optimized) -> Verdicts {
     let mut verdicts = Verdicts::new();
     for it in output.report.decisions.iter().filter(|it| it.in_loop) {
         assert_eq!(it.freed, 0.0, "{it:?}");
-        if it.pass == Pass::Independent || it.inlined {
+        if it.pass == Stage::Independent || it.inlined {
             let own = verdicts.entry((it.caller.clone(), it.round)).or_default();
             own.insert((it.callee.clone(), it.site, it.inlined));
         }

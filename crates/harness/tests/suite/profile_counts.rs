@@ -37,8 +37,8 @@ pub fn last_function(profile: &Profile, wasm: &[u8]) -> String {
             Operator::BrTable { .. } => format!("table {:?}", counts.cases(loc)),
             Operator::CallIndirect { .. } | Operator::ReturnCallIndirect { .. } => {
                 let targets = counts.targets(loc).iter();
-                let targets =
-                    targets.map(|it| format!(" #{}@{}x{}", it.func.0, it.slot.unwrap(), it.count));
+                let targets = targets
+                    .map(|it| format!(" #{}@{}x{}", it.func.0, it.element.unwrap(), it.count));
                 format!("calls {}{}", counts.runs(loc), targets.collect::<String>())
             }
             _ => continue,

@@ -62,7 +62,7 @@ fn copy_attributes<'d>(
                 let mut bytes = Vec::new();
                 Expression::parse(read, expression, None)
                     .filter(|it| it.encode(&mut bytes, |_| true, global, |_| None))
-                    .filter(|it| it.slots().next().is_none())
+                    .filter(|it| it.storages().next().is_none())
                     .map(|_| write::AttributeValue::Exprloc(write::Expression::raw(bytes)))
             }
             value if let Some(offset) = referent(read, value) => reference(unit, index, offset)?,

@@ -6,8 +6,8 @@ use gimli::{Operation, constants as dw};
 use wasm_encoder::Encode;
 
 use super::{Reader, Result, Unit};
-use crate::ir::trace::{Cell, Slot};
-use crate::lower::Home;
+use crate::ir::trace::{Cell, Storage};
+use crate::lower::Location;
 
 #[derive(Clone, Default)]
 pub struct Expression {
@@ -32,13 +32,13 @@ pub struct Piece {
 #[derive(Clone)]
 enum Term {
     Bytes(Vec<u8>),
-    Slot(Slot),
+    Storage(Storage),
     Global(u32),
 }
 
-/// What stands for a slot of the input.
+/// What stands for a storage location of the input.
 pub enum Operand {
-    Home(Home),
+    Location(Location),
     Constant(u64),
 }
 
@@ -84,8 +84,8 @@ impl Expression {
             let end = operations.offset_from(&expression);
             let mut bytes = expression.0[std::mem::replace(&mut start, end)..end].to_vec();
             match operation {
-                WasmLocal { index } => piece.terms.push(Term::Slot(Slot::Local(index))),
-                WasmStack { index } => piece.terms.push(Term::Slot(Slot::Stack(index))),
+                WasmLocal { index } => piece.terms.push(Term::Storage(Storage::Local(index))),
+                WasmStack { index } => piece.terms.push(Term::Storage(Storage::Stack(index))),
                 WasmGlobal { index } => piece.terms.push(Term::Global(index)),
                 FrameOffset { offset } => piece.add_frame_offset(frame_base?, offset)?,
                 Piece {
@@ -151,8 +151,8 @@ impl Expression {
         Some(parsed)
     }
 
-    pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.pieces.iter().flat_map(Piece::slots)
+    pub fn storages(&self) -> impl Iterator<Item = Storage> {
+        self.pieces.iter().flat_map(Piece::storages)
     }
 
     /// Writes the pieces that `wanted` allows and that have all their operands; tells whether any do.
@@ -161,7 +161,7 @@ impl Expression {
         out: &mut Vec<u8>,
         wanted: impl Fn(&Piece) -> bool,
         global: impl Fn(u32) -> Option<u32>,
-        mut operand: impl FnMut(Slot) -> Option<Operand>,
+        mut operand: impl FnMut(Storage) -> Option<Operand>,
     ) -> bool {
         let mut has_any = false;
         for piece in &self.pieces {
@@ -198,7 +198,7 @@ impl Piece {
 
     /// All the memory that it reads is at a fixed address.
     pub fn is_static(&self) -> bool {
-        !self.dereferences && self.slots().next().is_none()
+        !self.dereferences && self.storages().next().is_none()
     }
 
     /// The part of the frame that it names, for a variable of `whole` bytes.
@@ -231,7 +231,7 @@ impl Piece {
             end = cell.end();
             let as_value = Term::Bytes(vec![dw::DW_OP_stack_value.0]);
             pieces.push(Self {
-                terms: vec![Term::Slot(Slot::Cell(cell)), as_value],
+                terms: vec![Term::Storage(Storage::Cell(cell)), as_value],
                 is_value: true,
                 ..sized(cell.offset..end)
             });
@@ -240,9 +240,9 @@ impl Piece {
         pieces
     }
 
-    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+    pub fn storages(&self) -> impl Iterator<Item = Storage> {
         self.terms.iter().filter_map(|term| match term {
-            Term::Slot(slot) => Some(*slot),
+            Term::Storage(storage) => Some(*storage),
             _ => None,
         })
     }
@@ -252,7 +252,7 @@ impl Piece {
         let [base] = &frame_base.pieces[..] else {
             return None;
         };
-        let (Term::Slot(slot), rest) = base.terms.split_first()? else {
+        let (Term::Storage(storage), rest) = base.terms.split_first()? else {
             return None;
         };
         if rest.len() != usize::from(base.is_value) {
@@ -265,7 +265,8 @@ impl Piece {
         offset.unsigned_abs().encode(&mut bytes);
         bytes.extend((offset < 0).then_some(dw::DW_OP_minus.0));
         self.frame_offset = offset.try_into().ok().filter(|_| self.is_empty());
-        self.terms.extend([Term::Slot(*slot), Term::Bytes(bytes)]);
+        self.terms
+            .extend([Term::Storage(*storage), Term::Bytes(bytes)]);
         Some(())
     }
 
@@ -273,7 +274,7 @@ impl Piece {
         &self,
         out: &mut Vec<u8>,
         global: impl Fn(u32) -> Option<u32>,
-        mut operand: impl FnMut(Slot) -> Option<Operand>,
+        mut operand: impl FnMut(Storage) -> Option<Operand>,
     ) -> Option<()> {
         for term in &self.terms {
             match *term {
@@ -282,11 +283,15 @@ impl Piece {
                     out.extend([dw::DW_OP_WASM_location.0, FIXED_WIDTH_GLOBAL]);
                     out.extend(global(index)?.to_le_bytes());
                 }
-                Term::Slot(slot) => {
+                Term::Storage(storage) => {
                     let location = dw::DW_OP_WASM_location.0;
-                    let (opening, number): (&[u8], u64) = match operand(slot)? {
-                        Operand::Home(Home::Local(index)) => (&[location, LOCAL], index.into()),
-                        Operand::Home(Home::Stack(index)) => (&[location, STACK], index.into()),
+                    let (opening, number): (&[u8], u64) = match operand(storage)? {
+                        Operand::Location(Location::Local(index)) => {
+                            (&[location, LOCAL], index.into())
+                        }
+                        Operand::Location(Location::Stack(index)) => {
+                            (&[location, STACK], index.into())
+                        }
                         Operand::Constant(bits) => (&[dw::DW_OP_constu.0], bits),
                     };
                     out.extend(opening);

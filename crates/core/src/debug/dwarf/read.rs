@@ -13,10 +13,10 @@ use super::shapes::Shapes;
 use super::{Entry, Error, MAX_DEPTH, Result, Unit, lines, load, offset_in_section, referent};
 use crate::debug::sources::Bodies;
 use crate::ir::Func;
-use crate::ir::trace::Slot;
+use crate::ir::trace::Storage;
 use crate::lift::{StackFrame, Watched};
 
-/// Also gives the slots that variables are in.
+/// Also gives the storage locations that variables are in.
 pub fn read(
     sections: &FxHashMap<&str, &[u8]>,
     code_start: u32,
@@ -152,8 +152,11 @@ impl Indexer<'_> {
                 if let Some(origin) = origin {
                     let variable = self.variable(unit, entry, origin, &routine, is_dropped)?;
                     self.index.scopes[scope].variables.extend(variable);
-                    if let Some(Slot::Local(base)) =
-                        routine.frame_base.iter().flat_map(Expression::slots).next()
+                    if let Some(Storage::Local(base)) = routine
+                        .frame_base
+                        .iter()
+                        .flat_map(Expression::storages)
+                        .next()
                     {
                         self.framed.push((scope, routine.func, base));
                     }
@@ -293,7 +296,7 @@ impl Indexer<'_> {
                 if !is_dropped
                     && expression
                         .as_ref()
-                        .is_some_and(|it| it.slots().next().is_none())
+                        .is_some_and(|it| it.storages().next().is_none())
                 {
                     return Ok(None);
                 }
@@ -306,12 +309,12 @@ impl Indexer<'_> {
         }
         locations.sort_by_key(|(range, _)| range.start);
         for (range, expression) in &locations {
-            for slot in expression.iter().flat_map(Expression::slots) {
+            for storage in expression.iter().flat_map(Expression::storages) {
                 let watched = self.watched.entry(routine.func).or_default();
-                match slot {
-                    Slot::Local(local) => _ = watched.locals.insert(local),
-                    Slot::Stack(index) => watched.stack.push((range.clone(), index)),
-                    Slot::Cell(_) => {}
+                match storage {
+                    Storage::Local(local) => _ = watched.locals.insert(local),
+                    Storage::Stack(index) => watched.stack.push((range.clone(), index)),
+                    Storage::Cell(_) => {}
                 }
             }
         }

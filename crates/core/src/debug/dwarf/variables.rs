@@ -1,4 +1,4 @@
-//! Finds a variable in the output: from its slot in the input, to the value that the slot had
+//! Finds a variable in the output: from where the input stored it, to the value that was stored
 //! there, to the local or stack entry that holds that value now.
 
 use std::ops::Range;
@@ -10,7 +10,7 @@ use super::expression::{Expression, Operand, Piece};
 use super::index::Variable;
 use crate::debug::Module;
 use crate::debug::function::{Run, Written};
-use crate::ir::trace::{Activation, Bound, Kind, Node, Slot, Stack, Trace};
+use crate::ir::trace::{Activation, Bound, Kind, Node, Stack, Storage, Trace};
 use crate::ir::{Value, table};
 
 #[derive(Clone, Default)]
@@ -110,23 +110,24 @@ impl<'a> Locator<'a> {
         let frame = self.function.sources.stack_frame_at(activation.at.loc)?;
         let mut end = 0;
         let cells = frame.cells_of(&bytes)?.filter(|&cell| {
-            let is_taken = cell.offset >= end && self.exists(activation.call, Slot::Cell(cell));
+            let is_taken = cell.offset >= end && self.exists(activation.call, Storage::Cell(cell));
             end = if is_taken { cell.end() } else { end };
             is_taken
         });
         Some((piece.by_value(&bytes, cells), frame.escapes(&bytes)))
     }
 
-    fn exists(&self, call: Node, slot: Slot) -> bool {
-        match self.bindings.get(call, slot) {
+    fn exists(&self, call: Node, storage: Storage) -> bool {
+        match self.bindings.get(call, storage) {
             Bound::Value(value) => self.is_computed[value],
             other => other != Bound::Gone,
         }
     }
 
     fn add(&mut self, expression: &Expression, call: Node, out: &mut Whereabouts) {
-        let survives =
-            |piece: &Piece| !piece.is_empty() && piece.slots().all(|slot| self.exists(call, slot));
+        let survives = |piece: &Piece| {
+            !piece.is_empty() && piece.storages().all(|storage| self.exists(call, storage))
+        };
         if !expression.pieces.iter().any(survives) {
             return;
         }
@@ -136,12 +137,12 @@ impl<'a> Locator<'a> {
         let mut step = self.steps.start;
         while step < self.steps.end {
             let mut until = self.steps.end;
-            let operand = |slot| match self.bindings.get(call, slot) {
+            let operand = |storage| match self.bindings.get(call, storage) {
                 Bound::Constant(bits) => Some(Operand::Constant(bits)),
                 Bound::Value(value) => {
-                    let (home, changes) = self.function.trail.home(value, step);
+                    let (location, changes) = self.function.debug_map.location(value, step);
                     until = until.min(changes);
-                    home.map(Operand::Home)
+                    location.map(Operand::Location)
                 }
                 Bound::Gone | Bound::Lost => None,
             };
@@ -168,7 +169,7 @@ struct Bindings<'a> {
     /// From the root down: each node, the call that it is in, and the binding that it hides.
     path: Vec<(Node, Node, Option<Bound>)>,
     is_on_path: PrimaryMap<Node, bool>,
-    current: FxHashMap<(Node, Slot), Bound>,
+    current: FxHashMap<(Node, Storage), Bound>,
 }
 
 impl<'a> Bindings<'a> {
@@ -183,8 +184,8 @@ impl<'a> Bindings<'a> {
         }
     }
 
-    fn get(&self, call: Node, slot: Slot) -> Bound {
-        let bound = self.current.get(&(call, slot));
+    fn get(&self, call: Node, storage: Storage) -> Bound {
+        let bound = self.current.get(&(call, storage));
         bound.copied().unwrap_or(Bound::Gone)
     }
 
@@ -196,15 +197,15 @@ impl<'a> Bindings<'a> {
         }
         while let Some((left, call, hidden)) = self.path.pop_if(|last| last.0 != node) {
             self.is_on_path[left] = false;
-            if let Kind::Bind { slot, .. } = self.trace.nodes[left].kind {
-                (self.current).insert((call, slot), hidden.unwrap_or(Bound::Gone));
+            if let Kind::Bind { storage, .. } = self.trace.nodes[left].kind {
+                (self.current).insert((call, storage), hidden.unwrap_or(Bound::Gone));
             }
         }
         let mut call = self.path[self.path.len() - 1].1;
         for &node in below.iter().rev() {
             let mut hidden = None;
             match self.trace.nodes[node].kind {
-                Kind::Bind { slot, to, .. } => hidden = self.current.insert((call, slot), to),
+                Kind::Bind { storage, to, .. } => hidden = self.current.insert((call, storage), to),
                 Kind::Call { .. } => call = node,
                 _ => {}
             }

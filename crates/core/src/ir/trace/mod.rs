@@ -53,9 +53,9 @@ pub struct NodeData {
 #[derive(Clone, Copy)]
 pub enum Kind {
     Root,
-    /// A slot of the function that starts at `loc` holds this.
+    /// A storage location of the function that starts at `loc` holds this.
     Bind {
-        slot: Slot,
+        storage: Storage,
         to: Bound,
         loc: u32,
     },
@@ -71,7 +71,7 @@ pub enum Kind {
 
 /// Where the input keeps a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Slot {
+pub enum Storage {
     Local(u32),
     /// Counted from the bottom of the operand stack.
     Stack(u32),
@@ -176,7 +176,7 @@ impl Trace {
         })
     }
 
-    /// The values that some slot of the input is bound to.
+    /// The values that some storage location of the input is bound to.
     pub fn bound_values(&self) -> impl Iterator<Item = Value> {
         self.nodes.values().filter_map(|node| match node.kind {
             Kind::Bind {

@@ -6,11 +6,11 @@ use super::token::{Construct, Listing, Token};
 use crate::ir::{Body, Value};
 
 #[derive(Clone, Debug)]
-pub struct Trail {
+pub struct DebugMap {
     /// One for each token, and one for the last `end`.
     pub steps: Vec<Step>,
     /// Sorted by value, with locals first, then by time.
-    pub stays: Vec<Stay>,
+    pub locations: Vec<LiveRange>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -32,37 +32,37 @@ pub enum Role {
     Stray,
 }
 
-/// A value is in its home before each of these steps.
+/// A value is in its location before each of these steps.
 #[derive(Clone, Debug)]
-pub struct Stay {
+pub struct LiveRange {
     pub value: Value,
-    pub home: Home,
+    pub location: Location,
     pub steps: Range<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Home {
+pub enum Location {
     Local(u32),
     /// Counted from the bottom of the operand stack.
     Stack(u32),
 }
 
-impl Stay {
+impl LiveRange {
     fn key(&self) -> (Value, bool, u32) {
-        let is_on_stack = matches!(self.home, Home::Stack(_));
+        let is_on_stack = matches!(self.location, Location::Stack(_));
         (self.value, is_on_stack, self.steps.start)
     }
 }
 
-impl Trail {
+impl DebugMap {
     /// `body` is the one that was lowered, as it was before. `starts` has one entry for each step.
     pub fn new(
         body: &Body,
         listing: &Listing,
         starts: &[(u32, u32)],
-        mut stays: Vec<Stay>,
+        mut locations: Vec<LiveRange>,
     ) -> Self {
-        stays.sort_by_key(Stay::key);
+        locations.sort_by_key(LiveRange::key);
         let tokens = || listing.tokens.iter().copied().chain([Token::End]);
         let step = |(token, &(offset, holes)): (Token, &(u32, u32))| {
             let inst = owner(listing, token).filter(|&inst| has_place(body, inst));
@@ -102,21 +102,22 @@ impl Trail {
                 role = Role::Stray;
             }
         }
-        Self { steps, stays }
+        Self { steps, locations }
     }
 
     /// Where `value` is before `step`, and the step at which that changes.
-    pub fn home(&self, value: Value, step: u32) -> (Option<Home>, u32) {
+    pub fn location(&self, value: Value, step: u32) -> (Option<Location>, u32) {
         let mut changes = u32::MAX;
         for is_on_stack in [false, true] {
-            let next = (self.stays).partition_point(|it| it.key() <= (value, is_on_stack, step));
-            let is_wanted = |stay: &&Stay| (stay.value, stay.key().1) == (value, is_on_stack);
-            let started = self.stays[..next].last().filter(is_wanted);
-            if let Some(stay) = started.filter(|stay| step < stay.steps.end) {
-                return (Some(stay.home), changes.min(stay.steps.end));
+            let next =
+                (self.locations).partition_point(|it| it.key() <= (value, is_on_stack, step));
+            let is_wanted = |live: &&LiveRange| (live.value, live.key().1) == (value, is_on_stack);
+            let started = self.locations[..next].last().filter(is_wanted);
+            if let Some(live) = started.filter(|live| step < live.steps.end) {
+                return (Some(live.location), changes.min(live.steps.end));
             }
-            if let Some(stay) = self.stays.get(next).filter(is_wanted) {
-                changes = changes.min(stay.steps.start);
+            if let Some(live) = self.locations.get(next).filter(is_wanted) {
+                changes = changes.min(live.steps.start);
             }
         }
         (None, changes)

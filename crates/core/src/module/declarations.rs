@@ -14,7 +14,7 @@ use walrus::{
 use crate::Error;
 use crate::ir::{Env, Func, GlobalInfo, Item, Signature, Type};
 
-pub struct Shell {
+pub struct Declarations {
     pub(super) module: walrus::Module,
     pub(super) types: Vec<TypeId>,
     pub(super) funcs: Vec<FunctionId>,
@@ -39,7 +39,7 @@ pub(super) fn constant_bits(expression: &ConstExpr) -> Option<u64> {
     }
 }
 
-impl Shell {
+impl Declarations {
     pub(super) fn parse(stubbed: &[u8], isolated_types: bool) -> Result<Self, Error> {
         let types = Arc::new(Mutex::new(Vec::new()));
         let ranks: Arc<Mutex<FxHashMap<FunctionId, usize>>> = Arc::default();

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use cranelift_entity::PrimaryMap;
 
 use super::Blocks;
+use super::debug_map::{LiveRange, Location};
 use super::encode::zero_test;
 use super::token::{Construct, Listing, Opening, Results, Token};
-use super::trail::{Home, Stay};
 use super::writes::Writes;
 use crate::ir::{Block, Body, Op, Value, table};
 
@@ -38,7 +38,7 @@ struct Label<'a> {
     other_arm: Option<Held>,
 }
 
-pub fn find(function: Lowered<'_>, wanted: impl Iterator<Item = Value>) -> Vec<Stay> {
+pub fn find(function: Lowered<'_>, wanted: impl Iterator<Item = Value>) -> Vec<LiveRange> {
     let Lowered { body, listing, .. } = function;
     let mut is_wanted = table(body.insts.len(), false);
     wanted.for_each(|value| is_wanted[value] = true);
@@ -55,7 +55,7 @@ pub fn find(function: Lowered<'_>, wanted: impl Iterator<Item = Value>) -> Vec<S
         stack: Vec::new(),
         labels: Vec::new(),
         next: 0,
-        stays: Vec::new(),
+        locations: Vec::new(),
     };
     for &value in function.blocks.values().flat_map(|it| &it.incoming) {
         machine.is_copied_to[value] = false;
@@ -67,7 +67,7 @@ pub fn find(function: Lowered<'_>, wanted: impl Iterator<Item = Value>) -> Vec<S
     }
     machine.replace(Vec::new());
     machine.truncate(0);
-    machine.stays
+    machine.locations
 }
 
 struct Machine<'a> {
@@ -83,7 +83,7 @@ struct Machine<'a> {
     labels: Vec<Label<'a>>,
     /// The step after the current one.
     next: u32,
-    stays: Vec<Stay>,
+    locations: Vec<LiveRange>,
 }
 
 impl<'a> Machine<'a> {
@@ -253,7 +253,7 @@ impl<'a> Machine<'a> {
             return;
         }
         if let Some((old, since)) = self.held.remove(&local) {
-            self.end_stay(old, Home::Local(local), since);
+            self.end_stay(old, Location::Local(local), since);
         }
         if let Some(value) = value.filter(|&it| self.is_wanted[it] && self.held.len() < MAX_HELD) {
             self.held.insert(local, (value, self.next));
@@ -272,15 +272,19 @@ impl<'a> Machine<'a> {
     fn truncate(&mut self, height: usize) {
         while self.stack.len() > height {
             if let Some((Some(value), since)) = self.stack.pop() {
-                self.end_stay(value, Home::Stack(self.stack.len() as u32), since);
+                self.end_stay(value, Location::Stack(self.stack.len() as u32), since);
             }
         }
     }
 
-    fn end_stay(&mut self, value: Value, home: Home, since: u32) {
+    fn end_stay(&mut self, value: Value, location: Location, since: u32) {
         let steps = since..self.next;
         if !steps.is_empty() {
-            self.stays.push(Stay { value, home, steps });
+            self.locations.push(LiveRange {
+                value,
+                location,
+                steps,
+            });
         }
     }
 }
