@@ -44,7 +44,7 @@ const KEYS: &[(&str, Reader)] = &[
     ("skip-passes", |e| append(e.names()?, |s| &mut s.skip_passes)),
     ("always", |e| append(e.globs()?, |s| &mut s.always)),
     ("never", |e| append(e.globs()?, |s| &mut s.never)),
-    ("rule", |e| append(rule::read_all(e)?, |s| &mut s.rules)),
+    ("rule", |e| append(rule::read_all(e, is_key)?, |s| &mut s.rules)),
     ("hint-conflict", |e| set(e.word(HINT_CONFLICTS)?, |s| &mut s.hint_conflict)),
     ("pgo", |e| set(e.optional_path()?, |s| &mut s.pgo)),
     ("shadow-stack", |e| set(e.word(SHADOW_STACKS)?, |s| &mut s.shadow_stack)),
@@ -112,6 +112,10 @@ fn growth_cap(entry: Entry<'_>) -> Result<Option<f64>, Error> {
         Some("none") => Ok(None),
         _ => entry.non_negative().map(Some),
     }
+}
+
+fn is_key(key: &str) -> bool {
+    names().any(|name| name == key)
 }
 
 fn host(entry: Entry<'_>) -> Result<&'static crate::Host, Error> {

@@ -1,7 +1,7 @@
 //! Reads `[[rule]]` tables.
 
 use crate::entry::Entry;
-use crate::{Error, Inline, Rule, keys, suggest};
+use crate::{Error, Inline, Rule, suggest};
 
 pub(crate) const KEYS: &[&str] = &[
     "caller", "callee", "in-loop", "site", "inline", "depth", "tuned",
@@ -15,12 +15,13 @@ pub(crate) const VERDICTS: &[(&str, Inline)] = &[
 
 const EXAMPLE: &str = r#"[{ callee = "my_crate::*", inline = "always" }]"#;
 
-pub(crate) fn read_all(entry: Entry<'_>) -> Result<Vec<Rule>, Error> {
+/// `is_setting` tells the keys that belong outside a rule.
+pub(crate) fn read_all(entry: Entry<'_>, is_setting: fn(&str) -> bool) -> Result<Vec<Rule>, Error> {
     let rules = entry.list("a list of tables, each headed `[[rule]]`", EXAMPLE)?;
-    rules.into_iter().map(read).collect()
+    rules.into_iter().map(|it| read(it, is_setting)).collect()
 }
 
-fn read(table: Entry<'_>) -> Result<Rule, Error> {
+fn read(table: Entry<'_>, is_setting: fn(&str) -> bool) -> Result<Rule, Error> {
     let mut rule = Rule::new(Inline::Auto);
     for entry in table.table(EXAMPLE)? {
         match entry.key {
@@ -31,7 +32,7 @@ fn read(table: Entry<'_>) -> Result<Rule, Error> {
             "inline" => rule.inline = entry.word(VERDICTS)?,
             "depth" => rule.depth = entry.count(1)?,
             "tuned" => rule.tuned = entry.flag()?,
-            _ => return Err(unknown_key(entry)),
+            _ => return Err(unknown_key(entry, is_setting(entry.key))),
         }
     }
     if table.get("inline").is_none() {
@@ -42,10 +43,10 @@ fn read(table: Entry<'_>) -> Result<Rule, Error> {
     Ok(rule)
 }
 
-fn unknown_key(entry: Entry<'_>) -> Error {
+fn unknown_key(entry: Entry<'_>, is_setting: bool) -> Error {
     let key = entry.key;
     // TOML puts a key that is added at the end of a file into the last table.
-    let remedy = if keys::names().any(|name| name == key) {
+    let remedy = if is_setting {
         "move it above the first `[[rule]]`".to_owned()
     } else {
         suggest::nearest_key(key, KEYS)

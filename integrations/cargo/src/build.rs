@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_metadata::{Artifact, Message};
-use inline_opt::Failure;
 use inline_opt::adapter::{Console, Finished, Workspace, build_script, cannot_run_cargo, cargo};
+use inline_opt::{Failure, RunFlags};
 
 use crate::flags::CargoFlags;
 use crate::plan::{Member, Plan};
@@ -26,14 +26,15 @@ pub(crate) struct Module<'a> {
 pub(crate) fn build<'a>(
     plan: &'a Plan,
     flags: &CargoFlags,
-    quiet: bool,
+    run: &RunFlags,
     console: &Console,
 ) -> Result<Vec<Module<'a>>, Failure> {
     let mut modules = Vec::new();
     // One build for each target, because cargo's messages don't say which one an artifact is for.
     for target in &plan.targets {
         let mut command = build_command(plan, flags, target);
-        command.args(quiet.then_some("--quiet"));
+        command.args(run.quiet.then_some("--quiet"));
+        command.args(run.timings.then_some("--timings"));
         let finished = console.run(&mut command).map_err(cannot_run_cargo)?;
         let (artifacts, links_libraries) = artifacts(&finished, console)?;
         if !finished.succeeded {

@@ -72,9 +72,6 @@ pub(crate) struct CargoFlags {
     /// Compile what can be compiled after an error
     #[arg(long)]
     keep_going: bool,
-    /// Write cargo's report of compile times
-    #[arg(long)]
-    timings: bool,
     /// Build whatever `rust-version` says
     #[arg(long)]
     ignore_rust_version: bool,
@@ -142,7 +139,6 @@ impl CargoFlags {
         args.switch("--no-default-features", self.no_default_features);
         args.values("--jobs", &self.jobs);
         args.switch("--keep-going", self.keep_going);
-        args.switch("--timings", self.timings);
         args.switch("--ignore-rust-version", self.ignore_rust_version);
         args.values("--color", &self.color);
         for _ in 0..self.verbose {

@@ -11,6 +11,7 @@ use crate::plan::{Member, Plan};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("profile", |arg| arg.help("Build with this cargo profile, and use its table of settings")))]
+#[command(mut_arg("timings", |arg| arg.help("Write cargo's report of compile times, and print how long each pass of the optimizer takes")))]
 pub(crate) struct Source {
     #[command(flatten)]
     pub run: RunFlags,
@@ -46,7 +47,7 @@ impl Source {
 
     /// Runs cargo. There is at least one module.
     pub fn build<'a>(&self, plan: &'a Plan, console: &Console) -> Result<Vec<Module<'a>>, Failure> {
-        let modules = build(plan, &self.cargo, self.run.quiet, console)?;
+        let modules = build(plan, &self.cargo, &self.run, console)?;
         let has_module = |member: &&Member| {
             let id = &member.package.id;
             modules.iter().any(|module| module.member.package.id == *id)

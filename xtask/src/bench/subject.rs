@@ -13,8 +13,8 @@ use crate::sizes::keep_custom_sections;
 pub struct Subject {
     pub name: String,
     pub group: Group,
-    /// With no custom section but names: `target_features` would let wasm-opt use more features
-    /// than the code does.
+    /// With no custom section but names and `producers`, which is the evidence for the stack's
+    /// assumptions. `target_features` would let wasm-opt use more features than the code does.
     pub wasm: Vec<u8>,
     /// By wasm-opt's names.
     pub features: Vec<String>,
@@ -109,7 +109,7 @@ impl Selection {
 
 impl Subject {
     pub fn of_project(module: projects::Module, group: Group) -> Result<Self> {
-        let wasm = read_with_only_names(&module.path)?;
+        let wasm = read_without_extras(&module.path)?;
         Ok(Self {
             name: module.name,
             group,
@@ -122,7 +122,7 @@ impl Subject {
         Ok(Self {
             name: module.name.clone(),
             group: Group::Corpus,
-            wasm: read_with_only_names(&module.wasm)?,
+            wasm: read_without_extras(&module.wasm)?,
             features: features::listed(module.features.clone()),
         })
     }
@@ -132,9 +132,9 @@ impl Subject {
     }
 }
 
-fn read_with_only_names(path: &Path) -> Result<Vec<u8>> {
+fn read_without_extras(path: &Path) -> Result<Vec<u8>> {
     let wasm = fs::read(path).with_context(|| format!("could not read {}", path.display()))?;
-    keep_custom_sections(&wasm, &["name"])
+    keep_custom_sections(&wasm, &["name", "producers"])
 }
 
 fn unknown_module(name: &str, subjects: &[Subject]) -> String {

@@ -5,10 +5,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Package;
+use globset::Glob;
 use inline_opt_config::Profiles;
 use serde::Deserialize;
 
-use super::workspace;
 use crate::{Failure, read_settings_file};
 
 pub(super) struct CargoConfig {
@@ -111,7 +111,7 @@ impl CargoConfig {
                 .flat_map(|name| self.tables(name))
                 .flat_map(|table| &table.package)
                 // `*` stands for the packages outside the workspace.
-                .filter(|(spec, _)| *spec != "*" && workspace::matches(spec, package))
+                .filter(|(spec, _)| *spec != "*" && matches(spec, package))
         };
         let for_package = overrides().find_map(|(_, table)| table.strip.as_ref());
         let strips = for_package.map(Strip::removes_names).or_else(|| {
@@ -150,4 +150,19 @@ fn config_files(here: &Path) -> Vec<PathBuf> {
             candidates.into_iter().find(|path| path.is_file())
         })
         .collect()
+}
+
+/// Whether `spec` names `package`: as a glob, as `NAME@VERSION`, or by its whole id.
+pub fn matches(spec: &str, package: &Package) -> bool {
+    if spec == package.id.repr {
+        return true;
+    }
+    match spec.split_once(['@', ':']) {
+        // The version may leave out its last parts.
+        Some((name, version)) => {
+            package.name == name
+                && format!("{}.", package.version).starts_with(&format!("{version}."))
+        }
+        None => Glob::new(spec).is_ok_and(|glob| glob.compile_matcher().is_match(&*package.name)),
+    }
 }

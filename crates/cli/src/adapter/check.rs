@@ -1,6 +1,7 @@
 //! How the user wants a module verified.
 
 use std::ffi::{OsStr, OsString};
+use std::num::{NonZeroU32, NonZeroU64};
 use std::path::{self, Path, PathBuf};
 
 use tempfile::TempDir;
@@ -108,4 +109,30 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
     let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
     let number = number.filter(|it| (0.0..=100.0).contains(it));
     number.ok_or("give a number from 0 to 100")
+}
+
+/// How two modules that the user has given are compared.
+#[derive(clap::Args)]
+pub struct PairFlags {
+    /// Call each export N times [default: as often as a few seconds allow]
+    #[arg(long, value_name = "N")]
+    pub calls: Option<NonZeroU32>,
+    /// Stop each call after about N instructions
+    #[arg(long, value_name = "N")]
+    pub fuel: Option<NonZeroU64>,
+    /// Picks the arguments
+    #[arg(long, value_name = "N", default_value = "0")]
+    pub seed: u64,
+    /// Allow no liberty with the stack in linear memory, as `shadow-stack = "off"` promises
+    #[arg(long)]
+    pub exact_stack: bool,
+    /// Let AFTER lack imports, as `unused-imports = "remove"` makes it
+    #[arg(long)]
+    pub allow_removed_imports: bool,
+    /// Let AFTER lack exports, as `keep-exports` and `remove-exports` make it
+    #[arg(long)]
+    pub allow_removed_exports: bool,
+    /// Let a Rust panic in AFTER trap at once, as `panics = "trap"` makes it
+    #[arg(long)]
+    pub allow_trapping_panics: bool,
 }

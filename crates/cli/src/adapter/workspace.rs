@@ -7,7 +7,6 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use cargo_metadata::{Metadata, MetadataCommand, Package};
-use globset::Glob;
 use inline_opt_config::Config;
 
 use super::cargo_config::CargoConfig;
@@ -209,19 +208,4 @@ pub fn cargo(subcommand: &str) -> Command {
 
 pub fn cannot_run_cargo(error: io::Error) -> Failure {
     Failure::Job(format!("cannot run cargo: {error}"))
-}
-
-/// Whether `spec` names `package`: as a glob, as `NAME@VERSION`, or by its whole id.
-pub fn matches(spec: &str, package: &Package) -> bool {
-    if spec == package.id.repr {
-        return true;
-    }
-    match spec.split_once(['@', ':']) {
-        // The version may leave out its last parts.
-        Some((name, version)) => {
-            package.name == name
-                && format!("{}.", package.version).starts_with(&format!("{version}."))
-        }
-        None => Glob::new(spec).is_ok_and(|glob| glob.compile_matcher().is_match(&*package.name)),
-    }
 }

@@ -2,8 +2,7 @@
 
 use inline_opt_core::{Optimized, Settings};
 
-use crate::adapter::Check;
-use crate::commands::verify::Flags;
+use crate::adapter::{Check, PairFlags};
 use crate::{Failure, Input, RunFlags};
 
 pub fn check_available() -> Result<(), Failure> {
@@ -13,7 +12,7 @@ pub fn check_available() -> Result<(), Failure> {
     ))
 }
 
-pub fn two_modules(_: &Input, _: &Input, _: &Flags, _: &Check) -> Result<(), Failure> {
+pub fn two_modules(_: &Input, _: &Input, _: &PairFlags, _: &Check) -> Result<(), Failure> {
     check_available()
 }
 

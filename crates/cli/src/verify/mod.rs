@@ -11,8 +11,7 @@ use inline_opt_config::UnusedImports;
 use inline_opt_core::{Optimized, Settings};
 use inline_opt_verify::{Error, Options, Verdict, Verifier, workload};
 
-use crate::adapter::Check;
-use crate::commands::verify::Flags;
+use crate::adapter::{Check, PairFlags};
 use crate::optimize::run_core;
 use crate::terminal::{self, printable};
 use crate::{Failure, Input, RunFlags, SourceMap};
@@ -25,7 +24,7 @@ pub fn check_available() -> Result<(), Failure> {
 pub fn two_modules(
     before: &Input,
     after: &Input,
-    flags: &Flags,
+    flags: &PairFlags,
     check: &Check,
 ) -> Result<(), Failure> {
     let mut options = Options::default();

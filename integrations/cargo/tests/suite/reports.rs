@@ -25,3 +25,14 @@ fn an_unknown_format_is_refused_before_the_build() {
     assert_says(&project.run("--report calls.csv", 2), "no known one");
     assert!(!project.path("target").exists());
 }
+
+#[test]
+fn timings_are_cargos_and_ours() {
+    let project = Project::app("");
+    assert!(
+        project
+            .run("--release --timings", 0)
+            .contains("remove-unused")
+    );
+    assert!(project.path("target/cargo-timings").is_dir());
+}
