@@ -1,10 +1,27 @@
-//! People run wasm-opt to shrink a module, at `-O3` too. So a level alone never makes one larger.
+//! People run wasm-opt to shrink a module, at `-O3` too. So a level inlines only what fits.
 
 use inline_opt_config::{Preset, Settings};
+use inline_opt_core::Optimized;
 
-/// The settings to try in turn while the output is larger than the input. There are none if the
-/// user has steered the inliner, and so asked for the bytes.
-pub(super) fn fallbacks(settings: &Settings) -> Vec<Settings> {
+use crate::Failure;
+
+/// Optimizes with less and less growth, until the output has at most `bytes`.
+pub(super) fn within(
+    bytes: usize,
+    settings: &Settings,
+    optimize: impl Fn(&Settings) -> Result<Optimized, Failure>,
+) -> Result<Optimized, Failure> {
+    let mut optimized = optimize(settings)?;
+    for fallback in fallbacks(settings) {
+        if optimized.wasm.len() > bytes {
+            optimized = optimize(&fallback)?;
+        }
+    }
+    Ok(optimized)
+}
+
+/// There are none if the user has steered the inliner, and so asked for the bytes.
+fn fallbacks(settings: &Settings) -> Vec<Settings> {
     let level = Settings::preset(settings.preset);
     let steering = |it: &Settings| {
         let costs = (

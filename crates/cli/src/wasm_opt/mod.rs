@@ -12,7 +12,7 @@ mod project;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use inline_opt_config::Config;
+use inline_opt_config::{Config, Settings};
 
 use crate::adapter::{Console, Files, Job, Role, parse_arguments, sections};
 use crate::optimize::optimize_silently;
@@ -120,32 +120,14 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
 
     let profile = own.settings.profile.as_deref().unwrap_or(DEFAULT_PROFILE);
     let project = Project::find(input_path)?;
-    let mut config = Config::default();
-    config.add_file("wasm-opt's flags", &args.settings_text(preset))?;
-    project.add_settings(&mut config, profile)?;
-    // A release table that strips must not undo the `-g` of a profiling build.
-    if let Some(keeps) = args.keeps_names {
-        config.set(if keeps { "names=keep" } else { "names=strip" })?;
-    }
-    let has_map = args.map.output.is_some();
-    if has_map {
-        config.set("debug=keep")?;
-    }
-    own.settings.add_to(&mut config)?;
-    if own.settings.profile.is_some() && !project.knows(profile) {
-        config.check_profile(profile)?;
-    }
-    for warning in project.ignored_settings(&config, profile) {
-        console.warning(&warning);
-    }
-    let mut settings = config.settings(Some(profile));
-    args.features.restrict(&mut settings);
+    let settings = settings(&args, &own.settings, &project, preset, profile, console)?;
     project.add_files(&mut files)?;
     own.settings.add_files(&settings, &mut files)?;
     files.add(Role::Output, output)?;
     files.add_all(Role::Report, &own.report)?;
     let map = args.map.open(input_path, &mut files)?;
 
+    let has_map = args.map.output.is_some();
     match has_map {
         // The map counts from the start of the file, so no section may go yet.
         true => name_a_map(&mut input.wasm),
@@ -162,22 +144,14 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
         finishes_strip: false,
     };
     let written = job.run_with(console, &map, |settings, run, report| {
-        let attempt = |settings| {
+        growth::within(size_before, settings, |settings| {
             let mut optimized = optimize_silently(&input, &map, settings, run, report)?;
             if has_map {
                 require_map(&input, &optimized)?;
                 sections::remove(&mut optimized.wasm, |name| args.drops_section(name));
             }
-            Ok::<_, Failure>(optimized)
-        };
-        let fallbacks = growth::fallbacks(settings);
-        let mut optimized = attempt(settings)?;
-        for fallback in &fallbacks {
-            if optimized.wasm.len() > size_before {
-                optimized = attempt(fallback)?;
-            }
-        }
-        Ok(optimized)
+            Ok(optimized)
+        })
     })?;
     if written.has_unmatched_glob()
         && let Some(advice) = project.advice_on_strip(profile)
@@ -191,6 +165,37 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
         size_before,
         ..written.accepted()?
     })
+}
+
+/// From the bottom: wasm-opt's flags, the project's settings, and our own flags.
+fn settings(
+    args: &Arguments,
+    own: &SettingsFlags,
+    project: &Project,
+    preset: Option<&str>,
+    profile: &str,
+    console: &Console,
+) -> Result<Settings, Failure> {
+    let mut config = Config::default();
+    config.add_file("wasm-opt's flags", &args.settings_text(preset))?;
+    project.add_settings(&mut config, profile)?;
+    // A release table that strips must not undo the `-g` of a profiling build.
+    if let Some(keeps) = args.keeps_names {
+        config.set(if keeps { "names=keep" } else { "names=strip" })?;
+    }
+    if args.map.output.is_some() {
+        config.set("debug=keep")?;
+    }
+    own.add_to(&mut config)?;
+    if own.profile.is_some() && !project.knows(profile) {
+        config.check_profile(profile)?;
+    }
+    for warning in project.ignored_settings(&config, profile) {
+        console.warning(&warning);
+    }
+    let mut settings = config.settings(Some(profile));
+    args.features.restrict(&mut settings);
+    Ok(settings)
 }
 
 /// Without a level or a pass, wasm-opt only strips, and writes the code anew.

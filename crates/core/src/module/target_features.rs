@@ -30,8 +30,8 @@ const FEATURES: &[(&str, F)] = &[
     ("wide-arithmetic", F::WIDE_ARITHMETIC),
 ];
 
-/// The section without the features that are not `allowed`. A later tool would take those as leave
-/// to bring them back.
+/// The section without the features that are not `allowed`. A later tool could otherwise use
+/// them again.
 pub fn restrict(data: &[u8], mut allowed: F) -> Result<Vec<u8>, BinaryReaderError> {
     // LLVM has one name for both kinds.
     if allowed.exceptions() || allowed.legacy_exceptions() {
