@@ -54,6 +54,8 @@ export function ruleSection(view: View, row: number, steer?: Steer): HTMLElement
     accounts.some(isCycle) && note("No setting inlines a call that closes a cycle of several functions."),
     outcome !== "inlined" && !accounts.every(isCycle) && snippet("To inline it", toml(rule, "always", limits)),
     limits.length > 0 && note(`A rule does not lift a limit, so this also needs \`${limits.join("` and `")}\`.`),
+    (limits.length > 0 || !rule.caller) &&
+      note(`If your file has \`[${TABLE}]\` already, add the key below that header.`),
     isForbidden &&
       note(
         rule.caller

@@ -64,6 +64,11 @@ export function prose(text: string): Child[] {
   return text.split("`").map((part, index) => (index % 2 ? h("code", "", part) : part));
 }
 
+/** Waits for the next frame: a redraw may resize the element again, which an observer reports as an error. */
+export function onResize(element: Element, redraw: () => void): void {
+  new ResizeObserver(() => requestAnimationFrame(redraw)).observe(element);
+}
+
 /** Scrolls the page if the element's start is out of sight, as it can be on a phone. */
 export function reveal(element: Element): void {
   const { top, height } = element.getBoundingClientRect();

@@ -1,6 +1,6 @@
 // A list of any length, with elements only for the rows in sight.
 
-import { h } from "./dom.ts";
+import { h, onResize } from "./dom.ts";
 
 /** Browsers cap an element's height. Past this, a pixel of scrolling moves more than a pixel of rows. */
 const MAX_HEIGHT = 8_000_000;
@@ -34,7 +34,7 @@ export class Rows {
     this.element = h("div", { className: "rows", tabIndex: 0, role, ariaLabel: design.label }, this.#extent);
     this.element.onscroll = () => this.#draw();
     if (design.onSelect) this.element.onkeydown = (event) => this.#onKey(event);
-    new ResizeObserver(() => this.#draw()).observe(this.element);
+    onResize(this.element, () => this.#draw());
   }
 
   /** Starts over with other rows. */

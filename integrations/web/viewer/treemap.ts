@@ -3,7 +3,7 @@
 import { type HierarchyRectangularNode, hierarchy, treemap } from "d3-hierarchy";
 
 import { printable } from "../package/printable.ts";
-import { fill, h, prose, select } from "./dom.ts";
+import { fill, h, onResize, prose, select } from "./dom.ts";
 import { amount, bytes, counted } from "./format.ts";
 import { byCrate, totalBytes } from "./groups.ts";
 import { type Router, choice } from "./route.ts";
@@ -30,7 +30,7 @@ export class Treemap {
     this.#router = router;
     this.element = h("div", "panel", h("div", "toolbar", this.#trail, this.#side), this.#part, this.#area);
     this.#area.onkeydown = (event) => this.#onKey(event);
-    new ResizeObserver(() => this.#draw()).observe(this.#area);
+    onResize(this.#area, () => this.#draw());
   }
 
   render(view: View): void {

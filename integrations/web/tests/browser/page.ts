@@ -165,7 +165,9 @@ export class Page {
   #watch(): Promise<void> {
     return this.run(() => {
       const { problems, blobs } = Object.assign(window, { problems: [], blobs: new Map() } as Watched);
-      addEventListener("error", (event) => problems.push(event.message));
+      // A resize that is put off by a frame is no fault. In a page from disk, WebKit hides its wording.
+      const isNotice = (message: string) => /^ResizeObserver loop|^Script error\.$/.test(message);
+      addEventListener("error", ({ message }) => isNotice(message) || problems.push(message));
       addEventListener("unhandledrejection", (event) => problems.push(String(event.reason)));
       addEventListener("securitypolicyviolation", (event) => problems.push(event.blockedURI));
       const create = URL.createObjectURL.bind(URL);
