@@ -64,10 +64,11 @@ export const REPORT: Record<string, Check> = {
 
   async "a function has one label, by which it is found"(page) {
     await page.open(named);
-    assert.deepEqual(
-      (await page.texts(".crate span")).filter((it) => it === "std"),
-      [],
+    await page.find(".crate");
+    const crates = await page.run(() =>
+      [...document.querySelectorAll(".crate")].map((it) => it.ariaLabel!.split(":")[0]),
     );
+    assert.deepEqual(crates.toSorted(), ["(other)", "(sections)", "app", "core", "gfx"]);
     await page.press("Functions");
     for (const label of Object.values(NAMES)) {
       await page.fill(FUNCTION_SEARCH, label.toUpperCase());
