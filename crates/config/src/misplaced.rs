@@ -43,7 +43,7 @@ pub(crate) fn check(root: Entry<'_>) -> Result<(), Error> {
 
     // Cargo needs a package's name, so without one the text is only settings, and has no other keys.
     let is_excerpt = root.get(PACKAGE).is_some_and(|it| it.get("name").is_none());
-    for entry in entries(root).filter(|it| !is_cargos(it.key) || is_our_debug(*it)) {
+    for entry in entries(root).filter(|it| !is_cargos(it.key) || is_our_namesake(*it)) {
         let is_plain = !entry.is_table() && entry.list("", "").is_err();
         if resembles_a_key(entry.key) || (is_excerpt && is_plain) {
             return stray(entry, "");
@@ -154,12 +154,12 @@ fn is_cargos(key: &str) -> bool {
 }
 
 fn is_only_ours(entry: Entry<'_>) -> bool {
-    (!is_cargos(entry.key) && keys::names().any(|name| name == entry.key)) || is_our_debug(entry)
+    (!is_cargos(entry.key) && keys::names().any(|name| name == entry.key)) || is_our_namesake(entry)
 }
 
-/// Cargo's `debug` takes other values.
-fn is_our_debug(entry: Entry<'_>) -> bool {
-    entry.key == "debug" && is_valid(entry)
+/// Cargo's keys of these names take other values.
+fn is_our_namesake(entry: Entry<'_>) -> bool {
+    matches!(entry.key, "debug" | "features") && is_valid(entry)
 }
 
 fn is_valid(entry: Entry<'_>) -> bool {

@@ -187,6 +187,7 @@ fn settings_outside_their_table() {
         "treshold = 1",
         "debug = 'strip'",
         "never = []",
+        "features = ['mvp']",
         "zebra = 1",
     ] {
         check(
