@@ -1,20 +1,26 @@
-// Holds an output to `max-size`, `max-gzip` and `max-brotli`. The engine has no compressor, so Node's measure it.
+// Holds an output to `max-size`, `max-gzip` and `max-brotli`. The engine has no compressor, so its host measures.
+
+const LIMITS = [
+  ["max-size", ""],
+  ["max-gzip", " with gzip"],
+  ["max-brotli", " with brotli"],
+];
 
 /** A message for each limit that `wasm` is past, or that can't be checked here. `limits` is the engine's JSON. */
 export function checkLimits(wasm: Uint8Array, limits: string): string[] {
-  const [size, gzip, brotli] = JSON.parse(limits) as (number | null)[];
   // Not an import, which bundlers for the browser would try to resolve.
   const zlib = () => globalThis.process?.getBuiltinModule?.("node:zlib");
-  const checks = [
-    ["max-size", "", size, () => wasm.length],
-    ["max-gzip", " with gzip", gzip, () => zlib()?.gzipSync(wasm).length],
-    ["max-brotli", " with brotli", brotli, () => zlib()?.brotliCompressSync(wasm).length],
-  ] as const;
+  const measures = [() => wasm.length, () => zlib()?.gzipSync(wasm).length, () => zlib()?.brotliCompressSync(wasm).length];
+  return compareWithLimits(limits, (at) => measures[at](), "is checked only on Node");
+}
+
+/** `measure` gives the size that the limit at this place in `limits` is about. Where it can't, `excuse` says why. */
+export function compareWithLimits(limits: string, measure: (at: number) => number | undefined, excuse: string): string[] {
   const count = (bytes: number) => bytes.toLocaleString("en-US");
-  return checks.flatMap(([key, how, limit, measure]) => {
+  return (JSON.parse(limits) as (number | null)[]).flatMap((limit, at) => {
     if (limit === null) return [];
-    const bytes = measure();
-    if (bytes === undefined) return [`\`${key}\` is checked only on Node`];
+    const [[key, how], bytes] = [LIMITS[at], measure(at)];
+    if (bytes === undefined) return [`\`${key}\` ${excuse}`];
     if (bytes <= limit) return [];
     return [`the output has ${count(bytes)} bytes${how}, which is ${count(bytes - limit)} over \`${key}\` (${count(limit)})`];
   });

@@ -126,7 +126,7 @@ export class Actions {
       );
     signal.throwIfAborted();
     signal.addEventListener("abort", () => this.#runner.cancel());
-    const { view, gzip, ...wasm } = await this.#runner
+    const { view, gzip, limits, ...wasm } = await this.#runner
       .ask("optimize", job, (progress) => {
         const { activity } = this.#store.state;
         if (activity.kind === "busy") this.#store.update({ activity: { ...activity, progress } });
@@ -139,7 +139,7 @@ export class Actions {
     const earlier = this.#store.state.result;
     const source: TextSource = (side, index) => this.#helper.ask("functionText", { wasm: wasm[side], index });
     const output = new Blob([wasm.after], { type: "application/wasm" });
-    const result: Result = { job, output, view, source, compressed: { gzip, brotli: "measuring" } };
+    const result: Result = { job, output, view, source, compressed: { gzip, brotli: "measuring", limits } };
     this.#store.update({ result });
     this.#become({ kind: "idle", note: `Optimized in ${((performance.now() - started) / 1000).toFixed(1)} s.` });
     const known = earlier?.job.module === job.module && earlier.compressed.brotli;

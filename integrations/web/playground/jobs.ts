@@ -39,13 +39,13 @@ export const jobs = {
 
   async optimize(job: Job, onProgress: (progress: Progress) => void) {
     const [input, pgo] = [await bytesOf(job.module), job.pgo && (await bytesOf(job.pgo))];
-    const [output, json] = await withEngine((engine) => {
+    const [output, json, limits] = await withEngine((engine) => {
       const run = engine.optimize(input, request(job.settings, job.pgo), pgo, true);
       onProgress({ stage: "reporting", done: 0, total: 0 });
-      return [run.wasm() as Uint8Array<ArrayBuffer>, run.view(job.module.name, input)] as const;
+      return [run.wasm() as Uint8Array<ArrayBuffer>, run.view(job.module.name, input), run.limits()] as const;
     }, onProgress);
     const gzip: [number, number] = [await gzippedSize(input), await gzippedSize(output)];
-    return { view: parseView(json), gzip, before: input, after: output };
+    return { view: parseView(json), gzip, limits, before: input, after: output };
   },
 
   /** At the highest quality, as in the native reports. The compressor is fetched only now. */

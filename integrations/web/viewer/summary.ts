@@ -1,5 +1,6 @@
 // The run's figures and warnings.
 
+import { compareWithLimits } from "../package/limits.ts";
 import { h, prose } from "./dom.ts";
 import { amount, bytes, change, counted } from "./format.ts";
 import type { View } from "./view.ts";
@@ -8,6 +9,8 @@ import type { View } from "./view.ts";
 export interface Compressed {
   gzip: [number, number];
   brotli: [number, number] | "measuring" | "failed";
+  /** The settings' limits on these sizes, as the engine's JSON. */
+  limits: string;
 }
 
 export function summary(view: View, compressed?: Compressed): HTMLElement[] {
@@ -27,7 +30,9 @@ export function summary(view: View, compressed?: Compressed): HTMLElement[] {
       : `merged, ${it.dropped ? "without those" : "with the first one's"} hints`;
     return `${it.first} and ${it.second} disagree on ${counted(it.branches, "branch hint")}: ${outcome}`;
   });
-  const warnings = [...view.warnings, ...conflicts].map((text) => h("li", "", text));
+  const warnings = [...(compressed ? pastLimits(view, compressed) : []), ...view.warnings, ...conflicts].map((text) =>
+    h("li", "", text),
+  );
   const names = view.nameBytes > 0 ? ` Names take ${bytes(view.nameBytes)}; \`names = "strip"\` removes them.` : "";
   const parts: HTMLElement[] = [
     h("dl", "figures", ...figures),
@@ -36,6 +41,11 @@ export function summary(view: View, compressed?: Compressed): HTMLElement[] {
   if (warnings.length > 0)
     parts.push(h("ul", { className: "warnings", ariaLabel: "Warnings", tabIndex: 0 }, ...warnings));
   return parts;
+}
+
+function pastLimits(view: View, { gzip, brotli, limits }: Compressed): string[] {
+  const sizes = [view.sizeAfter, gzip[1], typeof brotli === "string" ? undefined : brotli[1]];
+  return compareWithLimits(limits, (at) => sizes[at], "is not checked until brotli's size is known");
 }
 
 function brotliFigure(sizes: Compressed["brotli"]): HTMLElement {

@@ -199,6 +199,14 @@ export const PLAYGROUND: Record<string, Check> = {
     await page.press("Use release");
     await page.press("Optimize");
     await assertCurrent(page, input, "--profile", "release");
+
+    await page.fill("#settings", "max-size = 1000\nmax-gzip = 10\nmax-brotli = 20");
+    await page.press("Optimize");
+    await page.find(".warnings li", /with brotli, which is \d+ over `max-brotli` \(20\)/);
+    assert.deepEqual(
+      (await page.texts(".warnings li")).map((it) => /`(.*)`/.exec(it)![1]),
+      ["max-gzip", "max-brotli"],
+    );
   },
 
   async "on a phone, progress, Cancel and a failed fetch are in view"(page, t) {
