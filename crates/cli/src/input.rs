@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use inline_opt_core::{Error, MAX_INPUT_BYTES};
+use inline_opt_core::{Error, MAX_INPUT_BYTES, Settings};
 
 use crate::Failure;
 use crate::bounded::{Bound, first_of_text};
@@ -49,6 +49,13 @@ impl Input {
             bytes
         };
         Ok(Self { name, wasm })
+    }
+
+    /// See [`inline_opt_core::consume_relocations`].
+    pub fn consume_relocations(&mut self, settings: &Settings) {
+        if let Some(wasm) = inline_opt_core::consume_relocations(&self.wasm, settings) {
+            self.wasm = wasm;
+        }
     }
 }
 

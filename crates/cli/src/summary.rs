@@ -163,16 +163,22 @@ fn panics(report: &Report) -> Option<String> {
             )
         });
     }
-    let left = match panics.formatting_left {
-        _ if panics.entries == 0 => return Some("  panics: none of Rust's was found".to_owned()),
+    if panics.entries == 0 {
+        return Some("  panics: none of Rust's was found".to_owned());
+    }
+    let data = match panics.data_removed {
+        true => "the data that only they reach is removed",
+        false => "their messages and file names are left, for lack of usable relocations",
+    };
+    let code = match panics.formatting_left {
         0 => String::new(),
         count => format!(
-            ", and {} that other code or the table still reaches",
+            "; other code or the table still reaches {}",
             counted(count, "formatting function")
         ),
     };
     Some(format!(
-        "  panics: trap at once, as `panics = \"trap\"` asks; left are their messages and file names in the data{left}"
+        "  panics: trap at once, as `panics = \"trap\"` asks; {data}{code}"
     ))
 }
 

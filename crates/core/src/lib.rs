@@ -35,6 +35,7 @@ mod inline;
 mod shrink;
 
 mod pipeline;
+mod relocations;
 
 mod component;
 
@@ -50,6 +51,7 @@ pub use limits::MAX_INPUT_BYTES;
 pub use module::demangle;
 pub use pipeline::{Optimized, Pass, passes};
 pub use profile::{Profile, collect_profile, instrument};
+pub use relocations::consume_relocations;
 pub use report::{
     Conflict, Counts, Decision, FunctionSizes, InputSite, PanicReport, ProfileMatch, Reason,
     Report, StackAssumptions, Stage, Variables,
@@ -81,6 +83,8 @@ pub fn optimize_with(
 ) -> Result<Optimized, Error> {
     limits::check_size(wasm)?;
     limits::check_settings(settings)?;
+    let consumed = consume_relocations(wasm, settings);
+    let wasm = consumed.as_deref().unwrap_or(wasm);
     let optimize_module = |wasm: &[u8], settings: &Settings, options: &Options<'_>| {
         module::guard(wasm, || {
             limits::check_module(wasm)?;

@@ -41,21 +41,25 @@ pub(crate) fn is_needed(wasm: &[u8]) -> bool {
 }
 
 impl BindgenFlags {
-    /// Returns the processed module and its glue. No file is left behind.
+    /// Processes `wasm`, which stands for `module`, and returns it with its glue. No file is left behind.
     pub fn run(
         &self,
         plan: &Plan,
         module: &Module<'_>,
+        wasm: &[u8],
         console: &Console,
     ) -> Result<(Vec<u8>, Glue), Failure> {
         check_version(plan, &module.member.package.name)?;
         let cannot_run = |error| Failure::Job(format!("cannot run {PROGRAM}: {error}"));
         let folder = tempfile::tempdir().map_err(cannot_run)?;
+        // The glue is named after the file.
+        let source = tempfile::tempdir().map_err(cannot_run)?;
+        let copy = source
+            .path()
+            .join(module.path.file_name().unwrap_or_default());
+        fs::write(&copy, wasm).map_err(cannot_run)?;
         let mut command = Command::new(PROGRAM);
-        command
-            .arg(&module.path)
-            .arg("--out-dir")
-            .arg(folder.path());
+        command.arg(&copy).arg("--out-dir").arg(folder.path());
         if let Some(target) = &self.bindgen_target {
             command.args(["--target", target]);
         }

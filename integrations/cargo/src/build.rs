@@ -10,6 +10,7 @@ use inline_opt::{Failure, RunFlags};
 
 use crate::flags::CargoFlags;
 use crate::plan::{Member, Plan};
+use crate::relocations;
 
 /// The targets whose standard library holds no C.
 const PURE_RUST_TARGETS: [&str; 2] = ["wasm32-unknown-unknown", "wasm32v1-none"];
@@ -80,6 +81,10 @@ fn build_command(plan: &Plan, flags: &CargoFlags, target: &str) -> Command {
     let mut target_dir = plan.target_dir.clone();
     for keep_names in plan.members.iter().flat_map(|it| &it.override_of_strip) {
         command.args(["--config", keep_names]);
+        target_dir = Workspace::folder_for_override(&plan.target_dir);
+    }
+    if relocations::are_wanted(plan, target) {
+        relocations::request(&mut command, plan, target);
         target_dir = Workspace::folder_for_override(&plan.target_dir);
     }
     command.arg("--target-dir").arg(target_dir);

@@ -12,6 +12,7 @@ mod init;
 mod members;
 mod optimize;
 mod plan;
+mod relocations;
 mod source;
 mod train;
 mod tune;

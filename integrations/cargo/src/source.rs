@@ -76,10 +76,11 @@ impl Source {
         console: &Console,
     ) -> Result<(Input, Option<Glue>), Failure> {
         let mut input = Input::read(shortened(&module.path))?;
+        input.consume_relocations(&module.member.settings);
         if !bindgen::is_needed(&input.wasm) {
             return Ok((input, None));
         }
-        let (wasm, glue) = self.bindgen.run(plan, module, console)?;
+        let (wasm, glue) = self.bindgen.run(plan, module, &input.wasm, console)?;
         input.wasm = wasm;
         Ok((input, Some(glue)))
     }

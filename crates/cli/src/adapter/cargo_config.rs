@@ -21,12 +21,18 @@ pub(super) struct CargoConfig {
 #[serde(default)]
 struct File {
     build: Build,
+    target: BTreeMap<String, Target>,
     profile: BTreeMap<String, Profile>,
 }
 
 #[derive(Default, Deserialize)]
 struct Build {
     target: Option<Targets>,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    rustflags: Option<toml::Value>,
 }
 
 #[derive(Deserialize)]
@@ -87,6 +93,14 @@ impl CargoConfig {
             Some(Targets::Many(targets)) => targets.clone(),
             None => Vec::new(),
         }
+    }
+
+    /// The keys under `target` that have a list of `rustflags`: triples, and `cfg(...)`.
+    pub fn targets_with_rustflags(&self) -> impl Iterator<Item = &str> {
+        let tables = self.files.iter().flat_map(|file| &file.target);
+        let with_list =
+            tables.filter(|(_, it)| it.rustflags.as_ref().is_some_and(toml::Value::is_array));
+        with_list.map(|(key, _)| key.as_str())
     }
 
     /// Every profile that a file declares, and `in_use`, which the environment alone may declare.

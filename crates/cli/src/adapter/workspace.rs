@@ -142,7 +142,12 @@ impl Workspace {
         ))
     }
 
-    /// Where to build with that override. In cargo's usual folder, the build would replace the
+    /// The keys under `target` in cargo's configuration that have a list of `rustflags`.
+    pub fn targets_with_rustflags(&self) -> impl Iterator<Item = &str> {
+        self.cargo_config.targets_with_rustflags()
+    }
+
+    /// Where to build with an override. In cargo's usual folder, the build would replace the
     /// stripped module with one that isn't.
     pub fn folder_for_override(target_dir: &Path) -> PathBuf {
         target_dir.join("inline-opt").join("build")

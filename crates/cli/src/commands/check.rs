@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use inline_opt_config::Settings;
 
-use crate::{Failure, Input, SettingsFlags, terminal};
+use crate::size::limits;
+use crate::{Failure, Input, RunFlags, SettingsFlags, terminal};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -23,8 +24,17 @@ impl Command {
         let settings = self.settings.settings()?;
         let input = Input::read(&self.input)?;
         require_fit(&input, &settings)?;
+        let excess = limits::excess(
+            &input.name,
+            &input.wasm,
+            &input,
+            &settings,
+            &RunFlags::default(),
+        )?;
+        excess.map_or(Ok(()), |it| Err(Failure::Job(it)))?;
         let demands_nothing = settings.features.is_none()
             && settings.limits().is_empty()
+            && [settings.max_size, settings.max_gzip, settings.max_brotli] == [None; 3]
             && settings.chosen_max_locals().is_none();
         let verdict = match settings.host {
             Some(host) => format!("fits the host `{}`", host.name),

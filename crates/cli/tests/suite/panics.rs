@@ -105,7 +105,7 @@ fn the_summary_says_what_would_go_and_what_had_to_stay() {
         text.replace("(tag $unwind)", r#"(export "write" (func $write))"#),
     );
     let said = sandbox.run("shared.wat -o out.wasm --set panics=trap", 0);
-    assert_says(&said, "and 1 formatting function that");
+    assert_says(&said, "still reaches 1 formatting function");
 }
 
 #[cfg(feature = "verify")]

@@ -102,6 +102,11 @@ fn each_limit_holds_to_the_byte_and_the_output_is_still_written() {
     }
     let said = sandbox.run("wasm-opt in.wasm -o out.wasm -Oz --set max-size=0.1kB", 1);
     assert_says(&said, "over `max-size` (100)");
+    assert_says(
+        &sandbox.run("check in.wasm --set max-gzip=9", 1),
+        "over `max-gzip` (9)",
+    );
+    assert_says(&sandbox.run("check in.wasm --set max-gzip=9kB", 0), "fits");
 }
 
 #[test]

@@ -40,6 +40,7 @@ pub fn merge(reports: Vec<Report>) -> Report {
         whole.variables.surviving += variables.surviving;
         whole.variables.kept += variables.kept;
         whole.panics.trap |= panics.trap;
+        whole.panics.data_removed |= panics.data_removed;
         whole.panics.entries += panics.entries;
         whole.panics.formatting_left += panics.formatting_left;
         whole.panics.removable_code += panics.removable_code;

@@ -16,9 +16,14 @@ use crate::ir::Env;
 use crate::program::Program;
 use crate::{Error, Options};
 
+/// Marks a module whose relocations were used to remove the data of its panics. It survives wasm-bindgen.
+pub const PRUNED_SECTION: &str = "inline-opt.pruned";
+
 #[derive(Default)]
 pub struct Customs<'a> {
     pub annotations: Annotations<'a>,
+    /// The input has [`PRUNED_SECTION`].
+    pub is_pruned: bool,
     pub(super) names: Option<NameSection<'a>>,
     /// The sections that must come before all others.
     leading: Vec<CustomSection<'a>>,
@@ -48,6 +53,7 @@ impl<'a> Customs<'a> {
                 });
             }
             "__wasm_bindgen_unstable" => return Err(Error::NeedsWasmBindgen),
+            PRUNED_SECTION => self.is_pruned = true,
             "dylink" | "dylink.0" => self.leading.push(unchanged),
             "name" if self.names.is_some() => dropped("the module has two"),
             "name" => match NameSection::parse(&section) {

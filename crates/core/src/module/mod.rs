@@ -20,7 +20,7 @@ mod splice;
 mod target_features;
 mod write;
 
-pub use custom::Customs;
+pub use custom::{Customs, PRUNED_SECTION};
 pub use declarations::Declarations;
 pub use faults::{describe, guard, invalid_output};
 pub use links::Links;

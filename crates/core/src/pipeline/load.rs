@@ -163,6 +163,7 @@ pub fn load<'a>(
     if declarations.remove_exports(settings, report)? {
         links = declarations.links();
     }
+    report.panics.data_removed = customs.is_pruned;
     shrink::trap_panics(&mut program, &links, &names, pointer, settings, report)?;
     Ok(Loaded {
         program,

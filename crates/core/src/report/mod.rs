@@ -85,6 +85,8 @@ pub struct PanicReport {
     pub trap: bool,
     /// Entries to the panic machinery that now trap.
     pub entries: usize,
+    /// The linker's relocations were at hand, so the data that only panics reach is gone too.
+    pub data_removed: bool,
     /// Formatting functions of the input that other code, or a table, still reaches.
     pub formatting_left: usize,
     /// With the setting off: about how much of [`Report::code_before`] only panics need.

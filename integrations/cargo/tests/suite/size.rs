@@ -54,3 +54,81 @@ fn a_limit_fails_a_cached_build_too_and_names_the_crates() {
     }
     project.run("--release --set max-brotli=1MB", 0);
 }
+
+/// Reaches data in each way that must keep it, next to data that only a panic reaches. `run(20)` is 42.
+const DATA: &str = r#"
+use std::hint::black_box;
+#[cfg(not(flagged))]
+compile_error!("the user's flags are lost");
+trait Step { fn apply(&self, x: u32) -> u32; }
+struct Add(&'static &'static [u32]);
+impl Step for Add { fn apply(&self, x: u32) -> u32 { x + self.0[1] } }
+static STEPS: [&(dyn Step + Sync); 1] = [&Add(&(&[9u32, 2] as &[u32]))];
+#[unsafe(no_mangle)]
+pub static EXPORTED: [u8; 12] = *b"for the host";
+static mut LAST_WORDS: &str = "";
+#[derive(Debug)]
+struct OnlyDebugged(u32);
+#[unsafe(no_mangle)]
+pub extern "C" fn run(x: u32) -> u32 {
+    if x == 0 {
+        unsafe { (&raw mut LAST_WORDS).write_volatile("stored first") };
+        panic!("only for a panic: {:?}", OnlyDebugged(x));
+    }
+    let shared = "twenty: 20";
+    if x == 1 { panic!("{}", shared); }
+    black_box(&STEPS)[0].apply(x) + black_box(shared)[8..].parse::<u32>().unwrap()
+}
+"#;
+
+#[test]
+fn the_data_of_panics_goes_and_the_users_flags_stay() {
+    for (config, variable) in [
+        ("build.rustflags = '--cfg flagged'", None),
+        (
+            "target.'cfg(target_family = \"wasm\")'.rustflags = ['--cfg', 'flagged']",
+            None,
+        ),
+        ("", Some(("RUSTFLAGS", "--cfg flagged"))),
+    ] {
+        let project = Project::app(STRIP);
+        project.write("src/lib.rs", DATA);
+        project.write(".cargo/config.toml", config);
+        let mut build = project.cargo("inline-opt --release --set panics=trap --verify");
+        assert_says(
+            &finish(build.envs(variable), 0),
+            "the data that only they reach is removed",
+        );
+        assert_eq!(project.execute(OPTIMIZED), "42");
+        let wasm = project.read(OPTIMIZED);
+        let text = String::from_utf8_lossy(&wasm);
+        for (words, stays) in [
+            ("for the host", true),
+            ("stored first", true),
+            ("twenty: 20", true),
+            ("only for a panic", false),
+            ("OnlyDebugged", false),
+            ("src/lib.rs", false),
+        ] {
+            assert_eq!(text.contains(words), stays, "{words}");
+        }
+    }
+}
+
+#[test]
+fn a_wasi_command_still_prints_and_exits() {
+    let project = Project::app("");
+    project.write(
+        "src/main.rs",
+        r#"fn main() { println!("{:?}", Some(1.5)); std::process::exit(7) }"#,
+    );
+    let said = project.run(
+        "--release --bin app --target wasm32-wasip1 --out-dir out --set panics=trap",
+        0,
+    );
+    assert_says(&said, "the data that only they reach is removed");
+    let script = "const host = new (require('wasi').WASI)({ version: 'preview1' });
+        const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
+        process.stdout.write(String(host.start(new WebAssembly.Instance(module, host.getImportObject()))))";
+    assert_eq!(project.node(script, "out/app.wasm"), "Some(1.5)\n7");
+}

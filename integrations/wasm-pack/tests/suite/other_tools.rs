@@ -101,3 +101,15 @@ fn trunks_page_loads_with_its_hash_intact() {
     );
     assert_eq!(answer_of_page(&project.path("dist")), "42-broken");
 }
+
+#[test]
+fn cargo_removes_the_data_of_panics_before_wasm_bindgen_runs() {
+    let project = Project::new("pruned", "");
+    let has_messages = |flags: &str| {
+        project.run(&format!("cargo inline-opt -r --out-dir out {flags}"), 0);
+        assert_eq!(project.execute("out"), "42");
+        String::from_utf8_lossy(&project.module("out")).contains("capacity overflow")
+    };
+    assert!(has_messages(""));
+    assert!(!has_messages("--set panics=trap"));
+}

@@ -7,12 +7,12 @@ use crate::module::FuncNames;
 use crate::program::Program;
 
 /// What starts an unwinding where the host, and not a `throw` instruction, does it.
-const THROWING_IMPORTS: [&str; 2] = ["_Unwind_RaiseException", "__cxa_throw"];
+pub const THROWING_IMPORTS: [&str; 2] = ["_Unwind_RaiseException", "__cxa_throw"];
 
 /// The standard library's functions that are named for panicking and never return.
 pub fn find(program: &Program, names: &FuncNames<'_>) -> FxHashSet<Func> {
     (program.defined())
-        .filter(|&(func, it)| never_returns(&it.body) && is_entry(&names.display(func)))
+        .filter(|&(func, it)| never_returns(&it.body) && is_panic_entry(&names.display(func)))
         .map(|(func, _)| func)
         .collect()
 }
@@ -24,7 +24,7 @@ fn never_returns(body: &Body) -> bool {
 
 /// Never returning is not enough: `std::process::exit` doesn't, nor does `catch_unwind` or
 /// `FnOnce::call_once` when it is instantiated with a closure that runs forever.
-fn is_entry(name: &str) -> bool {
+pub fn is_panic_entry(name: &str) -> bool {
     let Some(path) = without_generics(name) else {
         return false;
     };
@@ -104,7 +104,7 @@ pub fn unwinder(
 
 #[cfg(test)]
 mod tests {
-    use super::is_entry;
+    use super::is_panic_entry;
 
     #[test]
     fn knows_the_entries_in_both_manglings() {
@@ -118,7 +118,7 @@ mod tests {
             "std::panicking::begin_panic::<&str>",
             "__rustc::rust_begin_unwind",
         ] {
-            assert!(is_entry(name), "{name}");
+            assert!(is_panic_entry(name), "{name}");
         }
     }
 
@@ -134,7 +134,7 @@ mod tests {
             "app::core::panicking::panic",
             "app::fail",
         ] {
-            assert!(!is_entry(name), "{name}");
+            assert!(!is_panic_entry(name), "{name}");
         }
     }
 }

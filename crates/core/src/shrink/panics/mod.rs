@@ -12,6 +12,7 @@ use crate::ir::{Block, Body, Func, Op};
 use crate::module::{FuncNames, Links};
 use crate::program::Program;
 use crate::{Error, Report};
+pub use entries::{THROWING_IMPORTS, is_panic_entry};
 
 /// With `panics = "keep"` it edits nothing, and estimates what trapping would save.
 /// `stack_pointer` is the global called `__stack_pointer`.
@@ -47,7 +48,9 @@ pub fn trap_panics(
         report.panics.removable_code = (share * report.code_before as f64) as usize;
         return Ok(());
     }
-    let formats = |func: &&Func| entries::is_formatting(&names.display(**func));
+    let formats = |&&func: &&Func| {
+        !program[func].only_traps() && entries::is_formatting(&names.display(func))
+    };
     report.panics.entries = entries.len();
     report.panics.formatting_left = survivors.iter().filter(formats).count();
     let stack_pointer = stack_pointer.filter(|_| settings.shadow_stack != ShadowStack::Off);
