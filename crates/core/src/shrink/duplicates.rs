@@ -75,7 +75,6 @@ fn find_pairs(
     kept: &PrimaryMap<Func, Func>,
     conflicts: &mut Conflicts,
 ) -> Vec<(Func, Func)> {
-    #[expect(clippy::mutable_key_type, reason = "a shape leaves out the debug info")]
     let mut originals: FxHashMap<_, Vec<Func>> = FxHashMap::default();
     let mut pairs = Vec::new();
     // A pinned function stays anyway, so it is the one to keep.
