@@ -5,10 +5,10 @@ use fixedbitset::FixedBitSet;
 
 use super::events::{Action, Events};
 use super::wipes;
-use crate::ir::{Block, Body, table};
+use crate::ir::{Block, Body, Env, table};
 
 /// Tells whether there were any.
-pub fn drop_dead_stores(body: &mut Body, events: &Events<'_>) -> bool {
+pub fn drop_dead_stores(env: &Env, body: &mut Body, events: &Events<'_>) -> bool {
     let mut live = FixedBitSet::with_capacity(events.cells.len());
     let mut on_exit: PrimaryMap<Block, FixedBitSet> = table(body.blocks.len(), live.clone());
     let mut dead = FixedBitSet::with_capacity(body.insts.len());
@@ -39,7 +39,7 @@ pub fn drop_dead_stores(body: &mut Body, events: &Events<'_>) -> bool {
             }
         }
     }
-    let has_new_wipes = wipes::keep(body, events, &mut dead);
+    let has_new_wipes = wipes::keep(env, body, events, &mut dead);
     for data in body.blocks.values_mut() {
         data.insts.retain(|inst| !dead.contains(inst.0 as usize));
     }

@@ -54,5 +54,5 @@ fn remove_from(env: &Env, body: &mut Body, frames: &[Value]) -> Option<bool> {
         }
     }
     let forwarded = forward::forward(body, &mut events);
-    Some(dead::drop_dead_stores(body, &events) || forwarded)
+    Some(dead::drop_dead_stores(env, body, &events) || forwarded)
 }

@@ -6,18 +6,27 @@
 
 use cranelift_entity::PrimaryMap;
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 
 use super::events::{Action, Events, access_of};
-use crate::ir::{Block, Body, Op, Type, Value, table};
+use crate::ir::{Access, Block, Body, Effects, Env, Op, Type, Value, Values, table};
+
+const WORD_BYTES: u32 = 8;
 
 /// Takes the wipes out of `dead`, a set of instructions. Tells whether it changed what one stores.
-pub fn keep(body: &mut Body, events: &Events<'_>, dead: &mut FixedBitSet) -> bool {
+pub fn keep(env: &Env, body: &mut Body, events: &Events<'_>, dead: &mut FixedBitSet) -> bool {
     if dead.is_clear() {
         return false;
     }
-    let mut changed = false;
-    for store in find(body, events, dead) {
-        dead.remove(store.0 as usize);
+    let mut wipes = FixedBitSet::with_capacity(dead.len());
+    wipes.extend(find(body, events, dead).iter().map(|it| it.0 as usize));
+    if wipes.is_clear() {
+        return false;
+    }
+    drop_overwritten(env, body, events, dead, &mut wipes);
+    let mut changed = widen(body, events, dead, &mut wipes);
+    dead.difference_with(&wipes);
+    for store in wipes.ones().map(|it| Value(it as u32)) {
         if !stores_zero(body, store) {
             let access = access_of(body, store);
             // The zero of a float takes more bytes.
@@ -30,6 +39,97 @@ pub fn keep(body: &mut Body, events: &Events<'_>, dead: &mut FixedBitSet) -> boo
             body[store].op = Op::Store(access);
             body.args_mut(store)[1] = body.zero(ty);
             changed = true;
+        }
+    }
+    changed
+}
+
+/// A wipe is not needed if a store that stays covers it later in the block, and until then nothing
+/// can reach the host, run for ever or trap, other than by an address out of bounds.
+fn drop_overwritten(
+    env: &Env,
+    body: &Body,
+    events: &Events<'_>,
+    dead: &FixedBitSet,
+    wipes: &mut FixedBitSet,
+) {
+    let mut overwritten = FixedBitSet::with_capacity(events.cells.len());
+    for (block, listed) in events.of.iter().filter(|(_, it)| !it.is_empty()) {
+        overwritten.clear();
+        let mut listed = listed.iter().rev().peekable();
+        for &inst in body[block].insts.iter().rev() {
+            if body
+                .effects(env, inst)
+                .intersects(Effects::TRAPS | Effects::THROWS)
+            {
+                overwritten.clear();
+            }
+            let index = inst.0 as usize;
+            while let Some(event) = listed.next_if(|it| it.inst == inst) {
+                match event.action {
+                    Action::Store(cell) if wipes.contains(index) && overwritten.contains(cell) => {
+                        wipes.remove(index)
+                    }
+                    Action::Store(cell) if wipes.contains(index) || !dead.contains(index) => {
+                        overwritten.extend(events.covered(cell));
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+/// Where narrow wipes with no call between them cover an aligned word, the last one stores the whole
+/// word, and the others leave `wipes`. Tells whether there were any.
+fn widen(
+    body: &mut Body,
+    events: &Events<'_>,
+    dead: &FixedBitSet,
+    wipes: &mut FixedBitSet,
+) -> bool {
+    let mut changed = false;
+    for (block, listed) in events.of.iter() {
+        // By frame and word: a bit for each byte that is wiped so far, and the stores that did it.
+        let mut words: FxHashMap<(usize, u32), (u32, Values)> = FxHashMap::default();
+        let mut listed = listed.iter().peekable();
+        for inst in body[block].insts.clone() {
+            if body[inst].op.callee().is_some() {
+                words.clear();
+            }
+            while let Some(event) = listed.next_if(|it| it.inst == inst) {
+                let cell = match event.action {
+                    Action::Store(cell) => events.cells[cell],
+                    Action::Load(_) => continue,
+                    Action::Begin(_) | Action::Use { .. } => {
+                        words.clear();
+                        continue;
+                    }
+                };
+                let [first, last] =
+                    [cell.offset, cell.end() - 1].map(|it| (cell.frame, it / WORD_BYTES));
+                if !dead.contains(inst.0 as usize) {
+                    words.remove(&first);
+                    words.remove(&last);
+                } else if wipes.contains(inst.0 as usize)
+                    && first == last
+                    && cell.bytes < WORD_BYTES
+                {
+                    let (bytes, stores) = words.entry(first).or_default();
+                    *bytes |= ((1 << cell.bytes) - 1) << (cell.offset % WORD_BYTES);
+                    if bytes.count_ones() < WORD_BYTES {
+                        stores.push(inst);
+                        continue;
+                    }
+                    stores.iter().for_each(|it| wipes.remove(it.0 as usize));
+                    words.remove(&first);
+                    let access = Access::load(Type::I64, WORD_BYTES, first.1 * WORD_BYTES);
+                    let args = [events.frames[cell.frame], body.zero(Type::I64)];
+                    body[inst].op = Op::Store(access.as_store());
+                    body.set_args(inst, &args);
+                    changed = true;
+                }
+            }
         }
     }
     changed

@@ -201,11 +201,12 @@ pub const SET_BUDGET: Pass = Pass {
         // The share is of the bytes that are certain: indices may turn out shorter than estimated.
         let codes = job.program.defined().map(|(_, it)| &it.code);
         let certain: usize = codes.map(|it| it.bytes.len() + it.holes.len()).sum();
+        // Under `auto` the `size` preset leaves frames alone, and its result may be a little smaller
+        // than ours so far. A larger budget has that much room anyway, in the bytes that are not certain.
+        let differs_from_size = job.program.env.stack_pointer.is_some()
+            && job.settings.shadow_stack == ShadowStack::Auto;
         let allowed = |mut percent: f64| {
-            // Under `auto` the `size` preset leaves frames alone, and its result may be this much smaller than ours so far.
-            if job.program.env.stack_pointer.is_some()
-                && job.settings.shadow_stack == ShadowStack::Auto
-            {
+            if differs_from_size && percent <= 5.0 {
                 percent -= (percent / 5.0).min(0.5);
             }
             i64::from((certain as f64 * percent / 100.0) as u32)
