@@ -53,7 +53,8 @@ impl TunedFile {
         gain: &str,
     ) -> Result<(), Failure> {
         let mut tuned = tuned.clone();
-        tuned.pgo_bytes = None;
+        // No key sets these two.
+        (tuned.pgo_bytes, tuned.built_from_rust) = (None, false);
         if let Some(path) = &mut tuned.pgo {
             *path = relative_path(&self.folder, path).map_err(|error| {
                 Failure::Job(format!("cannot find {}: {error}", path.display()))
