@@ -40,7 +40,8 @@ pub enum Action {
     Use {
         cells: Range<usize>,
         writes: bool,
-        /// The instruction is given the address, and does not just find a captured one.
+        /// The instruction is certainly given an address in this very frame, while that is live. It
+        /// does not just find a captured one, or get one that was merged from several.
         is_direct: bool,
     },
 }
@@ -229,7 +230,7 @@ impl<'a> Events<'a> {
                             add(Action::Use {
                                 cells: self.cells_near(frame, span),
                                 writes,
-                                is_direct: true,
+                                is_direct: self.is_given(body, inst, frame),
                             });
                         }
                     }
@@ -266,6 +267,27 @@ impl<'a> Events<'a> {
             }
         }
         events
+    }
+
+    /// Whether `frame` is live at `inst`, and all of its operands that may point there surely do.
+    fn is_given(&self, body: &Body, inst: Value, frame: usize) -> bool {
+        let is_exact = |&value: &Value| {
+            self.addresses[value]
+                .exact()
+                .is_some_and(|it| it.0 == frame)
+        };
+        let is_certain = |arg: &Value| {
+            let is_indexed = matches!(body[*arg].op, Op::Int(IntOp::Add, _))
+                && body.args(*arg).iter().any(is_exact);
+            self.addresses[*arg].roots & 1 << frame == 0 || is_exact(arg) || is_indexed
+        };
+        let is_live = match body[inst].op {
+            Op::Call(_, innermost) if innermost != Frame::ANY => {
+                (body.frames_round(innermost)).any(|it| self.roots_of[it] & 1 << frame != 0)
+            }
+            _ => true,
+        };
+        is_live && body.args(inst).iter().all(is_certain)
     }
 
     /// The frames that `inst` could reach through a captured address.
