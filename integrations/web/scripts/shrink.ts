@@ -6,5 +6,7 @@ import { pathToFileURL } from "node:url";
 export async function shrink(packageDir: string, wasmPath: string): Promise<Uint8Array> {
   const library = pathToFileURL(join(packageDir, "index.js")).href;
   const { optimize } = (await import(library)) as typeof import("../package/index.ts");
-  return (await optimize(readFileSync(wasmPath), { set: ["names=strip"], decisions: false })).wasm;
+  // The engine is all Rust, but has lost the `producers` section that says so. Users download every byte of growth.
+  const set = ["names=strip", "shadow-stack=assume", "max-growth=1"];
+  return (await optimize(readFileSync(wasmPath), { set, decisions: false })).wasm;
 }
