@@ -61,7 +61,7 @@ impl fmt::Display for StackAssumptions {
             Self::Rustc => write!(f, "since `producers` names rustc and no other compiler"),
             Self::OwnBuild => write!(f, "since the module was just built from Rust alone"),
             Self::Off => write!(f, "as `shadow-stack = \"off\"` asks"),
-            Self::SizePreset => write!(f, "since they gain nothing under the `size` preset"),
+            Self::SizePreset => write!(f, "since they gain little under the `size` preset"),
             Self::NoEvidence => write!(
                 f,
                 "for lack of evidence: no `producers` section names rustc"
