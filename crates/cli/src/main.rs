@@ -1,5 +1,5 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    inline_opt::exit_status(inline_opt::commands::run)
+    inline_opt_driver::exit_status(inline_opt::commands::run)
 }

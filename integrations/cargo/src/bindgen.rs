@@ -6,8 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use inline_opt::adapter::{self, Console, Role, create_folder_of, holds, sections, shown};
-use inline_opt::{Failure, Output};
+use inline_opt_driver::{Console, Failure, Output, Role, create_folder_of, holds, sections, shown};
 use serde::Deserialize;
 
 use crate::build::Module;
@@ -92,7 +91,7 @@ impl Glue {
         &self,
         planned: &Path,
         role: Role,
-        files: &mut adapter::Files,
+        files: &mut inline_opt_driver::Files,
     ) -> Result<PathBuf, Failure> {
         let module = planned.with_file_name(&self.module_name);
         if module != planned {

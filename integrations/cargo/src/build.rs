@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_metadata::{Artifact, Message};
-use inline_opt::adapter::{Console, Finished, Workspace, build_script, cannot_run_cargo, cargo};
-use inline_opt::{Failure, RunFlags};
+use inline_opt_driver::{
+    Console, Failure, Finished, RunFlags, Workspace, build_script, cannot_run_cargo, cargo,
+};
 
 use crate::flags::CargoFlags;
 use crate::plan::{Member, Plan};

@@ -4,8 +4,7 @@ use std::env;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use inline_opt::Failure;
-use inline_opt::adapter::Console;
+use inline_opt_driver::{Console, Failure};
 
 use crate::{explain, init, optimize, train, tune, verify};
 

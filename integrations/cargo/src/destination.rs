@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use inline_opt::Failure;
-use inline_opt::adapter::{Files, Role, shortened, shown};
+use inline_opt_driver::{Failure, Files, Role, shortened, shown};
 
 use crate::build::Module;
 use crate::plan::Plan;

@@ -1,8 +1,6 @@
 //! `cargo inline-opt explain [--caller GLOB] [--callee GLOB]`
 
-use inline_opt::Failure;
-use inline_opt::adapter::Console;
-use inline_opt::commands::ExplainFlags;
+use inline_opt_driver::{Console, ExplainFlags, Failure};
 
 use crate::source::Source;
 

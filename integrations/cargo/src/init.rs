@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use inline_opt::adapter::{Workspace, nearest_manifest, shown};
-use inline_opt::{Failure, Output, read_settings_file, terminal};
 use inline_opt_config::Config;
+use inline_opt_driver::{
+    Failure, Output, Workspace, nearest_manifest, read_settings_file, shown, terminal,
+};
 
 use crate::members;
 

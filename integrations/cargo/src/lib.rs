@@ -20,10 +20,10 @@ mod verify;
 
 use std::ffi::OsString;
 
-use inline_opt::adapter::{Console, parse_arguments};
+use inline_opt_driver::{Console, parse_arguments};
 
 pub use command::Command;
-pub use inline_opt::{Failure, Outcome, Written};
+pub use inline_opt_driver::{Failure, Outcome, Written};
 
 /// Does what `cargo inline-opt ARGS` does, and neither prints nor exits. If cargo or wasm-bindgen
 /// fails, the error holds its words.

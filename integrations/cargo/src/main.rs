@@ -1,5 +1,5 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    inline_opt::exit_status(|| cargo_inline_opt::Command::from_process().run().map(drop))
+    inline_opt_driver::exit_status(|| cargo_inline_opt::Command::from_process().run().map(drop))
 }

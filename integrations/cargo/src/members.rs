@@ -1,8 +1,7 @@
 //! Finds the members of the workspace that the flags select.
 
 use cargo_metadata::{Metadata, Package};
-use inline_opt::Failure;
-use inline_opt::adapter::matches;
+use inline_opt_driver::{Failure, matches};
 
 use crate::flags::CargoFlags;
 

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use inline_opt::adapter::{
-    Cache, Console, Files, Job, Role, VerifyFlags, attempt_all, create_folder_of, report_path,
+use inline_opt_driver::{
+    Cache, Console, Failure, Files, Job, ReportFile, Role, VerifyFlags, Written, attempt_all,
+    create_folder_of, report_path,
 };
-use inline_opt::{Failure, ReportFile, Written};
 
 use crate::build::Module;
 use crate::destination::destinations;

@@ -5,9 +5,8 @@ use std::env;
 use std::path::PathBuf;
 
 use cargo_metadata::Package;
-use inline_opt::adapter::{Console, Workspace, build_script};
-use inline_opt::{Failure, SettingsFlags};
 use inline_opt_config::{Config, Settings};
+use inline_opt_driver::{Console, Failure, SettingsFlags, Workspace, build_script};
 
 use crate::flags::CargoFlags;
 use crate::members;

@@ -3,8 +3,8 @@
 use std::env;
 use std::process::Command;
 
-use inline_opt::adapter::build_script;
 use inline_opt_config::Panics;
+use inline_opt_driver::build_script;
 
 use crate::plan::Plan;
 

@@ -1,8 +1,9 @@
 //! The way from a package to the optimizer's input, which every command that builds takes.
 
-use inline_opt::adapter::{Console, Files, Role, shortened, shown};
-use inline_opt::{Failure, Input, RunFlags, SettingsFlags};
 use inline_opt_config::Config;
+use inline_opt_driver::{
+    Console, Failure, Files, Input, Role, RunFlags, SettingsFlags, shortened, shown,
+};
 
 use crate::bindgen::{self, BindgenFlags, Glue};
 use crate::build::{Module, build};

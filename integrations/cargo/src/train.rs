@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::slice;
 
-use inline_opt::adapter::{Console, Job, Role, VerifyFlags, create_folder_of, fill_in, shown};
-use inline_opt::profile::{self, ProfileFile, Recording};
-use inline_opt::{Failure, Input, Output};
+use inline_opt_driver::profile::{self, ProfileFile, Recording};
+use inline_opt_driver::{
+    Console, Failure, Input, Job, Output, Role, VerifyFlags, create_folder_of, fill_in, shown,
+};
 
 use crate::bindgen::Glue;
 use crate::destination::destinations;

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use inline_opt::adapter::{Console, Role};
-use inline_opt::{Failure, TuneFlags, TunedFile, tune, tuning_config};
+use inline_opt_driver::{Console, Failure, Role, TuneFlags, TunedFile, tune, tuning_config};
 
 use crate::source::Source;
 

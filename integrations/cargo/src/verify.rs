@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use inline_opt::adapter::{
-    Cache, Check, Console, Job, ReachFlag, Role, Workload, create_folder_of, names_module,
+use inline_opt_driver::{
+    Cache, Check, Console, Failure, Job, Output, ReachFlag, Role, Workload, create_folder_of,
+    names_module,
 };
-use inline_opt::{Failure, Output};
 
 use crate::destination::destinations;
 use crate::source::Source;

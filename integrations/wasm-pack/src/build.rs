@@ -4,10 +4,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use inline_opt::adapter::{
-    Console, PROFILING, Workspace, build_script, nearest_manifest, shortened,
+use inline_opt_driver::{
+    Console, Failure, PROFILING, Workspace, Written, build_script, nearest_manifest, shortened,
 };
-use inline_opt::{Failure, Written};
 
 use crate::flags::WasmPackFlags;
 use crate::folder::{self, CommonFlags};

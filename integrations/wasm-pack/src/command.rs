@@ -1,8 +1,7 @@
 //! The command line of `wasm-pack-inline`.
 
 use clap::{Parser, Subcommand};
-use inline_opt::adapter::Console;
-use inline_opt::{Failure, Written};
+use inline_opt_driver::{Console, Failure, Written};
 
 use crate::{build, optimize};
 

@@ -4,11 +4,11 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use inline_opt::adapter::{
-    Cache, Console, Job, Role, VerifyFlags, attempt_all, report_path, sections,
-};
-use inline_opt::{Failure, Input, ReportFile, RunFlags, SettingsFlags, Written};
 use inline_opt_config::Settings;
+use inline_opt_driver::{
+    Cache, Console, Failure, Input, Job, ReportFile, Role, RunFlags, SettingsFlags, VerifyFlags,
+    Written, attempt_all, report_path, sections,
+};
 
 use crate::project::Project;
 

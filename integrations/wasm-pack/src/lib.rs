@@ -11,10 +11,10 @@ mod project;
 
 use std::ffi::OsString;
 
-use inline_opt::adapter::{Console, parse_arguments};
+use inline_opt_driver::{Console, parse_arguments};
 
 pub use command::Command;
-pub use inline_opt::{Failure, Outcome, Written};
+pub use inline_opt_driver::{Failure, Outcome, Written};
 
 /// Does what `wasm-pack-inline ARGS` does, and neither prints nor exits.
 ///

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use inline_opt::adapter::{Console, nearest_manifest};
-use inline_opt::{Failure, Written};
+use inline_opt_driver::{Console, Failure, Written, nearest_manifest};
 
 use crate::folder::{self, CommonFlags};
 use crate::project::Project;

@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Package;
-use inline_opt::adapter::{Console, Files, PROFILING, Workspace, check_wasm_opt_arguments, shown};
-use inline_opt::{Failure, SettingsFlags};
 use inline_opt_config::{Config, Settings};
+use inline_opt_driver::{
+    Console, Failure, Files, PROFILING, SettingsFlags, Workspace, check_wasm_opt_arguments, shown,
+};
 
 pub(crate) struct Project {
     workspace: Workspace,

@@ -1,5 +1,5 @@
 // Keeps the command from writing over its own inputs and outputs, or over a file of another kind.
-// The rules and the words are those of the native binary, in `crates/cli/src/files`.
+// The rules and the words are those of the native binary, in `crates/driver/src/files`.
 
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";

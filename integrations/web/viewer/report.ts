@@ -1,4 +1,4 @@
-// The page of `--report x.html`. Its data is in the blocks that `crates/cli/src/report/html.rs` writes.
+// The page of `--report x.html`. Its data is in the blocks that `crates/driver/src/report/html.rs` writes.
 
 import { printable } from "../package/printable.ts";
 import { h } from "./dom.ts";

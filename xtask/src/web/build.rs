@@ -10,7 +10,7 @@ use super::library::without_playground;
 use crate::cargo::{self, WASM_TARGET};
 use crate::projects::Build;
 
-pub const CHECKED_IN_VIEWER: &str = "crates/cli/src/report/viewer.html";
+pub const CHECKED_IN_VIEWER: &str = "crates/driver/src/report/viewer.html";
 /// Test projects.
 const EXAMPLES: [&str; 3] = ["graph", "json", "markdown"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");

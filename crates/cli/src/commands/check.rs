@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use inline_opt_config::Settings;
-
-use crate::size::limits;
-use crate::{Failure, Input, RunFlags, SettingsFlags, terminal};
+use inline_opt_driver::size_limits;
+use inline_opt_driver::{Failure, Input, RunFlags, SettingsFlags, require_fit, terminal};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -24,7 +22,7 @@ impl Command {
         let settings = self.settings.settings()?;
         let input = Input::read(&self.input)?;
         require_fit(&input, &settings)?;
-        let excess = limits::excess(
+        let excess = size_limits::excess(
             &input.name,
             &input.wasm,
             &input,
@@ -45,19 +43,5 @@ impl Command {
             terminal::line(&format!("{} {verdict}", input.name));
         }
         Ok(())
-    }
-}
-
-/// Fails with a line for each feature and limit of `settings` that `input` does not fit.
-pub fn require_fit(input: &Input, settings: &Settings) -> Result<(), Failure> {
-    let name = input.name.clone();
-    match inline_opt_core::check(&input.wasm, settings) {
-        Ok(misfits) if misfits.is_empty() => Ok(()),
-        Ok(misfits) => {
-            let lines = misfits.iter().map(|it| terminal::printable(it));
-            let list: String = lines.map(|line| format!("\n  {line}")).collect();
-            Err(Failure::Job(format!("{name} does not fit:{list}")))
-        }
-        Err(error) => Err(Failure::Module { name, error }),
     }
 }

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::decisions::differences::{Differences, cause, ending};
-use crate::decisions::wording::counted;
-use crate::decisions::{Call, calls};
-use crate::size::growth;
-use crate::{Failure, report, terminal};
+use inline_opt_driver::decisions::differences::{Differences, cause, ending};
+use inline_opt_driver::decisions::wording::counted;
+use inline_opt_driver::decisions::{Call, calls};
+use inline_opt_driver::size::growth;
+use inline_opt_driver::{Failure, report, terminal};
 
 #[derive(clap::Args)]
 pub struct Command {

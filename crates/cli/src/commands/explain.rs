@@ -1,16 +1,8 @@
 //! `inline-opt explain IN [--caller GLOB] [--callee GLOB]`
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use inline_opt_config::{Config, DebugInfo, Settings};
-use inline_opt_core::Report;
-
-use crate::decisions::flip::Search;
-use crate::decisions::wording::counted;
-use crate::decisions::{Selection, Selectors, calls, explanation};
-use crate::optimize::{run_core, show_warnings};
-use crate::{Failure, Input, RunFlags, SettingsFlags, SourceMap, terminal};
+use inline_opt_driver::{ExplainFlags, Failure, Input, RunFlags, SettingsFlags};
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -25,20 +17,6 @@ pub struct Command {
     settings: SettingsFlags,
 }
 
-/// The flags that choose the calls to explain.
-#[derive(Debug, clap::Args)]
-pub struct ExplainFlags {
-    /// Only the calls in functions that match
-    #[arg(long, value_name = "GLOB")]
-    caller: Option<String>,
-    /// Only the calls to functions that match
-    #[arg(long, value_name = "GLOB")]
-    callee: Option<String>,
-    /// Explain at most N calls; each takes further runs of the optimizer
-    #[arg(long, value_name = "N", default_value = "10")]
-    limit: NonZeroUsize,
-}
-
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
         self.calls.check()?;
@@ -46,67 +24,4 @@ impl Command {
         let input = Input::read(&self.input)?;
         self.calls.explain(&input, &config, profile, &self.run)
     }
-}
-
-impl ExplainFlags {
-    /// Refuses a wrong glob, for a caller that has work to do first.
-    pub fn check(&self) -> Result<(), Failure> {
-        Selection::new(self.caller.as_deref(), self.callee.as_deref()).map(drop)
-    }
-
-    /// Answers on stdout.
-    pub fn explain(
-        &self,
-        input: &Input,
-        config: &Config,
-        profile: Option<&str>,
-        run: &RunFlags,
-    ) -> Result<(), Failure> {
-        let selection = Selection::new(self.caller.as_deref(), self.callee.as_deref())?;
-        let settings = config.settings(profile);
-        let report = decide(input, &settings, run)?;
-        show_warnings(input, &report);
-
-        let all = calls(&report.decisions);
-        if all.is_empty() {
-            return terminal::print(&[format!("{}: no call was considered", input.name)]);
-        }
-        let chosen: Vec<_> = all.iter().filter(|it| selection.includes(it)).collect();
-        if chosen.is_empty() {
-            let complaint = terminal::printable(&selection.complaint(&all));
-            return Err(Failure::Job(format!("{}: {complaint}", input.name)));
-        }
-
-        let rerun = |assignments: &[String]| {
-            let mut config = config.clone();
-            assignments.iter().try_for_each(|it| config.set(it))?;
-            let settings = config.settings(profile);
-            let report = decide(input, &settings, run)?;
-            Ok((settings, report.decisions))
-        };
-        let search = Search {
-            settings: &settings,
-            selectors: &Selectors::new(&input.wasm, &report),
-            rerun: &rerun,
-        };
-        for (index, call) in chosen.iter().take(self.limit.get()).enumerate() {
-            let mut lines = Vec::from_iter((index > 0).then(String::new));
-            lines.extend(explanation::lines(call, search.flip(call)?.as_deref()));
-            terminal::print(&lines)?;
-        }
-        if let Some(more @ 1..) = chosen.len().checked_sub(self.limit.get()) {
-            terminal::warning(&format!(
-                "{} left out; narrow `--caller` and `--callee`, or raise `--limit`",
-                counted(more, "more call")
-            ));
-        }
-        Ok(())
-    }
-}
-
-/// Debug info takes time, and changes no decision.
-fn decide(input: &Input, settings: &Settings, run: &RunFlags) -> Result<Report, Failure> {
-    let mut settings = settings.clone();
-    settings.debug = DebugInfo::Strip;
-    Ok(run_core(input, &SourceMap::default(), &settings, run, true)?.report)
 }

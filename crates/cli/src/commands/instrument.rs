@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use indicatif::HumanCount;
 
-use crate::files::{Files, Role};
-use crate::{Failure, Input, Output, profile, terminal};
+use inline_opt_driver::{Failure, Files, Input, Output, Role, profile, terminal};
 
 #[derive(clap::Args)]
 pub struct Command {

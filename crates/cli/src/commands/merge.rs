@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use inline_opt_core::Profile;
 
-use crate::files::resolve;
-use crate::output::is_stdout;
-use crate::profile::{ProfileFile, read};
-use crate::{Failure, terminal};
+use inline_opt_driver::files::resolve;
+use inline_opt_driver::output::is_stdout;
+use inline_opt_driver::profile::{ProfileFile, read};
+use inline_opt_driver::{Failure, terminal};
 
 #[derive(clap::Args)]
 pub struct Command {

@@ -1,6 +1,6 @@
 //! The command line of `inline-opt`. Each command has a file, with its flags and its `run`.
 
-pub(crate) mod check;
+mod check;
 mod compare;
 mod explain;
 mod instrument;
@@ -9,14 +9,12 @@ mod optimize;
 mod record;
 mod size;
 mod tune;
-pub(crate) mod verify;
+mod verify;
 mod wasm_opt;
 
 use clap::{Args, FromArgMatches, Subcommand};
 
-use crate::Failure;
-#[doc(hidden)]
-pub use explain::ExplainFlags;
+use inline_opt_driver::Failure;
 
 #[derive(Subcommand)]
 enum Named {

@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use crate::adapter::VerifyFlags;
-use crate::files::{Files, Role};
-use crate::size::limits;
-use crate::{
-    Failure, Input, Output, ReportFile, RunFlags, SettingsFlags, SourceMap, Summary, optimize,
-    verify,
+use inline_opt_driver::size_limits;
+use inline_opt_driver::{
+    Failure, Files, Input, Output, ReportFile, Role, RunFlags, SettingsFlags, SourceMap, Summary,
+    VerifyFlags, optimize, verify,
 };
 
 #[derive(clap::Args)]
@@ -55,7 +53,7 @@ impl Command {
                 Summary::new(&output, input.wasm.len(), &optimized, &settings, time).print();
             }
             let excess =
-                limits::excess(output.name(), &optimized.wasm, &input, &settings, &self.run)?;
+                size_limits::excess(output.name(), &optimized.wasm, &input, &settings, &self.run)?;
             excess.map_or(Ok(()), |it| Err(Failure::Job(it)))?;
         }
         verified

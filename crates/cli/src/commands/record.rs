@@ -3,9 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::files::{Files, Role};
-use crate::profile::{ProfileFile, record};
-use crate::{Failure, terminal};
+use inline_opt_driver::profile::{ProfileFile, record};
+use inline_opt_driver::{Failure, Files, Role, terminal};
 
 #[derive(clap::Args)]
 pub struct Command {

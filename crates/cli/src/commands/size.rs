@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use inline_opt_report::json;
 use serde::Serialize;
 
-use crate::size::Table;
-use crate::{Failure, Input, terminal};
+use inline_opt_driver::size::Table;
+use inline_opt_driver::{Failure, Input, terminal};
 
 #[derive(clap::Args)]
 pub struct Command {

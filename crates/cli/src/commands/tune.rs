@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::files::{Files, Role};
-use crate::{Failure, Input, RunFlags, SettingsFlags, TuneFlags, TunedFile, tune, tuning_config};
+use inline_opt_driver::{
+    Failure, Files, Input, Role, RunFlags, SettingsFlags, TuneFlags, TunedFile, tune, tuning_config,
+};
 
 #[derive(clap::Args)]
 #[command(mut_arg("preset", |it| it.help("Where to start: size (the default), balanced or speed")))]

@@ -3,8 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::adapter::{Check, PairFlags, ReachFlag, Workload};
-use crate::{Failure, Input, verify};
+use inline_opt_driver::{Check, Failure, Input, PairFlags, ReachFlag, Workload, verify};
 
 #[derive(clap::Args)]
 pub struct Command {

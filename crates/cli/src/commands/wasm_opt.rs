@@ -4,8 +4,8 @@ use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 
-use crate::Failure;
-use crate::wasm_opt::{NAME, run_at_terminal};
+use inline_opt_driver::Failure;
+use inline_opt_driver::wasm_opt::{NAME, run_at_terminal};
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]

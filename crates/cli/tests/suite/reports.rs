@@ -153,7 +153,7 @@ fn a_failed_job_leaves_the_earlier_report() {
 
 #[test]
 fn a_report_gives_the_outputs_sizes() {
-    use inline_opt::Goal;
+    use inline_opt_driver::Goal;
 
     let sandbox = Sandbox::with(&crate::modules::exported_helper(crate::modules::LARGE));
     let output = sandbox.report("r.json", "")["output"].clone();

@@ -1,7 +1,7 @@
 //! `inline-opt tune`
 
-use inline_opt::Goal;
 use inline_opt_config::{Preset, Settings};
+use inline_opt_driver::Goal;
 
 use crate::modules::{MEDIUM, function};
 use crate::sandbox::{Sandbox, assert_says};

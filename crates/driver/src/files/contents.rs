@@ -1,0 +1,82 @@
+//! Looks at the file that an output would replace.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use inline_opt_core::{Profile, ProfileError};
+
+use super::{Role, resolve};
+use crate::input::has_text_extension;
+use crate::output::is_stdout;
+use crate::{Failure, shown};
+
+/// Enough to get past the comments that open a text module.
+const HEAD_BYTES: u64 = 1 << 20;
+
+enum Contents {
+    BinaryModule,
+    TextModule,
+    Profile,
+    Other,
+}
+
+/// A module or a profile gives way only to its own kind, and a profile replaces no other kind.
+pub(crate) fn check_replaceable(role: Role, path: &Path) -> Result<(), Failure> {
+    let place = resolve(path);
+    let Some(contents) = Contents::of(&place).filter(|_| !is_stdout(path)) else {
+        return Ok(());
+    };
+    let is_named = |extension: &str| place.extension().is_some_and(|it| it == extension);
+    let writes_module = matches!(role, Role::Output | Role::Instrumented);
+    let writes_profile = role == Role::OutputProfile;
+    let what = match contents {
+        Contents::BinaryModule if !writes_module => "a WebAssembly module",
+        Contents::TextModule if !(writes_module && is_named("wasm")) => "a module's text",
+        Contents::Profile if !writes_profile => "a profile",
+        // By its name, it is a profile that is damaged from the first byte on.
+        Contents::Other if writes_profile && !is_named("profile") => "not a profile",
+        _ => return Ok(()),
+    };
+    Err(Failure::WrongCall(format!(
+        "{role} would replace {}, which is {what}; choose another file, or delete that one first",
+        shown(path)
+    )))
+}
+
+impl Contents {
+    /// `None` if there is nothing to lose.
+    fn of(path: &Path) -> Option<Self> {
+        path.metadata()
+            .ok()
+            .filter(|it| it.is_file() && it.len() > 0)?;
+        let mut head = Vec::new();
+        let read = File::open(path).and_then(|it| it.take(HEAD_BYTES).read_to_end(&mut head));
+        // The head may end within a character.
+        let text = String::from_utf8_lossy(&head);
+        let detected = wat::Detect::from_bytes(text.trim_start_matches('\u{feff}'));
+        // Any text that opens with a parenthesis is detected, and a report may.
+        let is_text = detected == wat::Detect::WasmText
+            && ["(module", "(component", "(func"]
+                .iter()
+                .any(|it| text.contains(it));
+        Some(if detected == wat::Detect::WasmBinary {
+            Self::BinaryModule
+        } else if is_text || has_text_extension(path) {
+            Self::TextModule
+        } else if read.is_ok() && starts_profile(&head) {
+            Self::Profile
+        } else {
+            Self::Other
+        })
+    }
+}
+
+/// Whether a profile, whole or damaged, can start with these bytes.
+pub(crate) fn starts_profile(head: &[u8]) -> bool {
+    let first_word = &head[..head.len().min(8)];
+    !matches!(
+        Profile::from_bytes(first_word),
+        Err(ProfileError::NotAProfile)
+    )
+}

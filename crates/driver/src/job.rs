@@ -1,0 +1,185 @@
+//! Takes one module from its bytes to its file.
+
+use std::path::Path;
+use std::time::Instant;
+
+use indicatif::HumanCount;
+use inline_opt_config::Settings;
+use inline_opt_core::Optimized;
+
+use crate::cache::{Recipe, Remarks};
+use crate::optimize::optimize_silently;
+use crate::sections::{self, NAME_SECTION, TOOL_SECTIONS};
+use crate::size_limits;
+use crate::{
+    Cache, Check, Console, Failure, Input, Output, ReportFile, RunFlags, SourceMap, Summary,
+    Written, create_folder_of, holds, shown, summary, verify,
+};
+
+/// Its files must have been added to a [`Files`](crate::Files).
+pub struct Job<'a> {
+    pub input: &'a Input,
+    pub output: &'a Path,
+    pub settings: &'a Settings,
+    pub run: &'a RunFlags,
+    pub report: Option<&'a Path>,
+    pub cache: Option<&'a Cache>,
+    /// How to verify the output before it is written. See [`Written::accepted`].
+    pub check: Option<&'a Check>,
+    /// Cargo's profile strips, and we told it to hold back.
+    pub finishes_strip: bool,
+}
+
+impl Job<'_> {
+    pub fn run(&self, console: &Console) -> Result<Written, Failure> {
+        let map = SourceMap::default();
+        self.run_with(console, &map, |settings, run, report| {
+            optimize_silently(self.input, &map, settings, run, report)
+        })
+    }
+
+    /// The same, where `optimize` makes the output and rewrites `map`.
+    pub(crate) fn run_with(
+        &self,
+        console: &Console,
+        map: &SourceMap,
+        optimize: impl FnOnce(&Settings, &RunFlags, Option<&ReportFile>) -> Result<Optimized, Failure>,
+    ) -> Result<Written, Failure> {
+        let dropped = if self.finishes_strip {
+            TOOL_SECTIONS
+        } else {
+            &[]
+        };
+        // A result depends on what the profile holds, and not only on its name.
+        let mut settings = self.settings.clone();
+        crate::profile::supply(&mut settings)?;
+        let cache = self.cache.zip(Recipe::new(&settings, dropped));
+        // A report, the summary of a bisection and a check need the core's report, which is not kept.
+        if self.report.is_none()
+            && self.check.is_none()
+            && !self.run.timings
+            && self.settings.bisect.is_none()
+            && let Some((cache, recipe)) = &cache
+            && let Some((wasm, remarks)) = cache.find(&self.input.wasm, recipe)
+        {
+            return self.reuse(&wasm, &remarks, console);
+        }
+
+        let started = Instant::now();
+        let output = Output::new(self.output)?;
+        let report = self.report_file()?;
+        let mut run = self.run.clone();
+        run.quiet |= !console.is_terminal();
+        let mut optimized = optimize(&settings, &run, report.as_ref())?;
+        sections::remove(&mut optimized.wasm, |name| dropped.contains(&name));
+        let wasm = &optimized.wasm;
+        let remarks = &Remarks {
+            warnings: optimized.report.warnings.clone(),
+            has_unmatched_glob: optimized.report.has_unmatched_glob(),
+            liberties: summary::liberties(&optimized.report),
+        };
+        let time = started.elapsed();
+        let mut written = self.conclude(wasm, remarks, console);
+        if let Some(check) = self.check {
+            match verify::own_output(self.input, &optimized, &settings, &run, check) {
+                Err(Failure::Inconclusive(why)) => written.doubt = Some(why),
+                result => result?,
+            }
+        }
+        if let Some((cache, recipe)) = &cache
+            && let Err(error) = cache.store(&self.input.wasm, recipe, wasm, remarks)
+        {
+            let folder = shown(cache.folder());
+            console.warning(&format!(
+                "cannot write to {folder}, so the next run will optimize again: {error}"
+            ));
+        }
+        map.write_with(&output, &optimized)?;
+        if !run.quiet {
+            let before = written.size_before;
+            Summary::new(&output, before, &optimized, self.settings, time).print();
+            if let Some(path) = self.report {
+                console.line(&format!("  report: {}", path.display()));
+            }
+        }
+        written.excess = self.excess(wasm)?;
+        Ok(written)
+    }
+
+    fn reuse(&self, wasm: &[u8], remarks: &Remarks, console: &Console) -> Result<Written, Failure> {
+        let written = self.conclude(wasm, remarks, console);
+        // A needless write would wake whatever watches the file.
+        if !holds(self.output, wasm) {
+            Output::new(self.output)?.write(wasm)?;
+        }
+        if !self.run.quiet {
+            console.line(&format!(
+                "{}: {} bytes, up to date",
+                self.output.display(),
+                HumanCount(wasm.len() as u64)
+            ));
+            remarks.liberties.iter().for_each(|line| console.line(line));
+        }
+        Ok(Written {
+            reused: true,
+            excess: self.excess(wasm)?,
+            ..written
+        })
+    }
+
+    fn excess(&self, wasm: &[u8]) -> Result<Option<String>, Failure> {
+        size_limits::excess(
+            &shown(self.output),
+            wasm,
+            self.input,
+            self.settings,
+            self.run,
+        )
+    }
+
+    fn report_file(&self) -> Result<Option<ReportFile>, Failure> {
+        let Some(path) = self.report else {
+            return Ok(None);
+        };
+        create_folder_of(path)?;
+        ReportFile::new(path).map(Some)
+    }
+
+    fn conclude(&self, wasm: &[u8], remarks: &Remarks, console: &Console) -> Written {
+        for warning in &remarks.warnings {
+            console.warning(&format!("{}: {warning}", self.input.name));
+        }
+        let mut size_before = self.input.wasm.len();
+        if self.finishes_strip {
+            // Take no credit for what `cargo build` would have stripped.
+            let is_stripped = |name: &str| name == NAME_SECTION || TOOL_SECTIONS.contains(&name);
+            size_before -= sections::size(&self.input.wasm, is_stripped);
+        }
+        Written {
+            has_unmatched_glob: remarks.has_unmatched_glob,
+            ..Written::new(self.output, size_before, wasm.len())
+        }
+    }
+}
+
+/// Goes through every result, so that one bad module doesn't hold up the others.
+pub fn attempt_all<T>(
+    results: impl Iterator<Item = Result<T, Failure>>,
+) -> Result<Vec<T>, Failure> {
+    let (mut done, mut failures) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(value) => done.push(value),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    if failures.len() > 1 {
+        let messages: Vec<_> = failures.iter().map(ToString::to_string).collect();
+        let (count, messages) = (messages.len(), messages.join("\n"));
+        if (failures.iter()).all(|it| matches!(it, Failure::Inconclusive(_))) {
+            return Err(Failure::Inconclusive(messages));
+        }
+        return Err(Failure::Job(format!("{count} modules failed:\n{messages}")));
+    }
+    failures.pop().map_or(Ok(done), Err)
+}

@@ -1,0 +1,129 @@
+//! Finds a module's source map beside it, and writes the new one beside the output.
+
+use std::path::{Path, PathBuf};
+
+use inline_opt_config::DebugInfo;
+use inline_opt_core::{InputMap, Optimized, Settings, source_map_url};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+
+use crate::bounded::Bound;
+use crate::files::{Files, Role, resolve};
+use crate::{Failure, Input, Output};
+
+const BOUND: Bound = Bound::json_object(512 << 20);
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+
+/// The source map of one run, if the module names one. The default drops it.
+#[derive(Debug, Default)]
+pub struct SourceMap(Option<Result<Found, String>>);
+
+#[derive(Debug)]
+struct Found {
+    json: Vec<u8>,
+    new_url: String,
+    output: Output,
+}
+
+impl SourceMap {
+    /// `input` was read from `from` and is to be written to `to`. Its map goes to `to` plus `.map`.
+    pub fn find(
+        input: &Input,
+        from: &Path,
+        to: &Path,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
+        Self::find_among(&mut Files::default(), input, from, to, settings)
+    }
+
+    /// The same, and adds both maps to the command's `files`.
+    pub fn find_among(
+        files: &mut Files,
+        input: &Input,
+        from: &Path,
+        to: &Path,
+        settings: &Settings,
+    ) -> Result<Self, Failure> {
+        let Some(url) = source_map_url(&input.wasm) else {
+            return Ok(Self::default());
+        };
+        let (server, relative) = split(url);
+        let path = from.with_file_name(&*percent_decode_str(relative).decode_utf8_lossy());
+        let mut name = to.file_name().unwrap_or_default().to_owned();
+        name.push(".map");
+        let new_path: PathBuf = to.with_file_name(&name);
+        let both_are_replaced =
+            resolve(from) == resolve(to) && resolve(&path) == resolve(&new_path);
+        if path.is_file() && !both_are_replaced {
+            files.add(Role::InputMap, &path)?;
+        }
+        if settings.debug != DebugInfo::Keep {
+            return Ok(Self::default());
+        }
+
+        let unavailable = |reason: String| Ok(Self(Some(Err(reason))));
+        if !Output::new(to)?.is_file() {
+            return unavailable("the output is not a file".to_owned());
+        }
+        if from == Path::new("-") {
+            return unavailable("the input is not a file".to_owned());
+        }
+        if url.starts_with("data:") {
+            return unavailable("it is inside the module; give it a file of its own".to_owned());
+        }
+        let json = match BOUND.read_regular(&path) {
+            Ok(json) => json,
+            Err(error) => return unavailable(format!("cannot read {}: {error}", path.display())),
+        };
+        files.add(Role::OutputMap, &new_path)?;
+        let output = Output::new(&new_path)?;
+        let new_url = format!(
+            "{server}{}",
+            percent_encode(name.as_encoded_bytes(), ESCAPED)
+        );
+        Ok(Self(Some(Ok(Found {
+            json,
+            new_url,
+            output,
+        }))))
+    }
+
+    /// The map at `from`, to be written to `to` and named by `new_url`.
+    pub(crate) fn between(from: &Path, to: &Path, new_url: String) -> Result<Self, Failure> {
+        let json = (BOUND.read_regular(from))
+            .map_err(|error| Failure::Job(format!("cannot read {}: {error}", from.display())))?;
+        let output = Output::new(to)?;
+        Ok(Self(Some(Ok(Found {
+            json,
+            new_url,
+            output,
+        }))))
+    }
+
+    pub(crate) fn for_core(&self) -> InputMap<'_> {
+        match &self.0 {
+            Some(Ok(found)) => InputMap::new(&found.json, &found.new_url),
+            Some(Err(reason)) => InputMap::unavailable(reason),
+            None => InputMap::unavailable("only `inline-opt IN -o OUT` rewrites one"),
+        }
+    }
+
+    /// Writes the module and its map. Neither is replaced until both are on the disk.
+    pub fn write_with(&self, module: &Output, optimized: &Optimized) -> Result<(), Failure> {
+        match (&self.0, &optimized.source_map) {
+            (Some(Ok(found)), Some(json)) => {
+                (found.output).write_after(json.as_bytes(), || module.write(&optimized.wasm))
+            }
+            _ => module.write(&optimized.wasm),
+        }
+    }
+}
+
+/// The folder that the map is served from, if the URL says so, and the map's path from the module.
+fn split(url: &str) -> (&str, &str) {
+    let url = url.split(['?', '#']).next().unwrap_or(url);
+    match url.rfind('/') {
+        Some(last) if url.starts_with('/') || url.contains("://") => url.split_at(last + 1),
+        _ => ("", url),
+    }
+}

@@ -1,0 +1,16 @@
+//! Makes any text safe to show.
+
+use inline_opt_report::is_printable;
+
+/// Spells out the characters that a terminal would obey rather than show.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_printable(character) {
+            shown.push(character);
+        } else {
+            shown.extend(character.escape_default());
+        }
+    }
+    shown
+}
