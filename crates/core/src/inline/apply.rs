@@ -1,4 +1,4 @@
-//! Makes the copies that were decided on.
+//! Inlines the calls that the policy accepted.
 
 use std::borrow::Cow;
 
@@ -11,10 +11,10 @@ use crate::program::{Finished, Program};
 use crate::report::Reason;
 use crate::simplify::{Plan, simplify_with};
 
-/// Inlines the accepted calls of `caller`, whose callees' bodies `body_of` gives.
+/// Inlines the accepted calls of `caller`. `body_of` supplies the callees' bodies.
 ///
-/// Trials only estimate the caller's new size. If it does pass a limit, the largest copies are
-/// left out, and their judgements say so.
+/// Trials only estimate the caller's new size. If the result exceeds a limit, it is redone without
+/// the largest callees, whose judgements are changed to refusals.
 pub fn apply<'a>(
     program: &Program,
     settings: &Settings,
@@ -71,8 +71,9 @@ pub fn apply<'a>(
     }
 }
 
-/// Code that reads the stack pointer itself must find it below every live frame, so where there is
-/// such code, all frames become explicit arithmetic too.
+/// Lowers the body's frames to explicit stack-pointer arithmetic if `is_explicit`. Code that reads
+/// the stack pointer itself expects it to be below every live frame, so the two forms can't be
+/// mixed in one function.
 fn placed_if<'a>(is_explicit: bool, env: &Env, body: &'a Body) -> Cow<'a, Body> {
     let mut body = Cow::Borrowed(body);
     if is_explicit && body.has_frames() {

@@ -1,6 +1,8 @@
-//! A round under `max-growth`: the sites of the whole module compete for the bytes that are left.
+//! An inlining round under `max-growth`: all call sites in the module compete for the remaining
+//! budget.
 //!
-//! Callees are copied as they were when the round began, so a site costs what its trial said.
+//! Callees are inlined as they were at the start of the round, so that the trials' cost estimates
+//! remain valid.
 
 use cranelift_entity::PrimaryMap;
 
@@ -14,17 +16,18 @@ use crate::report::Reason;
 use crate::support::{Meter, parallel};
 use crate::{Error, hot};
 
-/// Each caller with the calls to inline there, the one with the best call first.
+/// Each caller with its calls to inline. Callers are ordered by their best call.
 type Work = Vec<(Func, Vec<Judgement>)>;
 
 pub struct Spent {
     pub has_inlined: bool,
-    /// What the best call that had to wait was worth, for each byte.
+    /// The benefit per byte of the best call that did not fit in the round's budget.
     pub price: f64,
 }
 
 impl Inliner<'_> {
-    /// Lets all functions together grow to `ceiling` bytes; only forced calls may pass it.
+    /// Runs one round, keeping the total code size within `ceiling`. Only forced calls may exceed
+    /// it.
     pub fn within_budget(
         &mut self,
         program: &mut Program,
@@ -42,7 +45,8 @@ impl Inliner<'_> {
         progress.advance(program.funcs.len())?;
 
         let mut left = ceiling - program.footprint();
-        // Later rounds need a share, for the calls that this one's copies bring along.
+        // Leave some budget for later rounds, which see the calls that this round's inlining
+        // exposes.
         let rounds_left = i64::from(phase.settings.rounds.saturating_sub(phase.round).max(1));
         let budget = Budget {
             left,
@@ -68,7 +72,7 @@ impl Inliner<'_> {
         })
     }
 
-    /// Gives the calls to inline, and the refused ones.
+    /// Splits `ranked` into the calls to inline and the refused ones.
     fn admit_all(&mut self, policy: &Policy<'_>, ranked: Vec<Judgement>) -> (Work, Vec<Judgement>) {
         let mut sizes = planned_sizes(policy.program);
         let mut places: PrimaryMap<Func, Option<usize>> = table(sizes.len(), None);
@@ -91,8 +95,8 @@ impl Inliner<'_> {
     }
 }
 
-/// Trials are estimates, so the real sizes have the last word: a caller that does not fit in
-/// `left` gives up its worse calls until it does.
+/// Inlines `work`, checking real sizes against the remaining budget `left`, since trials are
+/// estimates. A caller that does not fit drops the worse half of its calls until it does.
 fn apply_within(
     program: &Program,
     phase: Phase<'_>,

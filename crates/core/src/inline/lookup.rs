@@ -11,14 +11,14 @@ use crate::Error;
 use crate::ir::Func;
 use crate::module::FuncNames;
 
-/// What has a meaning in a glob, unless a backslash comes first.
+/// The characters that are special in a glob unless escaped with a backslash.
 const SYNTAX: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 
 pub struct Lookup {
-    /// The most readable first, and `#INDEX` last.
+    /// Each function's names: the most readable first, and `#INDEX` last.
     names: PrimaryMap<Func, Vec<String>>,
     by_name: FxHashMap<String, Vec<Func>>,
-    /// Of each function's names. The first glob with a wildcard makes them.
+    /// A Bloom filter of each function's names, built for the first glob that has a wildcard.
     signatures: OnceLock<PrimaryMap<Func, Signature>>,
 }
 
@@ -52,7 +52,8 @@ impl Lookup {
         }
     }
 
-    /// In order. Names such as `<[T]>::len` are full of glob syntax, so the text itself matches too.
+    /// The functions that match, sorted. Names such as `<[T]>::len` are full of glob syntax, so a
+    /// name equal to the unparsed glob matches too.
     pub fn matching(&self, glob: &str) -> Result<Vec<Func>, Error> {
         let named = |name: &str| self.by_name.get(name).into_iter().flatten().copied();
         let mut funcs: Vec<Func> = named(glob).collect();

@@ -1,4 +1,5 @@
-//! The inliner: finds the call sites, tries each, lets the policy decide, and makes the copies.
+//! The inliner: finds call sites, measures a trial inlining of each, lets the policy decide, and
+//! inlines.
 
 mod apply;
 mod budget;

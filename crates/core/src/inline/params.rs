@@ -1,13 +1,14 @@
-//! What a callee does with its parameters, and what that means for a call's arguments.
+//! How a callee uses its parameters, and what each kind of argument therefore costs when inlined.
 
 use smallvec::SmallVec;
 
 use super::site::Argument;
 use crate::ir::{Block, Body, LOCAL_ACCESS, Op, table};
 
-/// Adding a slot's offset to the frame's address, which a load or a store does for nothing.
+/// Bytes to add a slot's offset to the frame address. Once inlined, that folds into the offset of
+/// each load or store.
 const SLOT_ADDRESS_BYTES: i64 = 3;
-/// Bytes that forwarding saves, on average, for each access to a slot that a copy brings into view.
+/// Average bytes saved by store-to-load forwarding, per slot access that inlining exposes.
 const SLOT_ACCESS_GAIN: i64 = 3;
 
 #[derive(Clone, Copy, Default)]
@@ -15,9 +16,9 @@ pub struct ParamUse {
     count: u32,
     /// Some use is in the entry block, where the argument can still be on the stack.
     is_early: bool,
-    /// It starts a variable, so an argument that lives on must be copied.
+    /// It is passed to a block parameter, so an argument that is still live needs a copy.
     is_assigned: bool,
-    /// The uses that are the address of a load or a store.
+    /// How many uses are the address of a load or a store.
     pub accesses: u32,
 }
 
@@ -41,7 +42,8 @@ pub fn param_uses(body: &Body) -> SmallVec<[ParamUse; 4]> {
     body.params().iter().map(|&param| uses[param]).collect()
 }
 
-/// Bytes that it adds to bind an argument in the copy, rather than push it for a call.
+/// The change in bytes from binding an argument in the inlined body instead of pushing it for a
+/// call.
 pub fn passing_cost(arg: Argument, param: ParamUse) -> i64 {
     match arg {
         Argument::Constant(_) => 0,
@@ -65,7 +67,7 @@ pub fn passing_cost(arg: Argument, param: ParamUse) -> i64 {
     }
 }
 
-/// Whether each parameter feeds a branch or the result by computation alone.
+/// For each parameter, whether it reaches a branch condition or the result through pure arithmetic.
 pub fn decisive_params(body: &Body) -> Vec<bool> {
     let mut decisive = table(body.insts.len(), false);
     for (block, data) in body.blocks.iter().rev() {

@@ -12,24 +12,27 @@ use crate::ir::Steer;
 use crate::program::Program;
 use crate::report::{Reason, Stage};
 
-/// A callee that needs more locals than this would swell a recursive caller's every frame.
+/// Inlining a callee with more locals than this into a recursive caller would use too much native
+/// stack.
 const MAX_LOCALS_IN_RECURSION: u32 = 12;
-/// How many plain operations and branches a trial is presumed able to remove, to set its limit.
+/// When setting a trial's work limit, assume that it can remove this many operations or branches.
 const PRESUMED_REMOVED: f64 = 16.0;
-/// A copy has fewer values than bytes; this many more allow for those that turn out dead.
+/// A trial's limit is derived from bytes but counts values. This slack allows for values that turn
+/// out to be dead.
 const SPARE_VALUES: f64 = 12.0;
 
-/// The rules of one round.
+/// The parameters of one inlining round.
 #[derive(Clone, Copy)]
 pub struct Phase<'a> {
     pub stage: Stage,
     pub settings: &'a Settings,
-    /// Within the stage, from 0.
+    /// The round's index within its stage, from 0.
     pub round: u32,
-    /// Calls in loops have had their verdict, which must not depend on other callers.
+    /// Skip calls in loops: they were already judged, in a way that must not depend on other
+    /// callers.
     pub skips_loops: bool,
     pub obeys_forcing: bool,
-    /// The stage's rounds are over but for the forced calls.
+    /// The stage's regular rounds are done; only forced calls are still inlined.
     pub only_forced: bool,
 }
 
@@ -49,39 +52,39 @@ impl<'a> Phase<'a> {
         self.obeys_forcing && matches!(site.note.steer, Steer::Always { .. })
     }
 
-    /// Whether a callee's sites share the bytes that are freed when it dies.
+    /// Whether call sites are credited with the bytes freed by deleting a fully inlined callee.
     fn counts_freed(self) -> bool {
         matches!(self.stage, Stage::Size | Stage::Baseline)
     }
 
-    /// Whether the calls that a copy brings along will be judged.
+    /// Whether another round will judge the calls that this one's inlining exposes.
     pub(super) fn has_next_round(self) -> bool {
         self.settings.converge || self.round.saturating_add(1) < self.settings.rounds
     }
 }
 
-/// One site, with the numbers behind its verdict.
+/// The decision on one call site, with the numbers behind it.
 #[derive(Clone, Debug)]
 pub struct Judgement {
     pub site: Site,
     pub reason: Reason,
-    /// `None` if it was not tried, or given up.
+    /// `None` if no trial was run, or the trial exceeded its limit.
     pub trial: Option<Trial>,
-    /// Its share of the callee's bytes.
+    /// This site's share of the bytes freed by deleting the callee.
     pub freed: f64,
     pub penalty: f64,
     pub benefit: f64,
     pub threshold: f64,
     pub is_toplevel: bool,
     callee_size: u32,
-    /// The levels of copies that inlining it makes.
+    /// The inlining depth that results from inlining this call.
     pub depth: u32,
-    /// Its place in the order that `bisect` cuts.
+    /// Its sequence number among inlined calls, which `bisect` compares with its limit.
     pub number: Option<u32>,
 }
 
 impl Judgement {
-    /// By how much it misses the threshold, before any bytes are freed.
+    /// How far the net cost is above the threshold, not counting freed bytes.
     fn excess(&self) -> Option<f64> {
         Some(self.trial?.growth as f64 + self.penalty - self.benefit - self.threshold)
     }
@@ -106,7 +109,8 @@ pub struct Policy<'a> {
 }
 
 impl Policy<'_> {
-    /// Judges all the sites of one callee. Forcing comes last, so it earns the others no credit.
+    /// Judges all the call sites of one callee. Forcing is applied last, so that a forced site does
+    /// not help the others earn the credit for deleting the callee.
     pub fn judge(&self, trials: &mut Trials<'_>, sites: Vec<(Site, Context)>) -> Vec<Judgement> {
         let Some(callee) = sites.first().map(|(site, _)| &self.program[site.callee]) else {
             return Vec::new();
@@ -117,7 +121,8 @@ impl Policy<'_> {
                 .iter()
                 .all(|(site, context)| self.obstacle(site, *context).is_none());
         let freed = f64::from(callee.code.footprint());
-        // What is left of the freed bytes after paying for the sites that can't pay for themselves.
+        // The bytes freed by deleting the callee, less the excess of the too-costly sites so far.
+        // `None` once the callee is known to survive.
         let mut credit = can_die.then_some(freed);
         let mut judgements = Vec::with_capacity(sites.len());
         for (site, context) in sites {
@@ -153,7 +158,7 @@ impl Policy<'_> {
         judgements
     }
 
-    /// The limit that a copy would take a caller of `size` bytes past, if any.
+    /// The limit, if any, that inlining would exceed in a caller of `size` bytes.
     pub fn limit(&self, trial: Trial, size: i64) -> Option<Reason> {
         let settings = self.phase.settings;
         if trial.growth > 0 && size + trial.growth > settings.max_function_size.into() {
@@ -186,7 +191,7 @@ impl Policy<'_> {
         }
     }
 
-    /// `credit` only lets the trial run longer.
+    /// Judges one site as if the callee survives. `credit` only raises the trial's work limit.
     fn judge_alone(
         &self,
         trials: &mut Trials<'_>,

@@ -1,21 +1,22 @@
-//! Chooses among the worthwhile sites of the whole module, by their benefit for each byte.
+//! Ranks the worthwhile call sites of the whole module by benefit per byte, and picks within a
+//! budget.
 
 use super::policy::{Judgement, Policy};
 use crate::ir::table;
 use crate::report::Reason;
 
-/// A function's own calls wait if copies are about to take over this share of its entries.
+/// Defer a function's own calls if more than this share of its entries is about to be inlined away.
 const LEAVING_SHARE: f64 = 0.5;
 
 #[derive(Clone, Copy)]
 pub struct Budget {
     pub left: i64,
-    /// No further site is taken once this much of it is spent.
+    /// This round's share of `left`. No further site is accepted once it is spent.
     pub share: i64,
 }
 
-/// Puts the best first, and refuses those that have to wait. Gives the price of a byte: the worth of
-/// the best one for which the share did not last.
+/// Sorts `sites` best first, and refuses those that don't fit the budget. Returns the price of a
+/// byte: the benefit per byte of the best site left out when the share ran out, at least 1.
 pub fn rank(policy: &Policy<'_>, sites: &mut [Judgement], budget: Budget) -> f64 {
     let value = |it: &Judgement| it.benefit * weight(policy, it) / it.growth().max(1) as f64;
     sites.sort_by(|a, b| value(b).total_cmp(&value(a)));
@@ -28,7 +29,8 @@ pub fn rank(policy: &Policy<'_>, sites: &mut [Judgement], budget: Budget) -> f64
         .max(1.0)
 }
 
-/// What makes a site's frequency comparable across the module. A profile's already is.
+/// The factor that makes a site's frequency comparable across functions. Profiled frequencies
+/// already are.
 fn weight(policy: &Policy<'_>, judgement: &Judgement) -> f64 {
     match policy.program.is_profiled {
         true => 1.0,
@@ -36,8 +38,10 @@ fn weight(policy: &Policy<'_>, judgement: &Judgement) -> f64 {
     }
 }
 
-/// A forced site that would have been chosen keeps its place, so forcing it changes nothing.
-/// The other forced ones are paid for first.
+/// Accepts sites in rank order until the budget is spent. Returns the first that had to wait.
+///
+/// A forced site that would be chosen anyway keeps its rank, so forcing it changes nothing. Other
+/// forced sites are charged to the budget first.
 fn select(policy: &Policy<'_>, ranked: &mut [Judgement], budget: Budget) -> Option<usize> {
     let cost = |it: &Judgement| it.growth().max(0);
     loop {
@@ -73,7 +77,8 @@ fn select(policy: &Policy<'_>, ranked: &mut [Judgement], budget: Budget) -> Opti
     }
 }
 
-/// Inlines from the top down: bytes spent on a function would be lost once its copies do its work.
+/// Defers inlining into a function that is itself about to be inlined at most of its calls. Its
+/// out-of-line body will then be cold, so growing it would waste the budget.
 fn defer(policy: &Policy<'_>, ranked: &mut [Judgement]) {
     let mut leaving = table(policy.program.funcs.len(), 0.0);
     for judgement in ranked.iter().filter(|it| it.reason.inlines()) {

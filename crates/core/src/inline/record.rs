@@ -1,4 +1,4 @@
-//! The record of the inliner's verdicts.
+//! Records the inliner's decisions, for the report and the tuner.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,8 @@ use crate::ir::Func;
 use crate::module::FuncNames;
 use crate::report::{Decision, InputSite, Reason, Report};
 
-/// A direct call of the input, by its offset: caller, callee, and ordinal among those calls.
+/// Maps the offset of each direct call in the input to its caller, its callee, and its ordinal
+/// among that caller's calls to that callee.
 pub type InputCalls = FxHashMap<u32, (Func, Func, u32)>;
 
 /// A decision in brief, for the tuner.
@@ -17,7 +18,7 @@ pub type InputCalls = FxHashMap<u32, (Func, Func, u32)>;
 pub struct Verdict {
     pub caller: Func,
     pub callee: Func,
-    /// The offset in the input of the call that it is a copy of.
+    /// The input offset of the original call.
     pub loc: u32,
     pub reason: Reason,
     pub growth: f64,
@@ -45,7 +46,7 @@ pub struct Record<'a> {
     /// How many forced calls the latest round that obeyed forcing refused, by callee and reason.
     refused: BTreeMap<(Func, Reason), usize>,
     rounds: u32,
-    /// Calls that have been given a place in the order that `bisect` cuts.
+    /// How many calls have been given a sequence number for `bisect`.
     numbered: u32,
     pub inlined: usize,
     /// `None` unless the tuner has asked for them.
@@ -88,7 +89,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Takes note of a verdict that has been carried out.
+    /// Records a final decision.
     pub fn add(&mut self, phase: Phase<'_>, judgement: &Judgement) {
         let Judgement { site, reason, .. } = judgement;
         if *reason == Reason::Settled {

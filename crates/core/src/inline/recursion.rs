@@ -1,4 +1,4 @@
-//! Copies a recursive function into itself, up to `max-unroll` times.
+//! Inlines a self-recursive function into itself, up to `max-unroll` times.
 
 use super::apply::apply;
 use super::policy::{Context, Phase, Policy};
@@ -11,8 +11,8 @@ use crate::program::{CallGraph, Program};
 use crate::report::Reason;
 
 impl Inliner<'_> {
-    /// Every copy is of the function as it was before the first, and goes to its shallowest call.
-    /// Unless forced, the copies take no more than `budget` bytes; gives the bytes that they took.
+    /// Each step inlines the function's original body at its shallowest self-call. Growth is
+    /// limited to `budget` bytes, unless the call is forced. Returns the growth.
     pub(super) fn unroll(
         &mut self,
         program: &mut Program,

@@ -21,7 +21,7 @@ const CONSTRUCTOR_EXPORTS: [&str; 3] = ["__wasm_call_ctors", "_initialize", "__w
 pub struct Inliner<'a> {
     pub record: Record<'a>,
     initializers: FxHashSet<Func>,
-    /// Each callee's trial copies, and the version of it that they were made from.
+    /// Each callee's cached trial copies, with the callee's version when they were made.
     copies: cranelift_entity::SecondaryMap<Func, (u32, Copies)>,
 }
 
@@ -40,9 +40,9 @@ impl<'a> Inliner<'a> {
         }
     }
 
-    /// Goes through the call graph from the leaves up, so that a callee has taken in its own
-    /// callees before its sites are tried. Stale functions are brought up to date on the way.
-    /// Tells whether any call was inlined.
+    /// Visits the call graph bottom-up, so that a function's own calls are inlined before it is
+    /// tried as a callee. Stale functions are re-simplified on the way. Returns whether any call
+    /// was inlined.
     pub fn bottom_up(
         &mut self,
         program: &mut Program,
@@ -95,7 +95,8 @@ impl<'a> Inliner<'a> {
             .filter(|(_, sites)| !sites.is_empty())
             .map(|(callee, sites)| {
                 let (version, copies) = std::mem::take(&mut self.copies[callee]);
-                // An older copy may know less than a new one, and whether there is one depends on other callers.
+                // A cached copy may rest on older summaries, and whether one exists depends on
+                // other callers. The independent stage must not.
                 let is_usable = version == program[callee].version
                     && policy.phase.stage != crate::Stage::Independent;
                 (
@@ -140,7 +141,7 @@ impl<'a> Inliner<'a> {
         by_callee
     }
 
-    /// Brings each caller up to date, with its accepted calls inlined.
+    /// Inlines each caller's accepted calls, then simplifies and encodes it.
     fn apply_all(
         &mut self,
         program: &mut Program,
@@ -168,7 +169,7 @@ impl<'a> Inliner<'a> {
         }
     }
 
-    /// Takes note of a verdict that has been carried out.
+    /// Records a final decision, and updates the caller's inlining depth.
     pub(super) fn settle(
         &mut self,
         program: &mut Program,
@@ -191,7 +192,9 @@ pub(super) fn planned_sizes(program: &Program) -> PrimaryMap<Func, i64> {
         .collect()
 }
 
-/// Adds one callee's accepted copies to their callers' planned sizes, refusing those that don't fit.
+/// Adds the growth of one callee's accepted sites to their callers' planned sizes, and refuses
+/// those that exceed a limit. The callee then survives, so sites that relied on deleting it are
+/// refused too.
 pub(super) fn reserve(
     policy: &Policy<'_>,
     judgements: &mut [Judgement],

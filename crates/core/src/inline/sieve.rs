@@ -1,4 +1,4 @@
-//! Rules out most of the names that a glob can't match, for far less than compiling it costs.
+//! A prefilter for glob matching: rules out most names far more cheaply than compiling the glob.
 
 const WORDS: usize = 8;
 
@@ -27,7 +27,7 @@ impl Signature {
     }
 }
 
-/// The literal text that any match of a glob must hold.
+/// The literal fragments that any name matching a glob must contain.
 #[derive(Default)]
 pub struct Sieve {
     outside_braces: Signature,

@@ -11,9 +11,9 @@ pub struct Site {
     pub caller: Func,
     pub callee: Func,
     pub call: Value,
-    /// The offset in the input of the call that it is a copy of.
+    /// The input offset of the original call.
     pub loc: u32,
-    /// Among the caller's calls to this callee.
+    /// Its index among the caller's calls to this callee.
     pub ordinal: u32,
     pub note: Note,
     pub frequency: f64,
@@ -58,7 +58,7 @@ pub fn sites(program: &Program, caller: Func, branch_factor: f64) -> Vec<Site> {
         let argument = |&arg: &Value| match body[arg].op {
             op if op.is_constant() => Argument::Constant(op),
             _ if body.is_frame_address(arg) => Argument::Slot,
-            // Values are numbered in order, so this one was made in the same block.
+            // Value ids follow program order, so `arg` is defined in the call's block.
             op if op != Op::Param && uses[arg] == 1 && arg >= body[block].insts[0] => {
                 Argument::Temporary
             }

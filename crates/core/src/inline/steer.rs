@@ -1,7 +1,7 @@
-//! Turns `always`, `never` and the rules into a mark on each call.
+//! Resolves the `always`, `never` and rule settings into a [`Steer`] mark on each call.
 //!
-//! Marks are set once, on the input's calls, and every copy keeps them. So merging or inlining
-//! functions can't change what a name matched.
+//! Marks are set once, on the input's calls, and copies of a call inherit them. So merging or
+//! inlining functions can't change what a name matched.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -26,14 +26,14 @@ pub struct Steering<'a> {
 
 struct Matcher<'a> {
     rule: &'a Rule,
-    /// In order. `None` matches every function.
+    /// Sorted. `None` matches every function.
     callers: Option<Vec<Func>>,
     callees: Option<Vec<Func>>,
     has_matched: AtomicBool,
 }
 
 impl<'a> Steering<'a> {
-    /// Also records, in `env`, what the globs say of each function.
+    /// Also stores in `env` which functions `always` and `never` match.
     pub fn new(
         settings: &'a Settings,
         names: &FuncNames<'_>,
@@ -48,7 +48,7 @@ impl<'a> Steering<'a> {
             return Ok(steering);
         }
         let lookup = Lookup::new(names, env.funcs.len());
-        // With no `key`, the glob is the tuner's, and gets no warning of its own.
+        // `key` is `None` for a rule that the tuner wrote, which gets no warning of its own.
         let mut matching = |glob: &str,
                             key: Option<&str>,
                             selector: Selector|
@@ -104,7 +104,7 @@ impl<'a> Steering<'a> {
                 rule,
                 callers,
                 callees,
-                // A user's glob that matches no function has had its warning.
+                // Avoid a second warning for a user's glob that matches no function.
                 has_matched: AtomicBool::new(is_hopeless && !rule.tuned),
             });
         }
@@ -128,7 +128,7 @@ impl<'a> Steering<'a> {
         let asks_of_loops = rules.iter().any(|(it, _)| it.rule.in_loop.is_some());
         let loops = asks_of_loops.then(|| Loops::new(body, &Preds::new(body)));
         for (block, call, callee) in body.direct_calls().collect::<Vec<_>>() {
-            // An annotation on the call beats what is said of its callee.
+            // An annotation on the call overrides the setting for its callee.
             let mut steer = Some(body[call].note.steer)
                 .filter(|&own| own != Steer::Auto)
                 .unwrap_or(env.funcs[callee].steer);

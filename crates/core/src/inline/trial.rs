@@ -1,4 +1,5 @@
-//! Tries a call: copies the callee with what is known of the arguments, simplifies it, encodes it, and counts.
+//! Trial inlining: specializes a copy of the callee for the constant arguments, simplifies and
+//! encodes it, and measures the result.
 
 use std::cell::OnceCell;
 
@@ -17,34 +18,35 @@ use crate::simplify::{Copied, Plan, simplify_with};
 /// The outcome for one site.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Trial {
-    /// Bytes of the copy less bytes of the call.
+    /// Bytes of the copy minus bytes of the call.
     pub growth: i64,
-    /// The call itself included.
+    /// The operations that inlining removes, including the call itself.
     pub removed: Counts,
-    /// Calls and loops that the copy brings along.
+    /// How many calls, and below how many loops, inlining adds to the caller.
     pub calls: u32,
     pub loops: u32,
     /// Locals that the copy needs beyond its arguments.
     pub locals: u32,
     pub has_constant_result: bool,
-    /// The work that the copy took, to be compared with a limit.
+    /// How many values the copy created: the measure that a trial's limit applies to.
     pub values: usize,
 }
 
-/// A copy of at most this many values is a wrapper, and the calls in it are tried too.
+/// A copy with at most this many values counts as a wrapper, and the calls in it get trials too.
 const MAX_WRAPPER_VALUES: usize = 24;
-/// The work allowed for each of those calls.
+/// The limit, in values, for the trial of a call inside a wrapper.
 const INNER_LIMIT: usize = 24;
-/// Wrappers round wrappers that a trial looks through.
+/// How many nested wrappers a trial looks through.
 pub const MAX_INNER_LEVELS: u32 = 2;
 
-/// A simplified copy, for all the sites that know the same.
+/// A specialized copy of the callee, shared by the sites that have the same constant arguments and
+/// the same use of the results.
 #[derive(Clone)]
 struct Copy {
-    /// Its growth is the copy's bytes, with every argument in a local.
+    /// Here `growth` is the size of the copy alone, assuming that every argument is in a local.
     trial: Trial,
     params: SmallVec<[ParamUse; 4]>,
-    /// The same with the calls inside it inlined too, where the copy is a wrapper and that pays.
+    /// Like `trial`, but with a wrapper's inner calls also inlined where that pays.
     looked_through: Trial,
     has_frame: bool,
 }
@@ -61,7 +63,7 @@ struct Call {
 
 type Known = (SmallVec<[Option<Op>; 4]>, bool);
 
-/// One callee's copies. An error holds the limit at which the copy was given up.
+/// The cache of one callee's copies. `Err` holds the limit at which a copy was abandoned.
 #[derive(Clone, Default)]
 pub struct Copies(FxHashMap<Known, Result<Copy, usize>>);
 
@@ -71,7 +73,7 @@ pub struct Trials<'a> {
     callee: &'a Function,
     pub copies: Copies,
     decisive: OnceCell<Vec<bool>>,
-    /// How many wrappers are round this callee.
+    /// How many wrappers the trial has looked through to reach this callee.
     level: u32,
 }
 
@@ -86,10 +88,11 @@ impl<'a> Trials<'a> {
         }
     }
 
-    /// `None` if the copy takes more than `limit` values. The answer does not depend on earlier trials.
+    /// Measures inlining at `site`. `None` if the copy has more than `limit` values. The result
+    /// does not depend on earlier trials.
     ///
-    /// With `look_through`, a wrapper is credited with the calls in its copy that the site's
-    /// constants make worth inlining for their size alone.
+    /// With `look_through`, a wrapper is also credited for inlining those inner calls that the
+    /// site's constants make no larger than the call.
     pub fn run(&mut self, site: &Site, limit: usize, look_through: bool) -> Option<Trial> {
         let call = Call {
             callee: site.callee,
@@ -141,7 +144,7 @@ impl<'a> Trials<'a> {
 
     /// Adds to a wrapper's trial what inlining one of its calls would gain.
     fn credit(&self, trial: &mut Trial, inner: &Call) {
-        // A stale function's code is out of date.
+        // A stale function has changed since it was encoded, so its size is unknown.
         let Some(callee) = self.program.funcs[inner.callee]
             .as_ref()
             .filter(|it| !it.is_stale)
@@ -165,7 +168,7 @@ impl<'a> Trials<'a> {
     fn copy(&self, func: Func, (known_params, drop_results): &Known, limit: usize) -> Option<Copy> {
         let (env, Function { body, code, .. }) = (&self.program.env, self.callee);
         if !drop_results && known_params.iter().all(Option::is_none) {
-            // The callee is its own copy.
+            // Nothing to specialize: measure the callee as it is.
             let values = body.blocks.values().map(|block| block.insts.len()).sum();
             return (values <= limit).then(|| self.measure(body, code, Counts::default(), values));
         }
@@ -197,7 +200,8 @@ impl<'a> Trials<'a> {
         Some(copy)
     }
 
-    /// A callee far above the limit can come within it only if a known argument decides a branch or the result.
+    /// A quick filter: a callee far above the limit can shrink enough only if a constant argument
+    /// feeds a branch or the result.
     fn may_shrink_to(&self, known_params: &[Option<Op>], limit: usize) -> bool {
         let body = &self.callee.body;
         let mut decisive = known_params
@@ -216,7 +220,7 @@ impl<'a> Trials<'a> {
         let left = Counts::of(&self.program.env, body);
         let mut removed = visited.minus(left);
         removed.calls += 1;
-        // An early `return` becomes a longer `br`, out of a block that is not there yet.
+        // Once inlined, each early `return` becomes a longer `br` out of a new `block`.
         let rejoining = if returns.len() > 1 {
             returns.len() as u32 + 1
         } else {
@@ -246,7 +250,7 @@ impl<'a> Trials<'a> {
     }
 }
 
-/// The calls in a copy that have more constant arguments than they have in the callee.
+/// The calls in the specialized `body` that have more constant arguments than in `callee`.
 fn inner_calls(env: &Env, callee: &Body, code: &Code, body: &Body) -> Vec<Call> {
     let constants = |body: &Body, call: Value| {
         body.args(call)

@@ -21,15 +21,16 @@ pub struct Body {
     /// For each switch, the edge that each case takes; the default comes last.
     pub cases: Vec<Arc<[u32]>>,
     pub try_vars: Vec<Type>,
-    /// Values are computed again rather than reused, since keeping them takes too many locals.
+    /// Disables value numbering, because reusing values made this function need too many locals.
     pub skips_value_numbering: bool,
-    /// Its own frame on the shadow stack and those of inlined copies. Each comes after its parent.
+    /// The function's shadow-stack frame and those of inlined callees. Parents come first.
     pub frames: PrimaryMap<Frame, FrameData>,
-    /// Its frame's slots may have moved, or be out of date.
+    /// Frame optimizations may have moved slots or removed stores, so the input's debug info no
+    /// longer describes the frame.
     pub frame_is_edited: bool,
-    /// It has arithmetic of its own on the stack pointer, so it can have no `frames`.
+    /// The body manipulates the stack pointer explicitly, so `frames` must be empty.
     pub moves_stack_pointer: bool,
-    /// Speed is worth bytes in the blocks that run at least this often.
+    /// Blocks whose `runs` is at least this are hot, and are optimized for speed over size.
     pub hot_runs: f32,
     /// `None` unless there is debug info to keep.
     pub trace: Option<Box<Trace>>,
@@ -52,13 +53,14 @@ pub struct Inst {
 
 #[derive(Clone, Debug)]
 pub struct BlockData {
-    /// In the entry block, the function's parameters; in a landing block, what was caught.
+    /// For the entry block, the function's parameters; for a landing block (the start of an
+    /// exception handler), the caught values.
     pub params: Values,
     /// Ends with the terminator.
     pub insts: Values,
     pub edges: SmallVec<[Edge; 2]>,
     pub region: Region,
-    /// How often it runs for one run of the function, where a profile or an estimate has said so.
+    /// The block's frequency per call of the function, if a profile or an estimate has set it.
     pub runs: f32,
 }
 
@@ -68,7 +70,8 @@ pub struct Edge {
     pub args: Values,
 }
 
-/// A region is entered only by the edges of an [`Op::Try`], and left anywhere.
+/// An exception-handling region. It is entered only by the edges of an [`Op::Try`], but any edge
+/// may leave it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RegionData {
     pub parent: Region,
@@ -82,7 +85,7 @@ pub enum RegionKind {
     LegacyTry(Vec<Clause>),
     /// What is thrown here counts as thrown directly in the given enclosing region.
     Delegate(Region),
-    /// The body of a legacy clause: a sibling of its try body.
+    /// The body of a legacy `catch`. It has the same parent as its try body.
     Catch,
 }
 
@@ -90,7 +93,7 @@ pub enum RegionKind {
 pub struct Clause {
     /// `None` catches everything.
     pub tag: Option<u32>,
-    /// Whether the exception itself follows its payload.
+    /// Whether the handler also receives the `exnref`, after the payload.
     pub with_ref: bool,
 }
 
@@ -158,7 +161,7 @@ impl Body {
         self.insts.shrink_to_fit();
         self.blocks.shrink_to_fit();
         self.operands.shrink_to_fit();
-        // Later edits that make a constant anew only miss the chance to share it.
+        // Constants created after this may duplicate existing ones, which is harmless.
         self.constants = FxHashMap::default();
     }
 
@@ -230,7 +233,7 @@ impl Body {
         self.append_jump(block, edge);
     }
 
-    /// Equal constants are one value.
+    /// Interns a constant.
     pub fn constant(&mut self, op: Op, ty: Type) -> Value {
         if let Some(&value) = self.constants.get(&(op, ty)) {
             return value;
@@ -249,7 +252,7 @@ impl Body {
         self.constant(Op::Const(bits & width.mask()), width.ty())
     }
 
-    /// What a fresh local of this type holds. For a non-null reference it is never read.
+    /// The initial value of a local of this type. For a non-null reference it is never read.
     pub fn zero(&mut self, ty: Type) -> Value {
         match ty {
             Type::Ref(reference) => self.constant(Op::Zero, Type::Ref(reference.nullable())),
@@ -291,7 +294,7 @@ impl Body {
         self.results(inst).map(|result| self.ty(result)).collect()
     }
 
-    /// Makes a call give no results; none may be in use.
+    /// Removes a call's results, which must be unused.
     pub fn drop_results(&mut self, inst: Value) {
         self[inst].ty = None;
         self[inst].several_results = 0;
@@ -344,7 +347,7 @@ impl Body {
             .filter_map(|(block, inst)| Some((block, inst, self[inst].op.direct_callee()?)))
     }
 
-    /// The same, each with its ordinal among the calls to that callee.
+    /// Like [`Self::direct_calls`], with each call's index among the calls to the same callee.
     pub fn numbered_calls(&self) -> impl Iterator<Item = (Block, Value, Func, u32)> {
         let mut seen: FxHashMap<Func, u32> = FxHashMap::default();
         self.direct_calls().map(move |(block, call, callee)| {
@@ -398,14 +401,14 @@ impl Body {
         blocks
     }
 
-    /// `region` and the regions round it, from the inside out.
+    /// `region` and its ancestors, innermost first.
     pub fn enclosing(&self, region: Region) -> impl Iterator<Item = Region> {
         std::iter::successors(Some(region), |&inner| {
             (inner != Region::ROOT).then(|| self.regions[inner].parent)
         })
     }
 
-    /// The try body whose clauses first see what is thrown in `region`, or the root.
+    /// The innermost try body whose clauses apply to an exception thrown in `region`, or the root.
     pub fn catcher(&self, mut region: Region) -> Region {
         loop {
             match self.regions[region].kind {

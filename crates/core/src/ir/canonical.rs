@@ -33,7 +33,7 @@ impl Canonical {
         self.by_id[&id]
     }
 
-    /// Takes a type from the parser or from the validator.
+    /// Canonicalizes a type from either the parser or the validator.
     pub fn ty(&self, ty: Type) -> Type {
         let Type::Ref(reference) = ty else {
             return ty;

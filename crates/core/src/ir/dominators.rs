@@ -1,7 +1,7 @@
-//! The dominator tree, grown block by block.
+//! The dominator tree, built incrementally in topological order.
 //!
-//! Each node also points to a far ancestor, spaced like a skew-binary number, so that a query
-//! takes logarithmic time however deep the nesting.
+//! Each node also has a skew-binary jump pointer to a distant ancestor, so that queries take
+//! logarithmic time however deep the tree.
 
 use cranelift_entity::PrimaryMap;
 

@@ -1,4 +1,4 @@
-//! The one authority on what may be removed, repeated or reordered.
+//! Instruction effects: the single source of truth for what may be removed, reused or reordered.
 
 use super::{Body, Env, IntOp, Op, Value, opcode};
 
@@ -12,12 +12,13 @@ bitflags::bitflags! {
         const WRITES_GLOBAL = 1 << 3;
         const READS_TRY_VAR = 1 << 4;
         const WRITES_TRY_VAR = 1 << 5;
-        /// May trap on a memory access. Two such traps look alike, so they may pass each other.
+        /// May trap on a memory access. Two such traps are indistinguishable, so they may be
+        /// reordered.
         const OUT_OF_BOUNDS = 1 << 6;
-        /// May trap in another way, or never end.
+        /// May trap in another way, or never terminate.
         const TRAPS = 1 << 7;
         const THROWS = 1 << 8;
-        /// Gives a new object each time.
+        /// Returns a new object each time.
         const ALLOCATES = 1 << 9;
     }
 }
@@ -28,7 +29,7 @@ impl Effects {
     const TRY_VARS: Self = Self::READS_TRY_VAR.union(Self::WRITES_TRY_VAR);
     /// A callee can do anything but touch its caller's try variables.
     pub const UNKNOWN_CALL: Self = Self::all().difference(Self::TRY_VARS);
-    /// Atomics and growth: no access passes them.
+    /// For atomics, `memory.grow` and `table.grow`: no access may be moved across them.
     pub const BARRIER: Self = Self::UNKNOWN_CALL.difference(Self::THROWS);
     const WRITES: Self = Self::WRITES_MEMORY.union(Self::WRITES_GLOBAL);
     const LEAVES: Self = Self::OUT_OF_BOUNDS.union(Self::TRAPS).union(Self::THROWS);
@@ -38,7 +39,7 @@ impl Effects {
         self.intersects(Self::WRITES | Self::LEAVES | Self::WRITES_TRY_VAR)
     }
 
-    /// Whether a second run on the same operands gives the first one's result.
+    /// Whether the same operands always give the same result, so that value numbering applies.
     pub fn is_repeatable(self) -> bool {
         (self - Self::TRAPS).is_empty()
     }
@@ -47,12 +48,12 @@ impl Effects {
         self.intersects(Self::READS_MEMORY | Self::WRITES_MEMORY)
     }
 
-    /// Whether someone else could see a global's value during the instruction.
+    /// Whether globals may be observed here: by a read, or after a trap or an exception.
     pub fn exposes_globals(self) -> bool {
         self.intersects(Self::READS_GLOBAL | Self::LEAVES)
     }
 
-    /// Whether someone else could see memory's contents during the instruction.
+    /// Whether memory may be observed here: by a read, or after a trap or an exception.
     pub fn exposes_memory(self) -> bool {
         self.intersects(Self::READS_MEMORY | Self::LEAVES)
     }
@@ -107,7 +108,7 @@ impl Body {
             Op::Load(_) => access(Effects::READS_MEMORY),
             Op::Store(_) => access(Effects::WRITES_MEMORY),
             Op::GlobalGet(global) if env.globals[global as usize].mutable => Effects::READS_GLOBAL,
-            // So that callers have the stack pointer up to date.
+            // A frame reads the stack pointer, so callers must have stored it before the call.
             Op::Frame(_) => Effects::READS_GLOBAL,
             Op::GlobalSet(_) => Effects::WRITES_GLOBAL,
             Op::TryVarGet(_) => Effects::READS_TRY_VAR,
@@ -121,7 +122,8 @@ impl Body {
         }
     }
 
-    /// Whether an instruction may run where it did not before: no effect, and no call, whose time is unknown.
+    /// Whether an instruction may be executed speculatively. Calls never are, even pure ones, since
+    /// they may be slow.
     pub fn is_speculable(&self, env: &Env, inst: Value) -> bool {
         self[inst].op.callee().is_none() && self.effects(env, inst).is_empty()
     }

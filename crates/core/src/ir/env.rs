@@ -15,16 +15,18 @@ pub struct Env {
     pub memory: MemoryInfo,
     /// The global that points into the shadow stack, once frames have been recovered.
     pub stack_pointer: Option<u32>,
-    /// The module has frames and can call the host, which may catch an exception that has skipped
-    /// some epilogues, and so return with the stack pointer too low.
+    /// The module has frames and can call the host. The host may catch an exception that skipped
+    /// some epilogues, and then return with the stack pointer too low.
     pub host_may_leak_stack: bool,
     /// The type index of each tag.
     pub tags: Vec<u32>,
-    /// The function at a table's index, for the tables that nobody can change.
+    /// Maps (table, table index) to the function there, for tables that can never change.
     pub fixed_entries: FxHashMap<(u32, u64), Func>,
-    /// For an indirect call, by its offset: the element that a profile mostly saw, and its share.
+    /// Maps an indirect call's input offset to the table index that the profile saw most often, and
+    /// that index's share of the calls.
     pub dominant_targets: FxHashMap<u32, (u32, f32)>,
-    /// Their order depends on thread timing, so no decision may compare their indices.
+    /// The operators behind [`Op::Rare`]. Their order depends on thread timing, so no decision may
+    /// depend on their indices.
     pub rare: Vec<Rare>,
     /// Bytes that a function's index is expected to take.
     pub func_index_size: u32,
@@ -42,12 +44,12 @@ pub struct Signature {
 
 #[derive(Clone, Debug)]
 pub struct FuncInfo {
-    /// Equal types have one index.
+    /// A canonical type index: equal types have the same one.
     pub ty: u32,
     pub summary: Summary,
-    /// What it does with the memory behind each parameter. Those past the end are captured.
+    /// How it accesses memory through each parameter. Parameters with no entry count as captured.
     pub reach: Box<[Reach]>,
-    /// What the globs ask of calls to it.
+    /// What the `always` and `never` settings ask for calls to it.
     pub steer: Steer,
 }
 
@@ -58,7 +60,8 @@ pub struct Summary {
     pub returns: bool,
     /// The constant that every return gives, for a function with one numeric result.
     pub result: Option<u64>,
-    /// It may reach the host outside any frame, so no epilogue repairs the stack pointer.
+    /// It may call the host while no frame is live, so no epilogue would restore a stack pointer
+    /// that the host left too low.
     pub leaks_stack: bool,
 }
 
@@ -74,11 +77,11 @@ impl Summary {
 #[derive(Clone, Debug)]
 pub struct GlobalInfo {
     pub mutable: bool,
-    /// Two imported globals may be one.
+    /// Two imported globals may alias.
     pub imported: bool,
     /// Its numeric value, when that can never change.
     pub constant: Option<u64>,
-    /// Nobody reads it, so writes to it can go.
+    /// It is never read, so writes to it are dead.
     pub unread: bool,
 }
 
@@ -90,7 +93,7 @@ pub struct MemoryInfo {
     pub min_bytes: u64,
 }
 
-/// An operator that is carried along encoded.
+/// An operator that no rewrite rule inspects, kept in encoded form.
 #[derive(Clone, Debug)]
 pub struct Rare {
     /// With the input's indices.
@@ -101,7 +104,7 @@ pub struct Rare {
     pub allocates: bool,
 }
 
-/// Something of the module that has an index.
+/// An entry in one of the module's index spaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Item {
     Func(Func),
@@ -147,7 +150,8 @@ impl Env {
         self.host_may_leak_stack && summary.leaks_stack && summary.returns
     }
 
-    /// The function that an indirect call reaches with this last operand, if that is certain and its type is exactly right.
+    /// The target of an indirect call whose last operand is `operand`, if the target is known and
+    /// has exactly the call's type.
     pub fn certain_target(&self, callee: Callee, operand: Op) -> Option<Func> {
         let (ty, func) = match (callee, operand) {
             (Callee::Indirect { ty, table }, Op::Const(index)) => {

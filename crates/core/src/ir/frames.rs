@@ -1,7 +1,8 @@
 //! A body's frames on the shadow stack, the stack that C and Rust keep in linear memory.
 //!
-//! Frames form a tree: that of an inlined copy is a child of the one that was live at the call.
-//! A frame begins at its [`Op::Frame`], and is live during the calls that name it or a descendant.
+//! Frames form a tree: an inlined callee's frame is a child of the frame that was live at the call.
+//! A frame begins at its [`Op::Frame`], and is live during every [`Op::Call`] that names it or one
+//! of its descendants.
 
 use super::{Body, Frame, IntOp, Op, Value};
 
@@ -12,16 +13,17 @@ pub const STACK_ALIGNMENT: u32 = 16;
 pub struct FrameData {
     /// The innermost frame that is live whenever this one is.
     pub parent: Frame,
-    /// 0 for a frame that stays only for its epilogue, which repairs the stack pointer.
+    /// 0 for a frame that is kept only because its epilogue restores the stack pointer.
     pub bytes: u32,
-    /// Its function only filled it. That is how a program clears what earlier calls left on the stack.
+    /// The input function wrote the frame and never read it. Programs do that to wipe secrets that
+    /// earlier calls left on the stack.
     pub is_write_only: bool,
 }
 
 impl Frame {
     /// No frame of the body is live.
     pub const NONE: Self = Self(u32::MAX - 1);
-    /// Any may be live. Only for a call whose callee does not use the stack.
+    /// Unknown which frames are live. Only valid on a call whose callee does not use the stack.
     pub const ANY: Self = Self(u32::MAX - 2);
 }
 
@@ -37,7 +39,7 @@ impl Body {
         }
     }
 
-    /// The size of the frame that `value` begins.
+    /// The frame's size, if `value` is an [`Op::Frame`].
     pub fn frame_bytes(&self, value: Value) -> Option<u32> {
         Some(self.frames[self.frame_begun_by(value)?].bytes)
     }

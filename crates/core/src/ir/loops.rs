@@ -13,7 +13,8 @@ impl Loops {
     pub fn new(body: &Body, preds: &Preds) -> Self {
         let len = body.blocks.len();
         let mut outer_header = table(len, None);
-        // Points towards the outermost loop found so far, so that each block is walked once.
+        // Union-find: leads to the header of the outermost loop found so far, so that each block is
+        // walked once.
         let mut merged: PrimaryMap<Block, Block> = body.blocks.keys().collect();
         let mut work = Vec::new();
         for header in body

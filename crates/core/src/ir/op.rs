@@ -9,7 +9,7 @@ pub enum Op {
     /// One of the several results of its operand.
     Result,
 
-    // Constants stand in no block: lowering repeats them where they are used.
+    // Constants belong to no block: lowering rematerializes them at each use.
     /// An integer, zero-extended, or the bits of a float.
     Const(u64),
     /// The null reference, or the zero vector.
@@ -24,12 +24,12 @@ pub enum Op {
     Store(Access),
     GlobalGet(u32),
     GlobalSet(u32),
-    /// Try variables carry the values that change inside a try body to its handlers.
+    /// Try variables are mutable: they carry values that change inside a try body to its handlers.
     TryVarGet(u32),
     TryVarSet(u32),
-    /// With the innermost frame that is live during the call.
+    /// A call, with the innermost shadow-stack frame that is live during it.
     Call(Callee, Frame),
-    /// Begins the life of a frame, with unspecified contents, and gives its lowest address.
+    /// Allocates a shadow-stack frame, with unspecified contents, and returns its lowest address.
     Frame(Frame),
     /// An index into [`Env::rare`](super::Env).
     Rare(u32),
@@ -40,7 +40,7 @@ pub enum Op {
     Branch,
     /// An index into [`Body::cases`](super::Body).
     Switch(u32),
-    /// Edge 0 enters the try body; the others go to the landing block of each clause.
+    /// Edge 0 enters the try body; each other edge goes to one clause's handler, its landing block.
     Try,
     Return,
     /// Only in the root region, since a tail call leaves every handler first.
@@ -52,7 +52,7 @@ pub enum Op {
     Rethrow(Region),
 }
 
-// Every instruction holds one.
+// Every instruction holds an `Op`, so keep it small.
 const _: () = assert!(size_of::<Op>() <= 16);
 
 impl Op {
@@ -169,14 +169,15 @@ impl Access {
         }
     }
 
-    /// The store of what this unsigned load gives, to the same bytes.
+    /// The store with the same type, size and offset as this unsigned load.
     pub fn as_store(self) -> Self {
         let mut stores =
             (opcode::FIRST_STORE..=opcode::LAST_STORE).map(|opcode| Self { opcode, ..self });
         (stores.find(|store| store.row() == self.row())).expect("every unsigned load has a store")
     }
 
-    /// The same access, where its offset was counted from the first byte of `outer`.
+    /// Rebases an access whose offset is relative to the first byte of `outer` onto `outer`'s
+    /// address.
     pub fn within(self, outer: Self) -> Self {
         Self {
             offset: self.offset + outer.offset,
@@ -223,31 +224,31 @@ impl Access {
     }
 }
 
-/// What an instruction carries beside its meaning. Every copy keeps it.
+/// Metadata on an instruction, which copies of it inherit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Note {
     /// Of a branch: whether edge 0 is the likely one.
     pub hint: Option<bool>,
     /// Of a load or store: an earlier access proves that it can't trap.
     pub in_bounds: bool,
-    /// Of a call: what the user asked for.
+    /// Of a call: whether the user forced or forbade inlining it.
     pub steer: Steer,
     /// Of a call: how many inlinings brought it here, for `max-depth`.
     pub depth: u8,
-    /// Of a call: 32 plus the log2 of its runs for each run of its function; 0 is never and 127 always.
+    /// Of a call: 32 + log2 of its executions per call of its function. 0 means never, 127 always.
     pub frequency: Option<u8>,
-    /// Of an indirect call: its dominant target has been tested for.
+    /// Of an indirect call: a guarded direct call to its most frequent target has been added.
     pub is_guarded: bool,
 }
 
 impl Note {
-    /// The runs of an annotated call for each run of its function.
+    /// Decodes `frequency` into executions per call of the function.
     pub fn runs(self) -> Option<f64> {
         let level = self.frequency?.min(64);
         Some((1u128 << level) as f64 / (1u64 << 32) as f64)
     }
 
-    /// The note of a call in a copy that has replaced the call `site`.
+    /// This call's note after its function is inlined at the call whose note is `site`.
     pub fn within(self, site: Self) -> Self {
         let inherited = match site.steer {
             Steer::Always {
@@ -271,7 +272,7 @@ impl Note {
         }
     }
 
-    /// The note of an instruction that stands for two equal ones.
+    /// The note of an instruction that replaces two equal ones.
     pub fn merged(self, other: Self) -> Self {
         Self {
             hint: self.hint.filter(|_| self.hint == other.hint),
@@ -297,7 +298,7 @@ impl Note {
 pub enum Steer {
     #[default]
     Auto,
-    /// Inline this call, and the calls in its copy down to `levels` in all.
+    /// Inline this call, and the calls that this exposes, to a total depth of `levels`.
     Always {
         levels: u8,
     },

@@ -61,8 +61,8 @@ impl Body {
         self.blocks = moved.collect();
     }
 
-    /// Marks the reachable blocks `Done`, and lists each one's predecessors but for back edges,
-    /// as linked lists in ascending order.
+    /// Marks the reachable blocks `Done`. Also returns each block's predecessors, without back
+    /// edges, as linked lists in ascending order: the list heads, then the links.
     #[expect(clippy::type_complexity)]
     fn forward_predecessors(
         &self,

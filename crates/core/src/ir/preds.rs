@@ -61,8 +61,8 @@ impl Preds {
             .is_some_and(|pred| pred.block >= block)
     }
 
-    /// Whether the block's parameters come from outside rather than from edges, and it can't be
-    /// bypassed: the function's entry, a try body's entry, or a landing block.
+    /// Whether this is the function's entry, a try body's entry or a landing block. Such a block
+    /// can't be bypassed, and its parameters don't come from edge arguments.
     pub fn is_entry(&self, body: &Body, block: Block) -> bool {
         (self.of(block).first()).is_none_or(|pred| body.terminator_op(pred.block) == Op::Try)
     }

@@ -1,8 +1,9 @@
-//! What an instruction may do with the memory behind one of its operands.
+//! Mod/ref information: which bytes an instruction may read or write through a pointer operand, and
+//! whether the pointer escapes.
 
 use super::{Body, Callee, Env, Op, Value};
 
-/// Bytes counted from an address, the end excluded.
+/// A half-open range of byte offsets from an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
     pub start: i32,
@@ -55,7 +56,7 @@ impl Span {
 pub struct Reach {
     pub reads: Span,
     pub writes: Span,
-    /// The address is kept or handed on, so that any later access may use it.
+    /// The address escapes, so any later access may use it.
     pub captures: bool,
 }
 
@@ -92,7 +93,8 @@ impl Reach {
         }
     }
 
-    /// The same, counted from an address that is `by` bytes lower; `None` if that is not known.
+    /// Shifts the spans up by `by` bytes. `None` is an unknown shift, which widens them to
+    /// everything.
     pub fn moved(self, by: Option<i32>) -> Self {
         Self {
             reads: self.reads.moved(by),
@@ -121,7 +123,8 @@ impl Env {
 }
 
 impl Body {
-    /// An address that only flows on into the result is not captured.
+    /// How `inst` accesses memory through one operand. Deriving the result from the address does
+    /// not count as capturing it; the caller must follow the result.
     pub fn reach(&self, env: &Env, inst: Value, operand: usize) -> Reach {
         let op = self[inst].op;
         let bulk_span = || match self.bits(self.args(inst)[2]) {

@@ -1,28 +1,30 @@
-//! Turns variables that are assigned in several places into SSA values.
+//! SSA construction for variables that are assigned in several places.
 
 use cranelift_entity::PrimaryMap;
 
 use super::{Block, Body, Op, Preds, Type, Value, loop_ends, table};
 
-/// The reads and writes of some variables, each numbered by the caller.
+/// The reads and writes of a set of variables. The user of this type picks their numbers.
 #[derive(Default)]
 pub struct Variables {
     reads: Vec<(u32, Block, Value)>,
     writes: Vec<(u32, Block, Value)>,
 }
 
-/// A value on the way into a landing block: variable, the block that holds the try, the landing block.
+/// A variable that is live into an exception handler: the variable, the block that opens the try,
+/// and the landing block.
 pub type Landing = (u32, Block, Block);
 
 impl Variables {
-    /// A stand-in for the variable's value on entry to `block`.
+    /// Returns a placeholder for the variable's value on entry to `block`.
     pub fn read(&mut self, body: &mut Body, variable: u32, block: Block, ty: Type) -> Value {
         let stand_in = body.make(Op::Param, &[], &[ty]);
         self.reads.push((variable, block, stand_in));
         stand_in
     }
 
-    /// Makes each use in `block` of a chosen value a read of the variable that has the value's number.
+    /// Replaces each use in `block` of a chosen value with a read of a variable, whose number is
+    /// that value's id.
     pub fn read_uses(&mut self, body: &mut Body, block: Block, is_chosen: impl Fn(Value) -> bool) {
         let mut read = Vec::new();
         body.for_each_use(block, |value| {
@@ -46,8 +48,9 @@ impl Variables {
         self.writes.push((variable, block, value));
     }
 
-    /// Adds block parameters where values meet, and replaces every stand-in. A variable that was
-    /// never written is zero. `enter_landing` maps the value before a try to the one in its handler.
+    /// Adds block parameters where definitions meet, and replaces every placeholder. A variable
+    /// that was never written is zero. `enter_landing` maps the value before a try to the value in
+    /// its handler.
     ///
     /// The work for each variable is the size of its live range.
     pub fn resolve(
@@ -120,7 +123,7 @@ pub struct Resolved {
 }
 
 impl Resolved {
-    /// What has replaced a stand-in; any other value itself.
+    /// The value that replaced a placeholder. Any other value maps to itself.
     pub fn value(&mut self, value: Value) -> Value {
         self.aliases.root(value)
     }
@@ -138,7 +141,8 @@ impl Aliases {
     }
 }
 
-/// Where one variable is live. Entries are stamped with it, so the tables serve every variable.
+/// One variable's live range. Entries are tagged with the variable, so that the tables can be
+/// reused without clearing.
 struct LiveRange {
     live_in: Vec<Block>,
     live_stamp: PrimaryMap<Block, Option<u32>>,

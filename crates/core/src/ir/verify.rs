@@ -1,11 +1,12 @@
-//! Checks a body's invariants, in builds with debug assertions:
+//! The IR verifier, which runs in builds with debug assertions. It checks that:
 //!
 //! - every block is reachable, ends with its one terminator, and has that terminator's edges;
 //! - an edge goes to a higher id, or back to a block that dominates it;
 //! - each value is defined once, and definitions dominate uses;
-//! - operand and edge-argument counts and types match (references only as references);
-//! - regions are entered only by their try, and tail calls and rethrows stand in the right region;
-//! - frames nest, lie apart from explicit stack arithmetic, and have begun at the calls that name them.
+//! - operand and edge-argument counts and types match (all reference types count as equal);
+//! - regions are entered only by their try, and tail calls and rethrows are in the right region;
+//! - frames nest, are not mixed with explicit stack-pointer arithmetic, and begin before the calls
+//!   that name them.
 
 use std::mem::discriminant;
 

@@ -1,8 +1,8 @@
-//! Follows the variables in a function's shadow-stack frame by value, so that they can still be
-//! found once the optimizer has taken them out of memory.
+//! For debug info: tracks the SSA values of variables in a function's shadow-stack frame, so that a
+//! debugger can still find them after they are promoted out of memory.
 //!
-//! A cell is the bytes that one store names. It holds what was last stored in it or loaded from it,
-//! until its variable's address goes somewhere else.
+//! A cell is the byte range that one store writes. It holds the value last stored to it or loaded
+//! from it, until its variable's address escapes.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -16,7 +16,7 @@ use crate::ir::{Access, Block, Body, IntOp, Op, Value, loop_ends};
 pub struct StackFrame {
     /// The local that holds its address.
     pub base: u32,
-    /// The bytes of the variables that are to be followed.
+    /// The byte ranges in the frame of the variables to track.
     pub variables: Vec<Range<u32>>,
     /// Set when the function is lifted.
     layout: OnceLock<Layout>,
@@ -28,7 +28,7 @@ struct Layout {
     escapes: Vec<Escape>,
 }
 
-/// An address is used for more than a load or a store.
+/// A use of a frame address other than a load or store at a known offset.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Escape {
     offset: u32,
@@ -36,14 +36,14 @@ struct Escape {
     loc: u32,
 }
 
-/// What an instruction tells of a cell.
+/// What one instruction reveals about a cell's contents.
 pub struct Touch {
     pub block: Block,
-    /// The first offset of the input at which it holds.
+    /// The input offset from which the cell holds `holds`.
     pub from: u32,
     pub cell: Cell,
     pub holds: Bound,
-    /// It is a load, which changes nothing.
+    /// Whether the instruction is a load, which reveals the contents without changing them.
     pub is_reading: bool,
 }
 
@@ -74,17 +74,18 @@ impl StackFrame {
         }
     }
 
-    /// In order; they may overlap. `None` if the variable can't be followed.
+    /// The variable's cells, in order; they may overlap. `None` if the frame can't be tracked.
     pub fn cells_of(&self, variable: &Range<u32>) -> Option<impl Iterator<Item = Cell> + use<'_>> {
         Some(self.layout.get()?.cells_of(variable))
     }
 
-    /// Whether it may get a value that no cell shows.
+    /// Whether the variable may be written in a way that no cell records.
     pub fn escapes(&self, variable: &Range<u32>) -> bool {
         (self.layout.get()).is_none_or(|it| !it.escapes_of(variable).is_empty())
     }
 
-    /// `written` are the values that the lifted `body` gives to the local `base`.
+    /// Finds what each cell holds over time. `written` lists the values that `body` assigns to the
+    /// local `base`.
     pub fn follow(
         &self,
         body: &Body,
@@ -133,8 +134,9 @@ impl StackFrame {
         touches
     }
 
-    /// Ends each cell's value where its variable's address escapes. Also gives the place from which
-    /// a pointer to it may be about: the first escape, or the start of the outermost loop round it.
+    /// Marks each cell's value as lost where its variable's address escapes. Also returns, for each
+    /// cell, the point from which an escaped pointer may exist: the first escape, or the start of
+    /// the outermost loop that contains it.
     fn expose(&self, body: &Body, layout: &Layout) -> (Vec<Touch>, FxHashMap<Cell, (Block, u32)>) {
         let mut outermost: Vec<Range<u32>> = Vec::new();
         for (header, &end) in loop_ends(body)
@@ -179,7 +181,7 @@ fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
     items
 }
 
-/// The global, if `value` is a global less a constant.
+/// The global's index, if `value` is a global plus or minus a constant.
 fn stack_pointer(body: &Body, value: Value) -> Option<u32> {
     match (body[value].op, body.args(value)) {
         (Op::Int(IntOp::Sub | IntOp::Add, _), &[top, bytes]) if body.bits(bytes).is_some() => {
@@ -202,11 +204,11 @@ struct Uses {
 #[derive(Clone, Copy)]
 struct Address {
     offset: u32,
-    /// An unknown number was added too.
+    /// The address also includes a variable index.
     is_indexed: bool,
 }
 
-/// `None` if the frame's address takes a way that we don't follow.
+/// Finds the accesses and escapes of the frame at `base`. `None` if a use can't be analysed.
 fn uses(body: &Body, wasm: &[u8], base: Value, pointer: u32) -> Option<Uses> {
     const BULK_PREFIX: u8 = 0xfc;
     let start = Address {
@@ -235,7 +237,7 @@ fn uses(body: &Body, wasm: &[u8], base: Value, pointer: u32) -> Option<Uses> {
                         addresses.insert(inst, sum);
                     }
                     Op::GlobalSet(global) if global == pointer => {}
-                    // A handler, or a vector or atomic access, adds offsets that are not in sight.
+                    // A handler, or a vector or atomic access, may add offsets that we can't see.
                     Op::TryVarSet(_) if *arg == base => return None,
                     Op::Rare(_) if wasm[body[inst].loc as usize] != BULK_PREFIX => return None,
                     _ => found.escape(body, block, inst, address.offset),

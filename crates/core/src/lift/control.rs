@@ -1,7 +1,7 @@
-//! Structured control flow becomes blocks and edges.
+//! Turns structured control flow into basic blocks and edges.
 //!
-//! A block is created only when the walk reaches it, so ids follow the source order. Until then
-//! the edges to it wait in their label's frame.
+//! A block is created only when the decoder reaches it, so block ids follow source order. Until
+//! then, edges to it are kept in the control-stack `Frame` of their label.
 
 use rustc_hash::FxHashMap;
 use wasmparser::{BlockType, Catch, Operator};
@@ -18,7 +18,7 @@ pub struct Frame {
     results: Types,
     /// The edges that go to the construct's end.
     exits: Vec<Pred>,
-    /// The region round the construct.
+    /// The region that encloses the construct.
     region: Region,
     start: u32,
 }
@@ -30,7 +30,7 @@ enum Kind {
     If(Pred, Values),
     /// The block that holds the try, and the label of each clause.
     TryTable(Block, Vec<u32>),
-    /// The block that holds the try, and the region that the walk is in: its body or a catch body.
+    /// The block that opens the try, and the current region: the try body or a catch body.
     LegacyTry(Block, Region),
 }
 
@@ -48,7 +48,7 @@ impl Frame {
 }
 
 impl Lifter<'_> {
-    /// Handles the operators that open, divide and close constructs.
+    /// Lifts an operator that opens, splits or closes a construct. Returns `false` for any other.
     pub(super) fn structure(&mut self, operator: &Operator<'_>) -> bool {
         use Operator::*;
         match *operator {
@@ -81,7 +81,8 @@ impl Lifter<'_> {
             Catch { tag_index } => self.begin_catch(Some(tag_index)),
             CatchAll => self.begin_catch(None),
             Delegate { relative_depth } => {
-                // The label counts from outside the try; the frame inside it knows its region.
+                // The depth is relative to the try's parent. The construct just inside the target
+                // recorded the target's region.
                 let inner = &self.frames[self.frames.len() - 1 - relative_depth as usize];
                 self.body.regions[self.region].kind = RegionKind::Delegate(inner.region);
                 self.close();
@@ -92,7 +93,7 @@ impl Lifter<'_> {
         true
     }
 
-    /// Handles the operators that pass control elsewhere.
+    /// Lifts a branch, return, throw or trap. Returns `false` for any other operator.
     pub(super) fn transfer(&mut self, operator: &Operator<'_>) -> Result<bool> {
         use Operator::*;
         match *operator {
@@ -171,7 +172,7 @@ impl Lifter<'_> {
         Kind::Loop(self.enter(&[edge], params))
     }
 
-    /// Enters a new try body; gives the block that holds the try.
+    /// Enters a new try body. Returns the block that ends in the `Op::Try`.
     fn open_try(&mut self, kind: RegionKind) -> Block {
         let head = self.terminate(Op::Try, &[]);
         self.region = self.body.regions.push(RegionData {
@@ -279,7 +280,7 @@ impl Lifter<'_> {
         Types::from_slice(&env.func_type(env.tags[tag as usize]).params)
     }
 
-    /// Goes on where `condition` holds; gives the edge for where it does not.
+    /// Branches on `condition` and continues in the true arm. Returns the pending false edge.
     pub(super) fn fork(&mut self, condition: Value) -> Pred {
         let block = self.terminate(Op::Branch, &[condition]);
         let then = self.add_edge(block, &[]);
@@ -288,7 +289,7 @@ impl Lifter<'_> {
         otherwise
     }
 
-    /// Goes on in a new block that `edges` lead to, with its parameters on the stack.
+    /// Continues in a new block, the target of `edges`, and pushes its parameters.
     pub(super) fn enter(&mut self, edges: &[Pred], params: &[Type]) -> Block {
         let block = self.body.add_block(self.region);
         for &edge in edges {
@@ -311,7 +312,7 @@ impl Lifter<'_> {
         self.add_edge(block, args)
     }
 
-    /// Adds an edge that takes the top of the stack to a label.
+    /// Adds an edge to a label, with the top of the operand stack as its arguments.
     fn add_label_edge(&mut self, block: Block, label: u32) -> Pred {
         let count = self.label_types(label).len();
         let args = Values::from_slice(&self.stack[self.stack.len() - count..]);

@@ -1,7 +1,7 @@
-//! Locals become SSA values.
+//! SSA construction for wasm locals.
 //!
-//! A handler is entered from the middle of its try body, where no edge can carry arguments. So a
-//! local that the body changes and the handler reads is also kept in a try variable.
+//! A handler can be entered from anywhere in its try body, with no edge to carry arguments. So a
+//! local that the body writes and the handler reads is also kept in a mutable "try variable".
 
 use std::ops::Range;
 
@@ -11,12 +11,13 @@ use crate::ir::{Block, Body, Op, Resolved, Type, Value, Variables};
 
 pub struct Locals {
     variables: Variables,
-    /// Each local's value, and the block in which that is known. A map, since a function may
-    /// declare thousands that it never uses.
+    /// Each local's latest value, and the block for which that is valid. A map, since a function
+    /// may declare thousands of locals that it never uses.
     latest: FxHashMap<u32, (Block, Value, Type)>,
-    /// The writes inside tries: local, offset, and a store that is dropped unless a handler needs it.
+    /// The writes inside tries: the local, the input offset, and a `TryVarSet` that is removed
+    /// unless a handler needs it.
     stores: Vec<(u32, u32, Value)>,
-    /// For the block that holds a try, the offsets at which a write can reach its handlers.
+    /// For each block that opens a try, the input offsets of the writes that its handlers can see.
     exposed: FxHashMap<Block, Range<u32>>,
     last_throw: u32,
 }
@@ -75,7 +76,7 @@ impl Locals {
         self.last_throw = offset;
     }
 
-    /// In a loop, a throw also comes after the writes below it.
+    /// Through the back edge, a throw in a loop can follow any write in that loop.
     pub fn close_loop(&mut self, start: u32, end: u32) {
         if self.last_throw > start {
             self.last_throw = end;

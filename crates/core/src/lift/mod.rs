@@ -26,17 +26,17 @@ pub use record::{Recorder, Watched};
 type Result<T = ()> = std::result::Result<T, Error>;
 type Types = SmallVec<[Type; 4]>;
 
-/// What lifting any function of one module needs.
+/// The module-wide state that lifting a function needs.
 pub struct Context<'a> {
     pub wasm: &'a [u8],
     pub env: &'a Env,
     pub canonical: &'a Canonical,
     pub rare: &'a RareTable,
-    /// Gives `None` if there is no debug info to keep.
+    /// Creates a function's debug-info recorder, or `None` if there is no debug info to keep.
     pub recorder: &'a (dyn Fn(Func, &Body) -> Option<Recorder<'a>> + Sync),
 }
 
-/// Gives the body, and how many locals the function has.
+/// Returns the body and the function's number of locals.
 pub fn lift<'a>(
     cx: &'a Context<'a>,
     func: Func,

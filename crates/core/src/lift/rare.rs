@@ -1,5 +1,5 @@
-//! The long tail of operators (SIMD, atomics, GC, tables, bulk memory): kept encoded, with their
-//! effects and the items that they name.
+//! "Rare" operators, which no rewrite rule inspects (SIMD, atomics, GC, tables, bulk memory). They
+//! are kept encoded, with their effects and the module items that they refer to.
 
 use std::convert::Infallible;
 use std::sync::{Mutex, PoisonError};
@@ -16,7 +16,7 @@ const MISC_PREFIX: u8 = 0xfc;
 const SIMD_PREFIX: u8 = 0xfd;
 const ATOMIC_PREFIX: u8 = 0xfe;
 
-/// Gives equal operators one id, across all the threads that lift.
+/// Interns rare operators, across all the threads that lift.
 pub struct RareTable {
     entries: Mutex<Entries>,
     has_shared_memory: bool,
@@ -57,7 +57,7 @@ impl RareTable {
         }))
     }
 
-    /// Adds to `list` the operators that it does not have yet.
+    /// Appends to `list` the operators interned since it was last updated.
     pub fn update(&self, list: &mut Vec<Rare>) {
         let entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
         list.extend_from_slice(&entries.list[list.len()..]);

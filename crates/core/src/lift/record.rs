@@ -1,4 +1,5 @@
-//! Notes, while a function is lifted, what the storage locations that debug info speaks of hold.
+//! Records, during lifting, which SSA value each variable location of the input's debug info holds:
+//! locals, operand-stack entries and frame cells.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,15 +11,16 @@ use super::cells::StackFrame;
 use crate::ir::trace::{Bound, Kind, Node, Place, Positions, Storage, Trace};
 use crate::ir::{Block, Body, Dominators, Op, Preds, Resolved, Value, loop_ends, table};
 
-/// Nested constructs each bind again what the innermost one writes. Past this much work for each
-/// instruction, the function goes without variables.
+/// Every enclosing construct rebinds what an inner one writes, which can be quadratic. Past this
+/// much work per instruction, the function's variables are dropped from the debug info.
 const STEPS_PER_INST: usize = 200;
 
-/// The storage locations of one function that hold something with a name.
+/// The storage locations of one function that hold source variables.
 #[derive(Default)]
 pub struct Watched {
     pub locals: FxHashSet<u32>,
-    /// Entries of the operand stack, each with the offsets at which it matters. Sorted.
+    /// Operand-stack indices, each with the range of input offsets where it holds a variable.
+    /// Sorted.
     pub stack: Vec<(Range<u32>, u32)>,
     pub frame: Option<StackFrame>,
 }
@@ -27,7 +29,8 @@ pub struct Recorder<'a> {
     positions: Arc<dyn Positions>,
     start: u32,
     watched: Option<&'a Watched>,
-    /// The watched stack entries whose range has yet to start, and those that it has for.
+    /// The watched stack entries whose range has not started. `active` has the current ones, as
+    /// (end offset, stack index).
     waiting: &'a [(Range<u32>, u32)],
     active: Vec<(u32, u32)>,
     on_stack: FxHashMap<u32, (Block, Option<Value>)>,
@@ -42,12 +45,12 @@ struct Write {
     from: u32,
     storage: Storage,
     holds: Bound,
-    /// It is a load, which shows what the storage location holds and changes nothing.
+    /// Whether this is a load, which reveals the contents without changing them.
     is_reading: bool,
 }
 
 impl<'a> Recorder<'a> {
-    /// For a body that has its parameters and nothing more, and begins at offset `start` of the input.
+    /// `body` has only its parameters so far. `start` is the function's offset in the input.
     pub fn new(
         positions: Arc<dyn Positions>,
         watched: Option<&'a Watched>,
@@ -104,7 +107,7 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// Gives `body`, whose locals have become SSA values, its trace.
+    /// Attaches the trace to `body`, after SSA construction.
     pub fn finish(mut self, body: &mut Body, wasm: &[u8], mut resolved: Resolved) {
         for write in &mut self.writes {
             if let Bound::Value(value) = write.holds {
@@ -157,7 +160,8 @@ impl<'a> Recorder<'a> {
         for (block, data) in body.blocks.iter() {
             let mut node = on_exit[dominators.parent(block)];
             let (mut changed, mut seen) = (Vec::new(), FxHashSet::default());
-            // Where writes can come from blocks that no edge shows: a try's body, or later in a loop.
+            // The blocks whose writes reach this one without a forward edge: the body of its loop,
+            // or of the try that it handles.
             let mut unseen = block.0..loop_end[block];
             let mut unmerged = Bound::Gone;
             for pred in preds.of(block).iter().filter(|pred| pred.block < block) {
@@ -190,7 +194,7 @@ impl<'a> Recorder<'a> {
                         let param = params.get(&(local, block));
                         param.map_or(unmerged, |&param| Bound::Value(param))
                     }
-                    // Until the next load shows it.
+                    // Unknown until the next load of the cell.
                     Storage::Cell(_) => Bound::Lost,
                     // Each block binds its stack entries anew.
                     Storage::Stack(_) => continue,

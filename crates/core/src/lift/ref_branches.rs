@@ -1,5 +1,5 @@
-//! `br_on_null`, `br_on_non_null`, `br_on_cast` and `br_on_cast_fail` become a test, a plain
-//! branch, and a cast on each side that learns something.
+//! Expands `br_on_null`, `br_on_non_null`, `br_on_cast` and `br_on_cast_fail` into a test, a plain
+//! branch, and a cast on each side where the type is refined.
 
 use wasmparser::{Operator, RefType};
 

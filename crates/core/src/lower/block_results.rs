@@ -1,4 +1,5 @@
-//! Chooses the block parameters that ride on the operand stack, as a block's result, rather than in a local.
+//! Chooses which block parameters are passed on the operand stack, as the result of a wasm `block`
+//! or `if`, rather than in a local.
 
 use cranelift_entity::PrimaryMap;
 
@@ -9,7 +10,7 @@ const DROP: i64 = 1;
 const MAX_PARAMS_WEIGHED: usize = 16;
 const MAX_COPIES_REMEMBERED: usize = 8;
 
-/// At most one for each block, sorted.
+/// Returns the chosen parameters, sorted: at most one per block.
 pub fn choose(body: &Body) -> Vec<Value> {
     let mut chosen = Vec::new();
     if body
@@ -23,7 +24,7 @@ pub fn choose(body: &Body) -> Vec<Value> {
     let mut scale = Scale::new(body);
     for (block, data) in body.blocks.iter() {
         let preds = &scale.preds;
-        // A `br_table` would have to hand the value to all its targets.
+        // A `br_table` would have to pass the value to all its targets.
         let from_switch = || {
             preds
                 .of(block)
@@ -50,13 +51,13 @@ pub fn choose(body: &Body) -> Vec<Value> {
     chosen
 }
 
-/// Estimates the bytes that a parameter saves on the stack.
+/// Estimates the bytes saved by passing a parameter on the operand stack.
 struct Scale<'a> {
     body: &'a Body,
     preds: Preds,
     uses: PrimaryMap<Value, u32>,
     homes: PrimaryMap<Value, Block>,
-    /// A cheap stand-in for how long each value lives.
+    /// The last block that uses each value: a cheap approximation of its live range.
     last_use: PrimaryMap<Value, Block>,
     rides: PrimaryMap<Value, bool>,
 }
@@ -100,7 +101,8 @@ impl<'a> Scale<'a> {
         }
     }
 
-    /// `copied` holds the arguments that earlier branches would copy; one copy can serve them all.
+    /// Bytes saved on one incoming edge. `copied` lists the arguments that earlier edges would copy
+    /// to the local anyway, since they can share one copy.
     fn on_edge(&self, pred: Pred, arg: Value, copied: &mut Vec<Value>) -> i64 {
         let (body, target) = (self.body, self.body[pred].target);
         let edges = &body[pred.block].edges;

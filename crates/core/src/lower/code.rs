@@ -1,27 +1,27 @@
-//! An encoded body, with holes where the module's indices will go.
+//! An encoded function body. Module-level indices are not final yet, so they are left as holes.
 
 use super::DebugMap;
 use crate::ir::{Env, Func, Item, Type, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Code {
-    /// From the locals' declaration to the last `end`, without the holes.
+    /// From the local declarations to the final `end`, with nothing in place of the holes.
     pub bytes: Vec<u8>,
-    /// Each with its offset in `bytes`, in order.
+    /// The holes with their offsets in `bytes`, in order.
     pub holes: Vec<(u32, Hole)>,
-    /// The instructions that may be annotated, each with its offset in `bytes`, in order.
+    /// Annotations on instructions, such as branch hints, with their offsets in `bytes`, in order.
     pub marks: Vec<(u32, Mark)>,
     pub global_accesses: Vec<Value>,
     /// The call instructions, in the order of their bytes.
     pub calls: Vec<Value>,
-    /// Parameters included.
+    /// The number of locals, including parameters.
     pub locals: u32,
     /// Bytes of the locals' declaration.
     pub locals_size: u32,
     pub uses_memory: bool,
     /// Bytes once the holes are filled: exact but for the widths of indices.
     pub size: u32,
-    /// For a body with a trace.
+    /// Present only if debug info is being kept.
     pub debug_map: Option<Box<DebugMap>>,
 }
 
@@ -38,7 +38,7 @@ pub enum Hole {
     HeapType(u32),
     /// The type of a block with several results.
     BlockType(Box<[Type]>),
-    /// A whole operator.
+    /// A whole pre-encoded operator: an index into [`Env::rare`].
     Rare(u32),
 }
 
@@ -46,7 +46,7 @@ pub enum Hole {
 pub enum Mark {
     Hint(Hint),
     Frequency(u8),
-    /// With the call's offset in the input.
+    /// `loc` is the call's offset in the input.
     IndirectCall {
         loc: u32,
     },

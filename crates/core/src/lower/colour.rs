@@ -1,14 +1,16 @@
-//! Gives each class of values a local, reusing locals and dead parameters.
+//! Local allocation: greedily colours the classes of coalesced values, so that classes with
+//! disjoint live ranges share a local. Dead parameters are reused too.
 
 use cranelift_entity::PrimaryMap;
 
 use super::liveness::{Class, Liveness};
 use crate::ir::{Body, Type, Value};
 
-/// A class tries this many of the oldest locals and as many of the newest, then gets its own.
+/// Bounds the search: a class tries this many of the oldest locals and as many of the newest, then
+/// gets a new one.
 const LOCALS_TRIED: usize = 200;
 
-/// Locals before their final numbering. The function's parameters come first.
+/// Each value's colour: its local, before the final numbering. Parameters come first.
 pub struct Colours {
     of: PrimaryMap<Value, Option<u32>>,
     pub types: Vec<Type>,

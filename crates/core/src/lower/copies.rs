@@ -1,7 +1,8 @@
-//! Gets each edge's arguments into the locals of its target's parameters, with few copies.
+//! Out-of-SSA translation: places the copies from edge arguments to block parameters.
 //!
-//! From best to worst: the argument already shares the local; the local is still zero; one copy
-//! serves several edges; the copy is done before the branch; the edge keeps a block of its own.
+//! In order of preference: coalesce the argument with the parameter; rely on the local's initial
+//! zero; share one copy among several edges; hoist the copy above the branch; keep a block on the
+//! edge for it.
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ use super::ranges::Ranges;
 use super::token::Token;
 use crate::ir::{Block, Body, Dominators, Op, Value, table};
 
-/// Steps of searching for a better place, for each block of the function.
+/// The work budget for placing copies, per block of the function.
 const SEARCH_STEPS_PER_BLOCK: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,8 +25,8 @@ struct Copy {
     param: Value,
 }
 
-/// Fills in each block's copies. Gives the values whose locals are read without a `local.get` of
-/// that very value, and so must be written.
+/// Fills in each block's copies. Returns the values that must be written to their locals even if no
+/// `Get` names them, because the local is also read under another value's name.
 pub fn place(
     body: &Body,
     blocks: &mut Blocks,
@@ -41,7 +42,7 @@ pub fn place(
             pairs.extend(args.map(|(&param, &arg)| (edge.target > block, block, param, arg)));
         }
     }
-    // Back edges choose first: their copies would run most often.
+    // Coalesce back edges first: their copies would run most often.
     pairs.sort_by_key(|&(forward, ..)| forward);
     pairs.retain(|&(_, _, param, arg)| {
         let shared = live.try_merge(param, arg);
@@ -87,7 +88,8 @@ struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    /// The positions that a write at `from` must last through to serve `copies`, if the local is free there.
+    /// The live range that a write at `from` needs to reach all of `copies`, or `None` if the local
+    /// is in use somewhere in it.
     fn free_way(&mut self, from: (Block, u32), copies: &[Copy]) -> Option<Vec<Range<u32>>> {
         let class = copies[0].class;
         let taken = std::mem::take(&mut self.live.classes[class].ranges);
@@ -110,7 +112,7 @@ impl Placer<'_> {
         is_free.then_some(way)
     }
 
-    /// Drops the copies of zero that nothing can have overwritten since the function began.
+    /// Drops the copies of zero into a local that still holds its initial zero.
     fn use_initial_zero(&mut self, copies: &mut Vec<Copy>) {
         let class = copies[0].class;
         let mut kept = Ranges::default();
@@ -122,7 +124,8 @@ impl Placer<'_> {
         self.live.classes[class].untouched.add_all(&kept);
     }
 
-    /// If one copy can serve all of `copies`: their count, its block, and the positions it must last through.
+    /// Tries to replace `copies` with one in their common dominator. Returns how many it replaces,
+    /// its block, and the live range that it needs.
     fn serve(&mut self, copies: &[Copy]) -> Option<(usize, Block, Vec<Range<u32>>)> {
         let above = copies
             .iter()
@@ -136,10 +139,11 @@ impl Placer<'_> {
         ))
     }
 
-    /// Places equal copies, letting each run of them share one in the block that dominates the run.
+    /// Places copies that have the same source and destination, merging consecutive ones into one
+    /// in their common dominator where possible.
     fn share(&mut self, mut copies: &[Copy], blocks: &mut Blocks) {
         while let Some(&first) = copies.first() {
-            // All of them first, so that the common case takes one walk.
+            // Try all of them first, so that the common case takes one walk.
             let all = (copies.len() > 1).then(|| self.serve(copies)).flatten();
             let longest = all.or_else(|| {
                 (2..copies.len())
@@ -160,9 +164,10 @@ impl Placer<'_> {
     }
 }
 
-/// Does the copies of an edge's own block before the branch, where the other edges don't mind.
+/// Hoists the copies of a split edge above the branch, if their destinations are dead on the other
+/// edges.
 fn hoist_from_edges(body: &Body, blocks: &mut Blocks, live: &mut Liveness, block: Block) {
-    /// Each edge is checked against all the others.
+    /// Bounds the quadratic check of each edge against the others.
     const MAX_EDGES: usize = 32;
     let edges = &body[block].edges;
     if !matches!(body.terminator_op(block), Op::Branch | Op::Switch(_)) || edges.len() > MAX_EDGES {
@@ -185,7 +190,8 @@ fn hoist_from_edges(body: &Body, blocks: &mut Blocks, live: &mut Liveness, block
         if blocks[side].copies.is_empty() || !only_copies(blocks, live, side) {
             continue;
         }
-        // When the other edge is a plain `br_if`, this one is the way on and costs nothing.
+        // If the other edge is already a plain `br_if`, this one falls through, so hoisting saves
+        // nothing.
         let is_plain = |other: Block| {
             live.preds.of(other).len() > 1
                 || (only_copies(blocks, live, other) && blocks[other].copies.is_empty())
@@ -218,7 +224,7 @@ fn hoist_from_edges(body: &Body, blocks: &mut Blocks, live: &mut Liveness, block
     }
 }
 
-/// Appends the code for copies that happen all at once.
+/// Sequentializes a parallel copy, given as (destination, source) pairs, into `out`.
 pub fn sequence(
     body: &Body,
     copies: &[(Value, Value)],

@@ -1,4 +1,5 @@
-//! For debug info: which instruction each token belongs to, and where values can be found.
+//! For debug info: the IR instruction that each emitted token belongs to, and the location of each
+//! value.
 
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ use crate::ir::{Body, Value};
 pub struct DebugMap {
     /// One for each token, and one for the last `end`.
     pub steps: Vec<Step>,
-    /// Sorted by value, with locals first, then by time.
+    /// Sorted by value, then locals before stack entries, then by first step.
     pub locations: Vec<LiveRange>,
 }
 
@@ -24,15 +25,15 @@ pub struct Step {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// It is the instruction.
+    /// The token is the instruction itself.
     Own,
-    /// It runs straight before or after the instruction, or never.
+    /// The token runs only directly before or after the instruction, if at all.
     Near,
-    /// It merely follows the instruction in the bytes.
+    /// The token follows the instruction in the bytes, but may run without it.
     Stray,
 }
 
-/// A value is in its location before each of these steps.
+/// `value` is in `location` on entry to each of `steps`.
 #[derive(Clone, Debug)]
 pub struct LiveRange {
     pub value: Value,
@@ -55,7 +56,7 @@ impl LiveRange {
 }
 
 impl DebugMap {
-    /// `body` is the one that was lowered, as it was before. `starts` has one entry for each step.
+    /// `body` is the body before lowering edited it. `starts` has each step's `offset` and `holes`.
     pub fn new(
         body: &Body,
         listing: &Listing,
@@ -81,7 +82,7 @@ impl DebugMap {
         let mut steps: Vec<Step> = tokens().zip(starts).map(step).collect();
         let flows: Vec<Flow> = tokens().map(|token| flow(listing, token)).collect();
 
-        // Operands go with the instruction that takes them.
+        // Attribute operand pushes to the instruction that consumes them.
         let mut next = None;
         for (step, &flow) in steps.iter_mut().zip(&flows).rev() {
             next = step
@@ -91,7 +92,7 @@ impl DebugMap {
                 (step.inst, step.role) = (next, Role::Near);
             }
         }
-        // The rest go with the instruction before them.
+        // Attribute the remaining tokens to the preceding instruction.
         let (mut last, mut role) = (None, Role::Stray);
         for (step, &flow) in steps.iter_mut().zip(&flows) {
             match step.inst {
@@ -126,13 +127,13 @@ impl DebugMap {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Flow {
-    /// It prepares what comes next.
+    /// Prepares the next instruction, like a `local.get`.
     Leads,
-    /// It finishes what came before.
+    /// Completes the previous instruction, like a `local.set`.
     Follows,
-    /// What comes next need not run.
+    /// A branch: the next token may not run.
     Leaves,
-    /// What comes next can be reached from elsewhere.
+    /// A label: the next token can be reached from elsewhere.
     Joins,
 }
 
@@ -167,7 +168,8 @@ fn owner(listing: &Listing, token: Token) -> Option<Value> {
     }
 }
 
-/// A call that the optimizer has made has no `loc`, but may have been inlined at a call that has.
+/// Whether `inst` can have a source position. A call that the optimizer created has no `loc`, but
+/// may be part of a body inlined at a call that has one.
 fn has_place(body: &Body, inst: Value) -> bool {
     let data = body.insts.get(inst);
     data.is_some_and(|it| it.loc != 0 || it.op.callee().is_some())

@@ -1,5 +1,5 @@
-//! Decides how arguments cross edges: one may ride on the operand stack as a block's result, and
-//! the others go through locals. Only jumps carry arguments afterwards.
+//! Splits edges so that only jumps carry arguments. One argument per edge may be passed on the
+//! operand stack, as a block's result; the others go through locals.
 
 use cranelift_entity::PrimaryMap;
 
@@ -7,7 +7,8 @@ use super::token::Token;
 use super::{BlockCode, Blocks, block_results};
 use crate::ir::{Block, Body, Edge, Op, Preds, Value, table};
 
-/// Gives each argument-carrying branch edge a block of its own; tells which parameters ride on the stack.
+/// Splits each conditional edge that has arguments. Returns the block parameters that will be
+/// passed on the operand stack.
 pub fn prepare(body: &mut Body) -> Vec<Value> {
     let on_stack = block_results::choose(body);
     let count = body.blocks.len();
@@ -37,7 +38,8 @@ pub fn prepare(body: &mut Body) -> Vec<Value> {
     on_stack
 }
 
-/// A block that only returns nothing. A branch to it becomes one to the function's own label.
+/// Whether the block is just a `return` with no values. A branch to it can target the function's
+/// own label instead.
 pub fn is_plain_exit(body: &Body, preds: &Preds, block: Block) -> bool {
     matches!(body[block].insts[..], [exit] if body[exit].op == Op::Return && body.args(exit).is_empty())
         && !preds.is_entry(body, block)
@@ -51,7 +53,8 @@ fn returned_param(body: &Body, block: Block) -> Option<Value> {
     (body[exit].op == Op::Return && body.args(exit) == [param]).then_some(param)
 }
 
-/// Turns the chosen parameters, and what landing blocks catch, into values that arrive on the stack.
+/// Moves the parameters in `on_stack`, and the caught values of landing blocks, from the blocks'
+/// parameter lists to their `incoming` lists.
 pub fn take_stack_params(body: &mut Body, on_stack: &[Value]) -> Blocks {
     let preds = Preds::new(body);
     let mut blocks: Blocks = table(body.blocks.len(), BlockCode::default());
@@ -77,7 +80,7 @@ pub fn take_stack_params(body: &mut Body, on_stack: &[Value]) -> Blocks {
     blocks
 }
 
-/// Sends edges past the blocks that turned out to need no code; tells whether there were any.
+/// Redirects edges past the blocks that ended up with no code. Returns whether there were any.
 pub fn bypass_empty(body: &mut Body, blocks: &mut Blocks) -> bool {
     let preds = Preds::new(body);
     let mut onward: PrimaryMap<Block, Option<Block>> = table(body.blocks.len(), None);

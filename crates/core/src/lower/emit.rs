@@ -1,4 +1,4 @@
-//! Strings the blocks' code together, with their constructs and branches.
+//! Concatenates the blocks' tokens, adding the structured control flow and the branches.
 
 use super::Blocks;
 use super::colour::Colours;
@@ -58,8 +58,8 @@ pub fn emit(body: &mut Body, blocks: &Blocks, colours: &Colours) -> Listing {
     }
 }
 
-/// Where control goes on when it runs into each boundary: past an `else` or a `catch`, that is
-/// the end of their construct. `count` stands for the function's end.
+/// For each block index, the block reached by falling through to that position. At an `else` or a
+/// `catch`, that is the block after the construct. Index `count` is the function's end.
 fn falls_to(body: &Body, spans: &[Span], count: u32) -> Vec<u32> {
     let mut falls_to: Vec<u32> = (0..=count).collect();
     for span in spans {
@@ -87,11 +87,11 @@ struct Emitter<'a> {
     blocks: &'a Blocks,
     count: u32,
     falls_to: Vec<u32>,
-    /// Labels, by how many constructs are open with theirs: 0 is the function's own.
+    /// Labels are absolute nesting depths, where 0 is the function's own label.
     forward_label: Vec<u32>,
     loop_label: Vec<u32>,
     region_label: Vec<u32>,
-    /// Each with the forward label that it hides.
+    /// The open constructs, each with the entry of `forward_label` that it shadows.
     open: Vec<(Span, u32)>,
     out: Vec<Token>,
     openings: Vec<Opening>,

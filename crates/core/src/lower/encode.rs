@@ -10,7 +10,7 @@ use super::token::{Construct, Listing, Opening, Results, Token};
 use crate::ir::{Body, Callee, Clause, Env, IntOp, Item, Op, Type, Value, Width, opcode};
 use crate::rules::Rule;
 
-/// Locals below this index take one byte to name.
+/// Local indices below this encode in one byte.
 const SHORT_INDICES: usize = 128;
 
 pub struct Encoded {
@@ -136,8 +136,9 @@ impl Encoder<'_> {
             .extend(mark.map(|mark| (self.code.bytes.len() as u32, mark)));
     }
 
-    /// The busiest locals get the short indices; within each half, equal types stand together.
-    /// The busiest of a type comes first, so that all functions favour the same indices, which compresses better.
+    /// Numbers and declares the locals. The most used get the one-byte indices. Within the short
+    /// and the long indices, locals are grouped by type and then sorted by use count, so that all
+    /// functions favour the same indices, which compresses better.
     fn declare_locals(&mut self, tokens: &[Token]) {
         let types = &self.colours.types;
         let params = self.body.params().len();
@@ -210,7 +211,8 @@ impl Encoder<'_> {
                     Token::Get(_) => self.sink().local_get(index),
                     _ => self.sink().local_tee(index),
                 };
-                // Validation forgets too soon that a non-null local was set, so locals are nullable.
+                // Reference locals are declared nullable, because validation forgets at the end of
+                // a block that a non-null local was set.
                 if self.colours.types[self.colours.of(value)] != self.body.ty(value) {
                     self.sink().ref_as_non_null();
                 }

@@ -1,8 +1,8 @@
 //! Chooses the order of the blocks.
 //!
-//! Any preorder of the dominator tree whose siblings are in topological order can be written with
-//! structured control flow. A try keeps its region together: blocks outside it hang from the
-//! block that holds the try.
+//! Any preorder of the dominator tree with siblings in topological order can be expressed in
+//! structured control flow. A try region must be contiguous, so a block outside it whose immediate
+//! dominator is inside becomes a child of the block that opens the try.
 
 use cranelift_entity::PrimaryMap;
 
@@ -12,7 +12,7 @@ use crate::ir::{Block, Body, Dominators, Op, Preds, Region, Value, table};
 /// A hot arm that runs this many times as often as the other comes first, whatever that costs in bytes.
 const FALL_THROUGH_ODDS: f32 = 4.0;
 
-/// Leaves out the blocks that no edge enters. Plain exits come last.
+/// The block order, without unreachable blocks. Blocks that are just a bare `return` come last.
 pub fn order(body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block> {
     if body.blocks.len() == 1 {
         return vec![Block::ENTRY];
@@ -62,7 +62,7 @@ pub fn order(body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block> {
         if let (Op::Branch, &[then, otherwise]) = (body.terminator_op(block), &leading[..]) {
             let condition = body.args(body.terminator(block))[0];
             let inverts_freely = body[condition].op.negated().is_some() && uses[condition] == 1;
-            // The arm that flows into the code below goes second, where it needs no branch.
+            // The arm that flows into the nearer merge block goes second, where it falls through.
             let cost = |first: Block, second: Block| match next_merge[first] < next_merge[second] {
                 true if next_merge[first] == RETURNS => 1,
                 true => 3,
@@ -111,7 +111,8 @@ fn parents(body: &Body, preds: &Preds, placed: &[Block]) -> PrimaryMap<Block, Bl
 const RETURNS: u32 = u32::MAX - 1;
 const NEVER_LEAVES: u32 = u32::MAX;
 
-/// For each subtree, the first block outside it that it jumps forward to.
+/// For each dominator subtree, the first block outside it that it jumps forward to; failing that,
+/// `RETURNS` or `NEVER_LEAVES`.
 fn next_merges(
     body: &Body,
     preds: &Preds,
@@ -119,7 +120,7 @@ fn next_merges(
     placed: &[Block],
 ) -> PrimaryMap<Block, u32> {
     let mut next = table(body.blocks.len(), NEVER_LEAVES);
-    // The nearest ancestor that has no answer yet.
+    // Union-find: leads to the nearest ancestor whose entry in `next` is still unset.
     let mut open: PrimaryMap<Block, Block> = body.blocks.keys().collect();
     let merges = placed.iter().flat_map(|&merge| {
         let forward = preds

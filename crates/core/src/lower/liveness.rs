@@ -1,6 +1,7 @@
-//! Where each value needs its local, and which values share one.
+//! Live ranges of the values that need locals, and coalescing of values into classes.
 //!
-//! A block takes these positions: one at its start, one for each token, and one for its copies.
+//! Positions are linear over the function. Each block has one at its start, one for each token, and
+//! one for its copies.
 
 use std::ops::Range;
 
@@ -12,11 +13,11 @@ use super::ranges::Ranges;
 use super::token::Token;
 use crate::ir::{Block, Body, Op, Preds, Type, Value, table};
 
-/// Values that share a local, since none is live where another is.
+/// Coalesced values: they share a local, and their live ranges are disjoint.
 #[derive(Clone)]
 pub struct Class {
     pub ranges: Ranges,
-    /// Where it relies on the local's initial zero. Any number of classes may do that at once.
+    /// Where the class relies on the local's initial zero. Classes may overlap in these ranges.
     pub untouched: Ranges,
     pub ty: Type,
 }
@@ -41,7 +42,7 @@ impl Class {
 
 pub struct Liveness {
     pub preds: Preds,
-    /// Emptied when merged into another.
+    /// A class's `ranges` are emptied when it is merged into another.
     pub classes: Vec<Class>,
     merged_into: Vec<u32>,
     first_class: PrimaryMap<Value, Option<u32>>,
@@ -56,12 +57,12 @@ pub struct Liveness {
 #[derive(Default)]
 struct Reads {
     latest: Vec<Option<u32>>,
-    /// A block, a position in it, and the class's entry before this one.
+    /// The block, the position of the read, and the index of the class's previous entry.
     entries: Vec<(Block, u32, Option<u32>)>,
 }
 
 impl Reads {
-    /// Reads come in the order of their positions.
+    /// Must be called in order of position.
     fn add(&mut self, class: u32, block: Block, position: u32) {
         let class = class as usize;
         self.latest.resize(self.latest.len().max(class + 1), None);
@@ -130,8 +131,8 @@ impl Liveness {
                 });
                 let ranges = &mut live.classes[class as usize].ranges;
                 if try_vars.first().is_some_and(|&first| value >= first) {
-                    // A try variable is written before each try and read after it, so it never needs to
-                    // last round a loop: from its first access to its last is enough.
+                    // A try variable is written before each try and read in its handlers, so it is
+                    // never live across a back edge: first access to last is enough.
                     ranges.add(ranges.start().unwrap_or(position)..position + 1);
                 } else if matches!(token, Token::Get(_)) {
                     reads.add(class, block, position);
@@ -183,8 +184,9 @@ impl Liveness {
         self.starts[block.0 as usize]..self.starts[block.0 as usize + 1]
     }
 
-    /// Reports the positions on the ways from a write to some reads, which it dominates; each
-    /// is a block and a position. Stops, and gives `false`, as soon as `report` does.
+    /// Walks the CFG backwards from `reads` to the write that dominates them, and passes each range
+    /// of live positions to `report`. The write and the reads are (block, position) pairs. Stops
+    /// and returns `false` as soon as `report` does.
     pub fn walk_up(
         &mut self,
         (home, written): (Block, u32),
@@ -234,7 +236,7 @@ impl Liveness {
         Some(class)
     }
 
-    /// Puts two values in one local if they can share it.
+    /// Coalesces two values unless they interfere. Returns whether they now share a class.
     pub fn try_merge(&mut self, a: Value, b: Value) -> bool {
         let (Some(mut kept), Some(mut gone)) = (self.class(a), self.class(b)) else {
             return false;

@@ -1,4 +1,5 @@
-//! For debug info: follows the finished tokens to learn where each value is, on every way there.
+//! For debug info: abstractly interprets the final tokens to find which local or operand-stack
+//! entry holds each value on all paths.
 
 use std::collections::BTreeMap;
 
@@ -11,13 +12,13 @@ use super::token::{Construct, Listing, Opening, Results, Token};
 use super::writes::Writes;
 use crate::ir::{Block, Body, Op, Value, table};
 
-/// Each branch takes time in step with this.
+/// The most locals tracked at once. Each branch takes time proportional to this.
 const MAX_HELD: usize = 1000;
 
 /// A lowered function.
 #[derive(Clone, Copy)]
 pub struct Lowered<'a> {
-    /// Before lowering has edited it.
+    /// The body before lowering edited it.
     pub original: &'a Body,
     pub body: &'a Body,
     pub blocks: &'a Blocks,
@@ -32,7 +33,7 @@ type Held = Vec<(u32, Value)>;
 struct Label<'a> {
     opening: &'a Opening,
     height: usize,
-    /// What all the branches to its end have in common; `None` while there are none.
+    /// The intersection of the states on all branches to its end; `None` until the first.
     at_end: Option<Held>,
     /// What an `else` or a `catch` starts with.
     other_arm: Option<Held>,
@@ -73,10 +74,11 @@ pub fn find(function: Lowered<'_>, wanted: impl Iterator<Item = Value>) -> Vec<L
 struct Machine<'a> {
     function: Lowered<'a>,
     is_wanted: PrimaryMap<Value, bool>,
-    /// A block's parameter is set ahead of the block, and only takes the value on entering it.
+    /// True for block parameters in locals. Their copies may run early, so the local counts as
+    /// holding the parameter only from the start of its block.
     is_copied_to: PrimaryMap<Value, bool>,
     writes: Writes,
-    /// Each value with the step from which it has been there.
+    /// For each local, the value that it holds and the step since which it has.
     held: BTreeMap<u32, (Value, u32)>,
     stack: Vec<(Option<Value>, u32)>,
     is_reached: bool,
@@ -101,14 +103,16 @@ impl<'a> Machine<'a> {
                 }
             }
             Token::Drop => self.pop(1),
-            // The two are encoded as one, which changes the operand at once.
+            // The zero and the comparison are encoded together as `eqz`, so the operand is consumed
+            // one step early.
             Token::Op(_) if zero_test(body, token, following).is_some() => {
                 self.pop(1);
                 (0..2).for_each(|_| self.push(None));
             }
             Token::Op(inst) => {
                 self.pop(body.args(inst).len());
-                // Lowering negates conditions and widens loads in place.
+                // Lowering negates conditions and widens loads in place; their results then differ
+                // from the original values.
                 let is_same =
                     (original.insts.get(inst)).is_some_and(|it| match (it.op, body[inst].op) {
                         (Op::Load(old), Op::Load(new)) => old.opcode == new.opcode,
@@ -231,7 +235,7 @@ impl<'a> Machine<'a> {
         self.held.iter().map(|(&local, it)| (local, it.0)).collect()
     }
 
-    /// What is still held when this loop goes round again, or this try catches.
+    /// The locals that keep their values on this loop's back edge, or in this try's handlers.
     fn untouched(&self, opening: usize) -> Held {
         let mut held = self.now();
         held.retain(|&(local, _)| !self.writes.may_change(opening, local));

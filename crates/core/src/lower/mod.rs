@@ -1,4 +1,4 @@
-//! From SSA back to a function's bytes.
+//! Lowering: from SSA back to a function's bytes.
 
 mod block_results;
 mod code;
@@ -26,14 +26,14 @@ pub use code::{Code, Hint, Hole, Mark};
 pub use debug_map::{DebugMap, Location, Role, Step};
 use token::Token;
 
-/// What one block does, apart from its terminator.
+/// The stack code of one basic block, without its terminator.
 #[derive(Clone, Default)]
 struct BlockCode {
     /// The values that are on the operand stack when the block starts.
     incoming: Values,
     /// Leaves the terminator's operands on the stack.
     tokens: Vec<Token>,
-    /// Done all at once, just before the terminator: destination and source.
+    /// A parallel copy just before the terminator, as (destination, source) pairs.
     copies: Vec<(Value, Value)>,
 }
 

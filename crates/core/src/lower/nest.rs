@@ -1,8 +1,9 @@
-//! Derives `block`, `loop`, `if`, `else` and `try` from blocks in their final order.
+//! Derives `block`, `loop`, `if`, `else` and `try` from basic blocks in their final order.
 //!
-//! A sweep visits each boundary between blocks, and closes the constructs that end there. A label
-//! starts as late as the constructs already closed allow. If that is right at its first branch, it
-//! is an `if`; if its first branch is in an `if` that has no `else` yet, it is that `else`.
+//! One sweep visits each boundary between blocks and closes the constructs that end there. The
+//! construct for a forward branch target starts as late as proper nesting allows. If it can start
+//! exactly at the first branch to the target, it becomes an `if`. If that branch is inside an `if`
+//! that has no `else` yet, the `if` is extended with an `else`.
 
 use cranelift_entity::PrimaryMap;
 
@@ -39,7 +40,7 @@ pub fn nest(body: &Body, blocks: &Blocks, preds: &Preds, count: u32) -> Vec<Span
         outermost: Vec::new(),
     };
     let region_end = region_ends(body, preds);
-    // Loops and tries that have begun, each with the least end it may have.
+    // The open loops and tries, each with its earliest possible end.
     let mut open: Vec<Span> = Vec::new();
     let mut try_ends = vec![false; count as usize + 1];
     for at in 0..=count {
@@ -48,7 +49,7 @@ pub fn nest(body: &Body, blocks: &Blocks, preds: &Preds, count: u32) -> Vec<Span
             .then(|| nester.first_branch_to(block))
             .flatten();
         let ends_here = |span: &mut Span| span.end <= at;
-        // A label fits inside a loop that ends with it, where it may become an `if`.
+        // If a label and a loop end together, nest the label inside, where it may become an `if`.
         let is_inside_label =
             |span: &Span| try_ends[at as usize] || first.is_none_or(|first| span.start > first);
         while let Some(span) = open.pop_if(|span| ends_here(span) && is_inside_label(span)) {
@@ -115,7 +116,7 @@ struct Nester<'a> {
     blocks: &'a Blocks,
     preds: &'a Preds,
     spans: Vec<Span>,
-    /// The closed constructs that are inside no other closed one, in order.
+    /// Indices into `spans` of the closed constructs not nested in another closed one, in order.
     outermost: Vec<usize>,
 }
 
@@ -202,8 +203,8 @@ impl Nester<'_> {
                 .is_none_or(|pred| pred.block >= after)
     }
 
-    /// A value can't cross into a `block`, so one that starts with a value on the stack starts
-    /// before the construct that left it.
+    /// Our `block`s take no parameters. If block `start` receives a value on the stack, moves the
+    /// start back to enclose the construct that produces it.
     fn before_producers(&mut self, mut start: u32) -> u32 {
         let is_catch = |at: u32| {
             self.preds.is_entry(self.body, Block(at))

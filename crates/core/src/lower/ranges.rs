@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-/// Sorted ranges that don't touch.
+/// Sorted half-open ranges, neither overlapping nor adjacent.
 #[derive(Clone, Debug, Default)]
 pub struct Ranges(SmallVec<[(u32, u32); 2]>);
 

@@ -1,7 +1,7 @@
-//! Nests each block's values on the operand stack.
+//! Stackifies each block: orders its instructions so that values are passed on the operand stack.
 //!
-//! The walk goes backwards. When it meets the first use of a value that was made in the same
-//! block, it moves the value's instruction there, unless an effect stands in the way.
+//! The block is walked backwards. An instruction sinks to its first use in the same block, unless
+//! it would cross a conflicting effect.
 
 use cranelift_entity::PrimaryMap;
 
@@ -10,7 +10,8 @@ use super::token::Token;
 use crate::ir::{Block, Body, Effects, Env, Op, Value, table};
 use crate::rules::Rule;
 
-/// Fills in each block's tokens; gives the value that stands for each try variable.
+/// Fills in each block's tokens. Returns a placeholder value for each try variable, so that it gets
+/// a local like any other value.
 pub fn schedule(
     env: &Env,
     body: &mut Body,
@@ -40,11 +41,11 @@ pub fn schedule(
     try_vars
 }
 
-/// An instruction of the current block that has no place yet.
+/// An instruction of the current block that has not been scheduled yet.
 #[derive(Clone, Copy)]
 struct Waiting {
     index: u32,
-    /// Its uses in this block that have no place yet either.
+    /// How many of its uses in this block are still unscheduled.
     unplaced_uses: u32,
     effects: Effects,
 }
@@ -55,7 +56,8 @@ struct Scheduler<'a> {
     uses: &'a PrimaryMap<Value, u32>,
     try_vars: &'a [Value],
     waiting: PrimaryMap<Value, Option<Waiting>>,
-    /// The block's instructions that have each effect, in order. Placed ones are removed lazily.
+    /// For each effect, the block's instructions that have it, in order. Scheduled ones are removed
+    /// lazily.
     by_effect: [Vec<Value>; Effects::COUNT],
     operands: Vec<Value>,
     reversed: Vec<Token>,
@@ -112,7 +114,7 @@ impl Scheduler<'_> {
     fn place(&mut self, inst: Value) {
         self.waiting[inst] = None;
         let op = self.body[inst].op;
-        // Operands nest only in the order in which their effects happen.
+        // Both operands can sink only if they are pushed in their original order, so commute.
         if let (Some(swapped), &[a, b]) = (op.swapped(), self.body.args(inst))
             && let (Some(first), Some(second)) = (self.waiting[a], self.waiting[b])
             && first.index > second.index

@@ -1,4 +1,4 @@
-//! Of the equal ways to write an operation on a constant, picks the shortest.
+//! Picks the shortest encoding of an operation with a constant: `x < 64` becomes `x <= 63`.
 
 use crate::ir::IntOp::*;
 use crate::ir::{Body, Op, signed_size};
@@ -15,7 +15,8 @@ pub fn shorten(body: &mut Body) {
                 continue;
             };
             let size = |bits: u64| signed_size(width.signed(bits));
-            // Neighbours differ in size only far from where a comparison would wrap.
+            // `c` and `c ± 1` differ in size only far from the type's bounds, so an adjustment that
+            // wraps is never chosen.
             let (rule, other, other_bits) = match op {
                 Add => (AddToSub, Sub, bits.wrapping_neg()),
                 LtS => (LtSToLeS, LeS, bits.wrapping_sub(1)),

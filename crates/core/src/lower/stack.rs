@@ -1,5 +1,5 @@
-//! Leaves on the operand stack the values that scheduling could not move to their use: across
-//! other statements, across whole constructs, and out of a block's result.
+//! Removes `local.set`/`local.get` pairs that scheduling could not, by leaving the value on the
+//! operand stack across other statements or whole constructs. Also applies to block results.
 //!
 //! ```text
 //! A; set x; S; get p; get x; store    =>    get p; A; S; store
@@ -12,7 +12,8 @@ use super::token::{Construct, Listing, Opening, Results, Token};
 use crate::ir::{Access, Body, Op, Value, Width, opcode, table};
 use crate::rules::Rule;
 
-/// Tokens between a set and a get that may be paired; pairing takes time in step with it.
+/// The most tokens between a set and the get paired with it. Pairing takes time proportional to the
+/// distance.
 const MAX_DISTANCE: usize = 300;
 
 pub fn keep_on_stack(
@@ -56,7 +57,7 @@ pub fn keep_on_stack(
     listing.tokens = machine.out.into_iter().flatten().collect();
 }
 
-/// Where the code for a stack entry starts. `None` where no code can be put before it.
+/// Where the code that computes a stack entry starts. `None` if nothing can be inserted there.
 type Origin = Option<Start>;
 
 #[derive(Clone, Copy)]
@@ -65,7 +66,7 @@ struct Start {
     time: u32,
 }
 
-/// A `Set` whose value could still be on the stack.
+/// A `Set` that might be removed, leaving its value on the stack.
 #[derive(Clone, Copy)]
 struct Candidate {
     value: Value,
@@ -91,7 +92,7 @@ struct Machine<'a> {
     pinned: &'a PrimaryMap<Value, bool>,
     gets: PrimaryMap<Value, u32>,
     function_results: usize,
-    /// `None` where a token was removed, so that positions stay put.
+    /// Removed tokens become `None`, so that positions remain valid.
     out: Vec<Option<Token>>,
     stack: Vec<Origin>,
     sets: Vec<Candidate>,
@@ -101,7 +102,7 @@ struct Machine<'a> {
 }
 
 impl Machine<'_> {
-    /// Takes one or more tokens from the front; tells how many.
+    /// Processes one or more tokens from the front of `tokens`, and returns how many.
     fn step(&mut self, tokens: &[Token]) -> usize {
         match tokens[0] {
             Token::Get(value) if self.pair(value, tokens.get(1)) => return 1,
@@ -176,7 +177,7 @@ impl Machine<'_> {
             .extend((0..count).map(|index| origin.filter(|_| index == 0)));
     }
 
-    /// Gives the origin of whatever is made from the popped entries.
+    /// Pops `count` entries. Returns the origin of a value computed from them.
     fn pop(&mut self, count: usize) -> Origin {
         let height = self.stack.len() - count;
         let here = Start {
@@ -189,7 +190,7 @@ impl Machine<'_> {
         origin
     }
 
-    /// Whether the tokens from `position` on could run at `time` instead.
+    /// Whether the tokens from `position` on could be hoisted to the earlier `time`.
     fn can_run_at(&self, position: usize, time: u32) -> bool {
         self.out[position..].iter().all(|token| {
             token
@@ -209,7 +210,7 @@ impl Machine<'_> {
         }
     }
 
-    /// Tries to do without a `Get` by leaving the value on the stack where it was set.
+    /// Tries to eliminate a `Get` by leaving the value on the stack at its `Set`.
     fn pair(&mut self, value: Value, next: Option<&Token>) -> bool {
         let written = self.last_write[self.colours.of(value)];
         let first = self.frame().first_set;
@@ -292,7 +293,7 @@ impl Machine<'_> {
         true
     }
 
-    /// A load and the extension of its result become one load.
+    /// Fuses a conversion into the preceding load: `i32.load; i64.extend_i32_u` is `i64.load32_u`.
     fn fuse_into_load(&mut self, inst: Value) -> bool {
         let (Op::Numeric(code), Some(&Some(Token::Op(load)))) =
             (self.body[inst].op, self.out.last())

@@ -27,7 +27,7 @@ pub enum Token {
     Catch(Option<u32>, u16),
     End,
     Delegate(u32),
-    /// This and the other branches also name the terminator that they are for.
+    /// A depth and the IR terminator that the branch implements, as in the other branches.
     Br(u32, Value),
     BrIf(u32, Test),
     /// An index into [`Listing::tables`].

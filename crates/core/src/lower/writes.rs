@@ -1,22 +1,24 @@
-//! For debug info: which locals a loop or a try may have written when it is entered anew.
+//! For debug info: which locals may have been overwritten on a loop's back edge, or on entry to a
+//! try's handler.
 
 use rustc_hash::FxHashMap;
 
 use super::token::{Construct, Listing, Token};
 use crate::ir::Value;
 
-/// After this many harmless writes, a local counts as written.
+/// Bounds the scan: after this many writes, assume that the local may change.
 const MAX_SCANNED: usize = 64;
 
 pub struct Writes {
-    /// For each local, the steps that write it, each with the level of the innermost loop that can
-    /// go round again afterwards. A construct's level is the number of open ones, with itself.
+    /// For each local, the tokens that write it, each with the level of the innermost loop whose
+    /// back edge is reachable from the write. A level is a nesting depth, counted from 1.
     by_local: FxHashMap<u32, Vec<(u32, u32)>>,
-    /// For each opening, its steps and its level.
+    /// For each construct, its range of tokens and its level.
     spans: Vec<(std::ops::Range<u32>, u32)>,
 }
 
-/// The levels that can go round again from a construct's label, its end and its `else`.
+/// The innermost loop level whose back edge is reachable from a construct's label, from after its
+/// end, and from its `else`.
 struct Label {
     branched: u32,
     after: u32,
@@ -39,7 +41,7 @@ impl Writes {
                 _ => {}
             }
         }
-        // No token shows the ways into a handler.
+        // Edges to handlers are implicit, so in a function with a try every write counts.
         let has_tries = (listing.openings.iter())
             .any(|it| matches!(it.construct, Construct::LegacyTry | Construct::TryTable(_)));
 
@@ -91,7 +93,8 @@ impl Writes {
         Self { by_local, spans }
     }
 
-    /// A write on a way that leaves a loop for good does not count, though its tokens are inside.
+    /// Whether `local` may change within the construct. Ignores writes on paths that exit a loop
+    /// without reaching its back edge.
     pub fn may_change(&self, opening: usize, local: u32) -> bool {
         let (steps, level) = &self.spans[opening];
         let writes = self.by_local.get(&local).map_or(&[][..], Vec::as_slice);

@@ -1,11 +1,11 @@
-//! Which bits of an integer can be set, wherever it is used.
+//! Known-bits analysis: which bits of an integer may be nonzero, regardless of control flow.
 
 use super::builder::Builder;
 use crate::ir::Width::{self, W32, W64};
 use crate::ir::{IntOp, Op, Value, opcode};
 use crate::rules::Rule::{self, *};
 
-/// Every bit up to the highest one of `value`.
+/// A mask from bit 0 through the highest set bit of `value`.
 fn fill(value: u64) -> u64 {
     u64::MAX.checked_shr(value.leading_zeros()).unwrap_or(0)
 }
@@ -16,7 +16,7 @@ fn from_bit(position: u32) -> u64 {
 }
 
 impl Builder<'_> {
-    /// The width under which a rule about `value` is counted: 32, unless it is an i64.
+    /// The width to record for a rule applied to `value`: 64 for an i64, otherwise 32.
     pub(super) fn width_of(&self, value: Value) -> Width {
         self.body[value].ty.and_then(Width::of).unwrap_or(W32)
     }

@@ -1,4 +1,4 @@
-//! Bypasses blocks that only pass control on, and gives each branch its simplest form.
+//! CFG simplification: bypasses blocks that only jump, and simplifies branches and switches.
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -15,7 +15,7 @@ pub fn tidy(_env: &Env, body: &mut Body) -> bool {
     let mut changed = false;
     // Backwards, so that a chain of empty blocks collapses in one walk.
     for block in body.blocks.keys().rev() {
-        // Judged before its own edge changes, while `uses` still describes it.
+        // Checked before the block's edges are rewritten, while `uses` is still accurate for it.
         let own_params_only = keeps_params_to_itself(body, block, &uses);
         if body.terminator_op(block) == Op::Try {
             continue;
@@ -51,13 +51,14 @@ pub fn tidy(_env: &Env, body: &mut Body) -> bool {
             && own_params_only
             && !preds.is_entry(body, block)
             && !preds.is_loop_header(block)
-            // Other arguments may need copies, which several edges do better to share.
+            // Arguments other than its parameters may need copies. Keeping the block lets several
+            // predecessors share them.
             && (preds.of(block).len() == 1 || data.edges[0].args.iter().all(|arg| data.params.contains(arg)));
     }
     changed
 }
 
-/// Whether the block's parameters are used nowhere else.
+/// Whether the block is a lone terminator whose parameters have no uses in other blocks.
 fn keeps_params_to_itself(body: &Body, block: Block, uses: &PrimaryMap<Value, u32>) -> bool {
     const MAX_PARAMS: usize = 64;
     let params = &body[block].params;
@@ -69,7 +70,8 @@ fn keeps_params_to_itself(body: &Body, block: Block, uses: &PrimaryMap<Value, u3
     own == params.iter().map(|&param| uses[param]).sum::<u32>()
 }
 
-/// A jump to a block that only returns its arguments, or only traps, does that itself.
+/// Replaces a jump with its target's terminator, if the target only returns its parameters or only
+/// traps.
 fn return_directly(body: &mut Body, block: Block) -> bool {
     let edge = &body[block].edges[0];
     let target = &body[edge.target];

@@ -1,4 +1,4 @@
-//! Builds the new body one instruction at a time, giving back a known value where it can.
+//! Builds the new body one instruction at a time, with folding and value numbering on the fly.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -22,14 +22,14 @@ pub struct Builder<'a> {
     pub visited: Counts,
     pub(super) dominators: Dominators,
     pub(super) facts: Facts,
-    /// What memory and globals hold at this point.
+    /// The known contents of memory and globals at the insertion point.
     pub(super) contents: Contents,
     contents_on_exit: SecondaryMap<Block, Contents>,
-    /// The latest instruction for each computation.
+    /// The value-numbering table: the latest instruction for each expression, and its block.
     numbering: FxHashMap<(Op, Type, [Value; 3]), (Value, Block)>,
-    /// The bits of each integer that can be set.
+    /// For each integer value, the bits that may be nonzero.
     pub(super) possible: SecondaryMap<Value, u64>,
-    /// Uses that each value had in the source. A guide to what pays; never to what is right.
+    /// Each value's use count in the source body. Only for profitability, never for correctness.
     pub uses: SecondaryMap<Value, u32>,
 }
 
@@ -59,8 +59,9 @@ impl<'a> Builder<'a> {
         builder
     }
 
-    /// Goes on where `edges` meet; gives the value of each of their arguments there.
-    /// `all_params` keeps a parameter for each type, as loop headers and landing blocks need.
+    /// Moves the insertion point to the block where `edges` meet, and returns the merged value of
+    /// each edge argument. An argument that is the same on all edges needs no block parameter.
+    /// `all_params` creates every parameter anyway, as loop headers and landing blocks require.
     pub fn join(
         &mut self,
         edges: &[Pred],
@@ -131,7 +132,7 @@ impl<'a> Builder<'a> {
         self.block
     }
 
-    /// Adds an instruction, or finds that none is needed; gives its results.
+    /// Appends an instruction, unless it folds to an existing value. Returns its results.
     pub fn inst(&mut self, op: Op, args: &[Value], results: &[Type], note: Note) -> Values {
         let value = match op {
             Op::Int(op, width) if op.is_unary() => self.unary(op, width, args[0]),
@@ -171,7 +172,7 @@ impl<'a> Builder<'a> {
         inst
     }
 
-    /// A repeatable computation: reused if it has been done on every way here.
+    /// Value-numbers a pure computation: reuses an equal one that dominates the insertion point.
     pub(super) fn numbered(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
         let mut key = (op, ty, [Value(u32::MAX); 3]);
         key.2[..args.len()].copy_from_slice(args);
@@ -187,7 +188,8 @@ impl<'a> Builder<'a> {
         let possible = self.result_bits(op, args);
         let value = self.append(op, args, &[ty], Note::default());
         if let Some(width) = Width::of(ty).filter(|width| possible & width.mask() == 0) {
-            // The instruction stays behind in case it traps.
+            // The result is zero, but the instruction may trap, so the sweep decides whether to
+            // remove it.
             return self
                 .body
                 .int(width, Rule::NoBitsIsZero.apply(width, 0, |_| 1));
@@ -218,7 +220,7 @@ impl<'a> Builder<'a> {
         Some((a, self.body.bits(b)?))
     }
 
-    /// The operand of `value`, if it is one of these conversions.
+    /// The operand of `value`, if `value` is a conversion whose opcode is in `codes`.
     pub(super) fn converted(&self, value: Value, codes: &[u8]) -> Option<Value> {
         match self.body[value].op {
             Op::Numeric(code) if codes.contains(&code) => Some(self.body.args(value)[0]),

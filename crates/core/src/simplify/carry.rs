@@ -1,4 +1,5 @@
-//! Builds the trace of a copy from those of the bodies that it walks.
+//! Carries debug info through a copy: builds the new body's [`Trace`] from the traces of the source
+//! body and of the callees inlined into it.
 
 use std::ops::Range;
 
@@ -13,22 +14,22 @@ pub struct Carrier(Option<Box<Carried>>);
 
 struct Carried {
     trace: Trace,
-    /// The place of the values that are being made.
+    /// The debug location to give the instructions now being created.
     current: Place,
     walks: Vec<Walk>,
 }
 
 struct Walk {
     source: Trace,
-    /// The copy of each node of the source that has one.
+    /// Maps each trace node of the source to its copy, once it has one.
     nodes: PrimaryMap<Node, Option<Node>>,
-    /// The copies, whose bindings name values of the source until the walk ends.
+    /// The nodes created by this walk. Their bindings name source values until `leave` remaps them.
     made: Vec<Range<u32>>,
     visits: PrimaryMap<Value, u8>,
 }
 
 impl Carrier {
-    /// A trial is only measured, so it needs no trace.
+    /// A trial copy is only measured and then discarded, so it needs no trace.
     pub fn new(source: &Body, is_trial: bool) -> Self {
         let trace = source.trace.as_ref().filter(|_| !is_trial);
         Self(trace.map(|trace| {
@@ -40,7 +41,7 @@ impl Carrier {
         }))
     }
 
-    /// A walk over `source` begins. If `is_inlined`, it replaces the instruction last visited.
+    /// Starts a walk over `source`. If `is_inlined`, it replaces the call that was last visited.
     pub fn enter(&mut self, source: &Body, is_inlined: bool) {
         let Some(copy) = &mut self.0 else {
             return;
@@ -64,7 +65,7 @@ impl Carrier {
         });
     }
 
-    /// What `out` gets from now on comes from `inst` of the source.
+    /// Attributes the instructions added to `out` from now on to the source instruction `inst`.
     #[inline]
     pub fn visit(&mut self, inst: Value, out: &Body) {
         if let Some(copy) = &mut self.0 {
@@ -72,7 +73,7 @@ impl Carrier {
         }
     }
 
-    /// The walk over `source` ends, having turned its values into `values` of `out`.
+    /// Ends the walk over `source`. `values` maps its values to those of `out`.
     pub fn leave(&mut self, source: &Body, values: &PrimaryMap<Value, Option<Value>>, out: &Body) {
         let Some(copy) = &mut self.0 else {
             return;

@@ -1,8 +1,10 @@
-//! The forward walk: copies the live blocks of a body into a [`Builder`], in order.
+//! The forward pass: copies the reachable blocks of a body into a [`Builder`], in topological
+//! order.
 //!
-//! A block is reached after all its forward edges, so dead arms are never visited and a
-//! parameter that gets one value is never made. An inlined call is a walk over the callee with
-//! its parameters bound, whose returns are the edges into the rest of the caller.
+//! A block is visited after all its forward predecessors, so dead branches are never copied and a
+//! block parameter with a single incoming value is never created. To inline a call, the callee is
+//! walked with its parameters bound to the arguments; its returns become edges to the rest of the
+//! caller.
 
 use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
@@ -18,22 +20,22 @@ use crate::ir::{
 use crate::report::Counts;
 use crate::rules::Rule;
 
-/// What to do beside simplifying.
+/// Transformations to apply during the copy, in addition to simplifying.
 #[derive(Default)]
 pub struct Plan<'a> {
     /// Calls to replace with the callee's body, sorted.
     pub inline: &'a [(Value, &'a Body)],
     /// The constant that each parameter is known to be, if any.
     pub known_params: &'a [Option<Op>],
-    /// Nobody looks at what the function returns; it then returns nothing.
+    /// The function's results are unused, so the copy returns nothing.
     pub drop_results: bool,
-    /// Give up once the copy has more values than this, constants apart.
+    /// Give up once the copy has more than this many non-constant values.
     pub limit: Option<usize>,
 }
 
 pub struct Copied {
     pub body: Body,
-    /// The source's operations that were on a live path.
+    /// Counts of the source operations that the copy reached.
     pub visited: Counts,
     /// How many values the first copy had: what [`Plan::limit`] is compared with.
     pub values: usize,
@@ -64,13 +66,13 @@ pub fn copy(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied> {
 
 type Edges = SmallVec<[Pred; 2]>;
 
-/// The call that a walk replaces.
+/// The call site being inlined.
 #[derive(Clone, Copy)]
 struct Site {
     note: Note,
     is_tail: bool,
     runs: f32,
-    /// The innermost frame of the new body that is live round the copy.
+    /// The caller's innermost shadow-stack frame that is live at the call, in the new body.
     frame: Frame,
 }
 
@@ -81,7 +83,7 @@ struct Walk<'a, 'env> {
     site: Option<Site>,
     values: PrimaryMap<Value, Option<Value>>,
     uses: PrimaryMap<Value, u32>,
-    /// New edges that wait for each block of the source.
+    /// For each source block, the new edges to it, whose target is set when it is visited.
     incoming: PrimaryMap<Block, Edges>,
     /// The new block of each loop header; `PENDING` until it is reached.
     headers: PrimaryMap<Block, Option<Block>>,
@@ -90,7 +92,7 @@ struct Walk<'a, 'env> {
     first_try_var: u32,
     first_frame: u32,
     returns: Edges,
-    /// How often the source runs for one run of the new body.
+    /// The source's entry frequency, relative to one run of the new body.
     scale: f32,
 }
 
@@ -136,7 +138,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         walk
     }
 
-    /// What stands for a frame of the source in the new body.
+    /// Maps a frame of the source to the new body.
     fn frame(&self, old: Frame) -> Frame {
         match old {
             Frame::NONE => self.site.map_or(Frame::NONE, |site| site.frame),
@@ -154,7 +156,8 @@ impl<'a, 'env> Walk<'a, 'env> {
         })
     }
 
-    /// Gives the edges that stand for an inlined body's returns.
+    /// Copies the source. Returns the edges that replace an inlined body's returns, or `None` if
+    /// the plan's limit is exceeded.
     fn run(mut self, args: &[Value]) -> Option<Edges> {
         let source = self.source;
         self.bind(source.params().iter().copied(), args);
@@ -232,7 +235,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         olds.iter().map(|&old| self.value(old)).collect()
     }
 
-    /// Copies one instruction; tells whether control goes on after it.
+    /// Copies one instruction. Returns `false` if it is a call that never returns.
     fn inst(&mut self, inst: Value) -> bool {
         let data = &self.source[inst];
         let mut args = self.values(self.source.args(inst));
@@ -271,7 +274,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         true
     }
 
-    /// Gives the call's results, or `None` if it never returns.
+    /// Copies or inlines a call. Returns its results, or `None` if it never returns.
     fn call(
         &mut self,
         inst: Value,
@@ -293,7 +296,7 @@ impl<'a, 'env> Walk<'a, 'env> {
             self.out.terminate(Op::Unreachable, &[], Note::default());
             return None;
         }
-        // A long constant is not worth repeating for many uses.
+        // Propagate a constant result, unless that repeats a long encoding at several uses.
         if let (Some(bits), [ty]) = (summary.result, types)
             && (self.uses[inst] <= 1 || Op::Const(bits).constant_size(*ty) <= 3)
         {
@@ -302,7 +305,8 @@ impl<'a, 'env> Walk<'a, 'env> {
         Some(results)
     }
 
-    /// Walks the callee, if the plan says so; gives its returns.
+    /// Inlines the call if the plan lists it, and returns the edges that replace the callee's
+    /// returns.
     fn inline(&mut self, inst: Value, args: &[Value], is_tail: bool) -> Option<Edges> {
         let index = self
             .plan
@@ -330,7 +334,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         self.site.map_or(own, |site| own.within(site.note))
     }
 
-    /// The callee and the note of a call's copy. An indirect call becomes direct where it can.
+    /// The callee and the `Note` for a copied call. Devirtualizes it if the target is known.
     fn resolve(
         &self,
         inst: Value,

@@ -1,4 +1,4 @@
-//! What holds of a value from some block on: learnt from the branches and accesses on the way there.
+//! Flow-sensitive facts about values, learnt from dominating branches and memory accesses.
 
 use std::ops::Not;
 
@@ -11,15 +11,15 @@ use crate::rules::Rule::{self, *};
 
 /// How many of a value's latest facts a query looks at.
 const FACTS_CONSULTED: usize = 8;
-/// How many `and`s and `or`s of a condition are taken apart.
+/// How many levels of `and` and `or` to look through in a branch condition.
 const CONDITION_DEPTH: u32 = 2;
 
 #[derive(Default)]
 pub struct Facts {
-    /// One more than the index of each value's latest fact.
+    /// The head of each value's linked list of facts: an index into `list` plus one, or 0 for none.
     latest: SecondaryMap<Value, u32>,
     list: Vec<Entry>,
-    /// The outcome of `a == b` or `a < b`.
+    /// The known outcome of `a == b` or `a < b`, and the block below which it holds.
     relations: FxHashMap<Relation, (bool, Block)>,
 }
 
@@ -33,20 +33,20 @@ struct Entry {
 
 #[derive(Clone, Copy)]
 enum Fact {
-    /// Unsigned, with both ends included.
+    /// An inclusive unsigned range.
     Range(u64, u64),
-    /// The bytes up to this offset from the value are inside memory 0.
+    /// With the value as an address, all bytes before this offset are in bounds of memory 0.
     Accessed(u64),
 }
 
-/// An i32 reduced to what a branch needs of it.
+/// A simplified branch condition.
 pub enum Condition {
     Known(bool),
     NonZero(Value),
     Zero(Value),
 }
 
-/// A comparison as a relation, and whether it is that relation's opposite.
+/// Canonicalizes a comparison to `==` or `<`. The flag says whether the result must be negated.
 fn relation(op: IntOp, a: Value, b: Value) -> (Relation, bool) {
     use IntOp::*;
     match op {
@@ -61,7 +61,7 @@ fn relation(op: IntOp, a: Value, b: Value) -> (Relation, bool) {
     }
 }
 
-/// What a rule that a test has broken makes of a range: it leaves out the ends.
+/// Fault injection for tests of the rules: makes a range wrong by excluding its ends.
 fn too_narrow((low, high): (u64, u64)) -> (u64, u64) {
     match high.saturating_sub(low) {
         0 => (low ^ 1, low ^ 1),
@@ -174,7 +174,7 @@ impl Builder<'_> {
         Some(rule.apply(width, holds != opposite, Not::not))
     }
 
-    /// Learns from having come by `edge`, the only way into the current block.
+    /// Records what taking `edge` implies. It must be the current block's only incoming edge.
     pub(super) fn learn_from_edge(&mut self, edge: Pred) {
         let terminator = self.body.terminator(edge.block);
         match (self.body[terminator].op, self.body.args(terminator)) {

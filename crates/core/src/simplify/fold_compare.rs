@@ -18,7 +18,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Also gives the width of what is compared.
+    /// Rewrites `eqz a`. Also returns the width of the compared operands, for recording the rule.
     fn rewrite_eqz(&mut self, mut width: Width, a: Value) -> Option<(Width, Rewrite)> {
         if let Some(truth) = self.truth(a) {
             return Some((width, (EqzKnown, self.body.int(W32, (!truth).into()))));
@@ -86,7 +86,7 @@ impl Builder<'_> {
         })
     }
 
-    /// Whether an integer is other than zero, if that is certain here.
+    /// Whether an integer is nonzero, if that is known here.
     fn truth(&self, value: Value) -> Option<bool> {
         let (rule, truth) = match (
             self.range(value),
@@ -95,7 +95,7 @@ impl Builder<'_> {
         ) {
             ((1.., _), ..) => (TrueByRange, true),
             ((_, 0), ..) => (FalseByRange, false),
-            // The stack's first frame may begin at address 0 only if it fills the stack.
+            // A frame address is nonzero: a frame could start at 0 only by exhausting the stack.
             _ if self.frame_offset(value).is_some() => (FrameIsTrue, true),
             (_, Op::Int(op, width), &[a, b]) if op.is_test() => {
                 return self.decide(op, width, a, b);

@@ -1,15 +1,17 @@
-//! Rules for integer arithmetic. Constants go to the right, and `x - c` is `x + -c`.
+//! Peephole rules for integer arithmetic. In canonical form, constants are on the right and `x - c`
+//! is `x + -c`.
 
 use super::builder::Builder;
 use crate::ir::IntOp::{self, *};
 use crate::ir::{Note, Op, Value, Width, opcode, signed_size};
 use crate::rules::Rule::{self, *};
 
-/// A value that can stand for an instruction, and the rule that says so.
+/// A replacement value for an instruction, and the rule that produced it.
 pub(super) type Rewrite = (Rule, Value);
 
 impl Builder<'_> {
-    /// The value of `rewrite`. A rule that a test has broken gives one too many.
+    /// Records that the rule fired and returns its value. If a test injects a fault into the rule,
+    /// returns the value plus one.
     pub(super) fn rewritten(&mut self, width: Width, (rule, value): Rewrite) -> Value {
         rule.apply(width, value, |value| {
             let Some(width) = Width::of(self.body.ty(value)) else {
@@ -45,7 +47,7 @@ impl Builder<'_> {
         }
     }
 
-    /// The rewrite to a constant, if there is one.
+    /// A rewrite to the constant `bits`, if folding produced one.
     pub(super) fn fold(&mut self, rule: Rule, width: Width, bits: Option<u64>) -> Option<Rewrite> {
         Some((rule, self.body.int(width, bits?)))
     }
@@ -138,7 +140,7 @@ impl Builder<'_> {
             let sum = self.body.int(width, sum);
             return Some((AddToMinuend, self.binary(Sub, width, sum, right)));
         }
-        // (x + c1 + y) + c2
+        // (x + c1 + y) + c2  =>  (x + y) + (c1 + c2)
         let (left, right) = self.operands(a, Add)?;
         let ((x, first), y) = (self.only_with_constant(left, Add).map(|it| (it, right)))
             .or_else(|| self.only_with_constant(right, Add).map(|it| (it, left)))?;
@@ -196,7 +198,7 @@ impl Builder<'_> {
                 _ => None,
             },
             Shl | ShrS | ShrU | Rotl | Rotr => {
-                // The count is masked anyway.
+                // Shifts take their count modulo the width, so an explicit mask is redundant.
                 let (count, mask) = self.only_with_constant(b, And)?;
                 let needed = u64::from(width.bits() - 1);
                 (mask & needed == needed).then(|| (DropCountMask, self.binary(op, width, a, count)))

@@ -1,7 +1,8 @@
-//! Loads, stores and globals: reuses what is known to be there, and shortens addresses.
+//! Store-to-load forwarding and redundant load and store elimination, for memory and globals. Also
+//! folds constants from addresses into access offsets.
 //!
-//! Frames apart, two accesses are told apart only when they have the same base and disjoint
-//! offsets, which assumes nothing about the program.
+//! Except for shadow-stack frames, two accesses are known not to alias only if they have the same
+//! base and disjoint offsets. That assumes nothing about the program.
 
 use super::builder::Builder;
 use crate::ir::{
@@ -20,13 +21,14 @@ pub struct Contents(Vec<(Place, Value)>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
-    /// The access tells how the value relates to the bytes: as loaded, or as stored.
+    /// A base address and the load or store that last accessed it. The opcode says how the value
+    /// was extended or truncated.
     Memory(Value, Access),
     Global(u32),
 }
 
 impl Contents {
-    /// What all of `ways` agree on.
+    /// The entries common to all predecessors.
     pub fn common<'a>(mut ways: impl Iterator<Item = &'a Self>) -> Self {
         let mut common = ways.next().cloned().unwrap_or_default();
         for way in ways {
@@ -78,7 +80,7 @@ impl Builder<'_> {
         address
     }
 
-    /// The frame that `address` is in or just past, and its offset there.
+    /// The frame's base and the offset of `address`, if it points into a frame or one past its end.
     pub(super) fn frame_offset(&self, address: Value) -> Option<(Value, u64)> {
         let (base, offset) = self
             .with_constant(address, IntOp::Add)
@@ -91,7 +93,8 @@ impl Builder<'_> {
         (a.0 == b.0).then_some((a.1, b.1))
     }
 
-    /// Values are numbered in order, and one that is older than a frame can't point into it.
+    /// Whether two bases can't alias. Value ids follow program order, and neither a constant nor a
+    /// value defined before a frame can point into that frame.
     fn are_apart(&self, a: Value, b: Value) -> bool {
         let is_frame = |value: Value| matches!(self.body[value].op, Op::Frame(_));
         let is_fixed = |value: Value| self.body.bits(value).is_some();
@@ -156,7 +159,7 @@ impl Builder<'_> {
     }
 
     fn remember(&mut self, base: Value, access: Access, value: Value) {
-        // Another thread can change shared memory at any time.
+        // With shared memory, another thread can change the bytes at any time.
         if !self.env.memory.shared && !self.body.skips_value_numbering {
             self.contents.remember(Place::Memory(base, access), value);
         }
@@ -178,8 +181,8 @@ impl Builder<'_> {
         self.append(op, args, results, note)
     }
 
-    /// Moves a constant from the address into the offset. An offset does not wrap as `add` does,
-    /// so this needs proof that the sum can't.
+    /// Folds a constant from the address into the access's offset. `add` wraps and an offset does
+    /// not, so this needs proof that the sum can't overflow.
     fn split_address(&mut self, address: Value, access: Access) -> (Value, Access) {
         let width = if self.env.memory.is_64 {
             Width::W64
@@ -213,7 +216,8 @@ impl Builder<'_> {
         (base, Access { offset, ..access })
     }
 
-    /// Leaves out work on bits that the store drops, and stores floats as their shorter bits.
+    /// Strips masks and conversions that don't affect the stored bytes. Stores a constant in its
+    /// shortest form, which for a float may be an integer with the same bits.
     fn shorten_stored(&mut self, mut access: Access, mut value: Value) -> (Access, Value) {
         use opcode::*;
         let stored_bits = access.bytes() * 8;
@@ -260,7 +264,8 @@ impl Builder<'_> {
         if let Some(bits) = self.env.globals[global as usize].constant {
             return self.body.constant(Op::Const(bits), ty);
         }
-        // Reading the global again is as short as reading a local, and needs no `local.tee`.
+        // Reuse only constants and values that need a local anyway: another `global.get` is as
+        // short as a `local.get`, and saves the `local.tee`.
         if let Some(value) = self.contents.global(global)
             && (self.body.bits(value).is_some()
                 || !(self.is_single_use(value) || self.body.skips_value_numbering))

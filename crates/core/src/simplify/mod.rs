@@ -1,5 +1,5 @@
-//! The one simplifier. It copies a body forward into a fresh one, folding as it goes, then
-//! sweeps out what is dead and tidies the graph. Inlining is the same copy, taken through a call.
+//! The function simplifier. Each pass copies the body into a fresh one, folding as it goes, then
+//! removes dead code and simplifies the CFG. Inlining is the same copy, continued into the callee.
 
 mod bits;
 mod branches;
@@ -24,7 +24,7 @@ pub use copy::{Copied, Plan};
 /// Each pass can expose work for the next; real code settles within this many.
 const MAX_PASSES: usize = 5;
 
-/// A body that does the same as `source`, with less.
+/// Returns a simplified copy of `source`.
 pub fn simplify(env: &Env, source: &Body) -> Body {
     simplify_with(env, source, &Plan::default())
         .expect("a copy without a limit ends")
@@ -52,7 +52,7 @@ pub fn simplify_with(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied
     Some(copied)
 }
 
-/// One pass: the cheap way to shed the bulk of a body that was just lifted.
+/// A single pass, to cheaply cut the memory that a newly lifted body takes.
 pub fn compact(env: &Env, source: &Body) -> Body {
     let mut body = copy::copy(env, source, &Plan::default())
         .expect("a copy without a limit ends")
@@ -63,7 +63,7 @@ pub fn compact(env: &Env, source: &Body) -> Body {
     body
 }
 
-/// The edits to the graph, in the order that they run.
+/// Runs the CFG simplifications. Returns whether any changed the body.
 fn reshape(env: &Env, body: &mut Body) -> bool {
     type Edit = fn(&Env, &mut Body) -> bool;
     const EDITS: [(&str, Edit); 4] = [
@@ -85,7 +85,7 @@ fn reshape(env: &Env, body: &mut Body) -> bool {
     changed
 }
 
-/// `value`, or what stands for it where `params` are bound to `args`.
+/// The matching entry of `args` if `value` is one of `params`; otherwise `value`.
 fn substitute(value: Value, params: &[Value], args: &[Value]) -> Value {
     let place = params.iter().position(|&param| param == value);
     place.map_or(value, |place| args[place])

@@ -8,7 +8,7 @@
 use crate::ir::{Block, Body, Edge, Env, Op, Preds, Type, Value, Width};
 use crate::rules::Rule;
 
-/// Both arms then always run, so they must be short.
+/// The most instructions to speculate, both arms together.
 const MAX_SPECULATED: usize = 3;
 
 pub fn form(env: &Env, body: &mut Body) -> bool {
@@ -53,7 +53,8 @@ pub fn form(env: &Env, body: &mut Body) -> bool {
     changed
 }
 
-/// The instructions on one side of a branch that could run before it, and the edge after them.
+/// The instructions of one arm that can be hoisted above the branch, and the edge that follows
+/// them.
 fn arm(env: &Env, body: &Body, preds: &Preds, block: Block, edge: usize) -> (Vec<Value>, Edge) {
     let edge = &body[block].edges[edge];
     let (side, insts) = (&body[edge.target], body.straight(edge.target));

@@ -1,5 +1,5 @@
-//! Removes what nothing needs: unused instructions, overwritten stores, and block parameters
-//! that are unused or always the same value.
+//! Dead code elimination: removes unused instructions, dead stores, and block parameters that are
+//! unused or redundant.
 
 use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
@@ -7,13 +7,13 @@ use smallvec::SmallVec;
 use crate::frame;
 use crate::ir::{Access, Block, Body, Effects, Env, Op, Preds, Value, table};
 
-/// Nested loops can need a turn each; what is left waits for the next sweep.
+/// Each level of loop nesting can need another iteration; the next sweep finds the rest.
 const MAX_ALIAS_TURNS: usize = 6;
 /// Parameters are compared in pairs only up to this many.
 const MAX_COMPARED_PARAMS: usize = 16;
 const MAX_TRACKED_WRITES: usize = 16;
 
-/// Tells whether a value was replaced, which can give the next copy more to fold.
+/// Returns whether a block parameter was replaced, which can enable more folding.
 pub fn sweep(env: &Env, body: &mut Body) -> bool {
     let preds = Preds::new(body);
     let replaced = replace_redundant_params(body, &preds);
@@ -36,7 +36,8 @@ pub fn sweep(env: &Env, body: &mut Body) -> bool {
     replaced
 }
 
-/// A parameter is redundant if it only ever gets one other value, or the same ones as its neighbour.
+/// Replaces a block parameter that receives only one value besides itself, or the same values as an
+/// earlier parameter of its block.
 fn replace_redundant_params(body: &mut Body, preds: &Preds) -> bool {
     let mut alias: PrimaryMap<Value, Option<Value>> = PrimaryMap::new();
     let root = |alias: &PrimaryMap<Value, Option<Value>>, mut value: Value| {
@@ -102,7 +103,8 @@ fn replace_redundant_params(body: &mut Body, preds: &Preds) -> bool {
     !alias.is_empty()
 }
 
-/// Drops a write when a later one in the block covers it, and nothing between can see it or trap.
+/// Block-local dead store elimination, for memory and globals: removes a write that a later one
+/// covers, if nothing in between can read it or trap.
 fn drop_overwritten(env: &Env, body: &mut Body) {
     let mut globals: Vec<u32> = Vec::new();
     let mut stores: Vec<(Value, Access)> = Vec::new();

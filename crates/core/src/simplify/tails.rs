@@ -1,4 +1,4 @@
-//! Lets blocks that end alike share their ending.
+//! Tail merging: blocks that end in the same instructions share one copy of them.
 //!
 //! ```text
 //! b1: ...; store p, x; jump b3        b1: ...; jump b4(x)
@@ -6,14 +6,14 @@
 //!                                     b4(v): store p, v; jump b3
 //! ```
 //!
-//! An ending never holds a branch, so no hints meet.
+//! A tail never contains a conditional branch, so branch hints never have to be merged.
 
 use crate::ir::{
     Block, Body, Edge, Env, LOCAL_ACCESS, Op, Preds, Steer, Value, Values, trace, unsigned_size,
 };
 use crate::support::equal_sets;
 
-/// Longer endings are shared over several passes.
+/// Longer tails are merged over several passes.
 const MAX_LENGTH: usize = 32;
 
 pub fn merge(env: &Env, body: &mut Body) -> bool {
@@ -21,7 +21,8 @@ pub fn merge(env: &Env, body: &mut Body) -> bool {
     for (block, data) in body.blocks.iter().filter(|(_, data)| data.insts.len() > 1) {
         let op = body.terminator_op(block);
         if matches!(op, Op::Jump | Op::Return | Op::Unreachable) && !body.is_hot(block) {
-            // Joining a back edge with a way into the loop would give the loop a second header.
+            // Merging a back edge with an edge that enters the loop would give the loop a second
+            // header.
             let target = data
                 .edges
                 .first()
@@ -77,7 +78,7 @@ impl Tail {
         self.blocks.iter().map(of).collect()
     }
 
-    /// Where in its ending a block makes `value`.
+    /// The index within `block`'s tail of the instruction that defines `value`, if any.
     fn place(&self, body: &Body, block: Block, value: Value) -> Option<usize> {
         self.insts(body, block)
             .iter()
@@ -92,8 +93,9 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The best way to share among `blocks`, whose last `matched` instructions are alike, and the
-    /// bytes that it saves. With `same_constants`, only equal constants count as alike.
+    /// The estimated bytes saved by the best merges among `blocks`, and those merges. The last
+    /// `matched` instructions are known to match. With `same_constants`, constant operands must be
+    /// equal too.
     fn best_tails(
         &self,
         blocks: &[Block],
@@ -139,7 +141,7 @@ impl Search<'_> {
         }
     }
 
-    /// An estimate; `None` if the endings are not wired alike.
+    /// Estimated bytes saved by merging; `None` if the tails' operands can't be unified.
     fn saving(&self, tail: &Tail) -> Option<i64> {
         let body = self.body;
         let (first, count) = (tail.blocks[0], tail.blocks.len() as i64);
@@ -151,7 +153,7 @@ impl Search<'_> {
         let mut cost = match body[first].edges.first() {
             Some(edge) if self.preds.of(edge.target).len() == tail.blocks.len() => 0,
             Some(_) => 3,
-            // A `block`, and a `br` in all but the last, which may also need one to get round the others.
+            // Costs a `block`, plus about one `br` for each predecessor.
             None => 3 + 2 * count,
         };
         let uses = tail.uses(body);
@@ -178,13 +180,13 @@ impl Search<'_> {
                     LOCAL_ACCESS
                 };
             } else if matches!(body.ty(value), crate::ir::Type::Ref(_)) {
-                // Their types may have no common name.
+                // References may have no common type for the new block parameter.
                 return None;
             } else if column().any(|(_, other)| body.is_frame_address(other)) {
-                // The frame passes could no longer tell which bytes are meant.
+                // A frame address passed as a block parameter would hide which slot is accessed.
                 return None;
             } else {
-                // One value can come on the operand stack.
+                // The first parameter can be passed on the operand stack; the others need locals.
                 cost += if params == 0 {
                     1
                 } else {
@@ -208,7 +210,7 @@ impl Search<'_> {
     }
 }
 
-/// Moves the first block's ending to a new block, and sends all the blocks there.
+/// Moves the first block's tail into a new block, and makes all the blocks jump there.
 fn share(body: &mut Body, tail: &Tail) {
     let first = tail.blocks[0];
     let uses = tail.uses(body);

@@ -1,4 +1,4 @@
-//! Sends an edge whose outcome is known past the test that it leads to.
+//! Jump threading: redirects an edge past a branch whose outcome is known on that edge.
 //!
 //! ```text
 //! b1: jump b3(1, y)                 b1: jump b4, where p is y
@@ -13,14 +13,14 @@ use super::substitute;
 use crate::ir::{Block, Body, Edge, Env, Op, Pred, Preds, Value, Values, Variables};
 use crate::rules::Rule;
 
-/// The longest computation that may lead up to the test.
+/// The most instructions that a bypassed block may have before its branch.
 const MAX_TEST_INSTS: usize = 3;
 const MAX_PARAMS: usize = 32;
 
 pub fn thread_jumps(env: &Env, body: &mut Body) -> bool {
     let preds = Preds::new(body);
     let mut uses = None;
-    // For each parameter of a bypassed test, and each of its copies, the parameter.
+    // Maps each parameter of a bypassed block, and each copy of it, to the original parameter.
     let mut originals: FxHashMap<Value, Value> = FxHashMap::default();
     let mut changed = false;
     for test in body.blocks.keys() {
@@ -112,7 +112,7 @@ fn only_feeds_its_test(body: &Body, test: Block, uses: &PrimaryMap<Value, u32>) 
         .all(|&inst| operands().filter(|&&arg| arg == inst).count() == uses[inst] as usize)
 }
 
-/// A copy of `test` that goes straight to one of its edges.
+/// Adds a block with the same parameters as `test` that jumps straight along its edge `taken`.
 fn add_bypass(
     body: &mut Body,
     test: Block,
@@ -148,7 +148,7 @@ fn add_bypass(
     bypass
 }
 
-/// Below a bypassed test, each of its parameters may now come from the test or from a copy.
+/// Repairs SSA: a later use of a bypassed block's parameter may now be reached by a copy instead.
 fn rejoin(body: &mut Body, originals: &FxHashMap<Value, Value>) {
     let mut variables = Variables::default();
     for block in body.blocks.keys() {
@@ -162,6 +162,6 @@ fn rejoin(body: &mut Body, originals: &FxHashMap<Value, Value>) {
             originals.get(&value) == Some(&value) && !params.contains(&value)
         });
     }
-    // A value does not change inside a try that it is live across, so handlers see it as it was.
+    // These values don't change inside a try, so a handler sees the value from before the try.
     variables.resolve(body, |_, _, before| before);
 }

@@ -1,10 +1,10 @@
-//! Finds the tries that no exception can reach, which the copy leaves out.
+//! Finds the try regions that no exception can reach, so that the simplifier can drop them.
 
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Body, Effects, Env, Region, RegionKind, table};
 
-/// The tries that can affect an exception.
+/// For each region, whether it can catch or redirect an exception.
 pub fn needed_regions(env: &Env, body: &Body) -> PrimaryMap<Region, bool> {
     let mut reached = table(body.regions.len(), false);
     if body.regions.len() == 1 {
@@ -22,7 +22,7 @@ pub fn needed_regions(env: &Env, body: &Body) -> PrimaryMap<Region, bool> {
                 {
                     break;
                 }
-                // One that changes nothing goes, and then the regions round it must do its work.
+                // A `delegate` that redirects nothing is removed, so it counts as a plain parent.
                 RegionKind::Delegate(to) if redirects(body, region, *to) => *to,
                 _ => body.regions[region].parent,
             };

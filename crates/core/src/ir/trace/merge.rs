@@ -1,9 +1,10 @@
-//! An instruction that comes to stand for several keeps only what their source positions share.
+//! Merges debug locations: an instruction that replaces several keeps only what their source
+//! positions have in common.
 
 use super::{Common, Kind, Node, NodeData, Place, Positions, Precision, SourceFrame, Stack, Trace};
 use crate::ir::{Body, Effects, Env, Value, Values};
 
-/// `kept` is to do the work of `gone` too, in the same body.
+/// Call when `kept` replaces `gone`, an instruction of the same body.
 pub fn merge_tails(body: &mut Body, kept: Value, gone: Value) {
     let locs = [body[kept].loc, body[gone].loc];
     let Some(trace) = &mut body.trace else {
@@ -16,7 +17,8 @@ pub fn merge_tails(body: &mut Body, kept: Value, gone: Value) {
     narrow(trace, kept, locs[0], &other, false);
 }
 
-/// `shared`, a clone of one function, is to do the work of `other` too, with other constants.
+/// Call when `shared`, a clone of one function, also replaces `other`, which differs only in
+/// constants.
 pub fn merge_similar(shared: &mut Body, other: &Body) {
     let (Some(mut trace), Some(others)) = (shared.settled_trace(), other.settled_trace()) else {
         return;
@@ -28,8 +30,8 @@ pub fn merge_similar(shared: &mut Body, other: &Body) {
     shared.trace = Some(Box::new(trace));
 }
 
-/// The trace for `kept` once it does the work of `gone`, which has the same code. `twins` has each
-/// instruction of `kept` that has code, with the one of `gone` in its place.
+/// The trace for `kept` once it replaces the identical function `gone`. `twins` pairs each emitted
+/// instruction of `kept` with its counterpart in `gone`.
 pub fn merge_equal(
     kept: &Body,
     gone: &Body,
@@ -49,7 +51,8 @@ pub fn merge_equal(
     Some(trace)
 }
 
-/// `outlined` is a new function with a run of `host`'s instructions, which many places will call.
+/// Call when `outlined` is made from instructions of `host`. It will have many callers, so it gets
+/// no source position.
 pub fn merge_outlined(outlined: &mut Body, host: &Body) {
     outlined.trace_instead_of(host);
     if let Some(trace) = &mut outlined.trace {
@@ -62,8 +65,8 @@ pub fn merge_outlined(outlined: &mut Body, host: &Body) {
     }
 }
 
-/// `call` is to do the work of all of `run`. It stands for the instructions that may trap, since
-/// those are what a backtrace shows it for.
+/// Call when `call` replaces the outlined instructions `run`. It takes the merged position of those
+/// that may trap, since a backtrace shows it only for them.
 pub fn merge_run(env: &Env, body: &mut Body, call: Value, run: &[Value]) {
     let Some(mut trace) = body.trace.take() else {
         return;
@@ -84,7 +87,7 @@ pub fn merge_run(env: &Env, body: &mut Body, call: Value, run: &[Value]) {
     body.trace = Some(trace);
 }
 
-/// Empty if the instruction has been given another `loc` since it was placed.
+/// The input's call stack at `inst`. Empty if its `loc` has changed since its place was recorded.
 fn stack_at(trace: &Trace, inst: Value, loc: u32) -> Stack {
     match trace.place(inst) {
         place if place.loc == loc => trace.stack(place),
@@ -92,7 +95,8 @@ fn stack_at(trace: &Trace, inst: Value, loc: u32) -> Stack {
     }
 }
 
-/// With `same_values`, the bindings stay if the two come from the very same source.
+/// Merges the call stack `other` into the place of `inst`. With `same_values`, variable bindings
+/// are kept if the two have identical source positions.
 fn narrow(trace: &mut Trace, inst: Value, loc: u32, other: &Stack, same_values: bool) {
     let own = stack_at(trace, inst, loc);
     let positions = |stack| {
@@ -105,7 +109,7 @@ fn narrow(trace: &mut Trace, inst: Value, loc: u32, other: &Stack, same_values: 
     }
 }
 
-/// Places `inst` at what the two stacks share, with no bindings.
+/// Sets the place of `inst` to the common prefix of the two call stacks, with no variable bindings.
 fn narrow_from(trace: &mut Trace, inst: Value, loc: u32, own: &Stack, other: &Stack) {
     let sources = &*trace.positions;
     let (ours, theirs) = (frames(sources, own), frames(sources, other));
@@ -138,10 +142,10 @@ fn narrow_from(trace: &mut Trace, inst: Value, loc: u32, own: &Stack, other: &St
             };
             (activation.call, common)
         }
-        // Inlined, it shows as its call.
+        // Nothing in common. If this body is inlined, the call's position is shown.
         None => (Node::ROOT, Common::all(0)),
     };
-    // One body may take the place of thousands, and its trace must not grow with each.
+    // Reuse an equal node: one body may replace thousands, and its trace must not grow with each.
     let old = trace.place(inst).node;
     let node = match trace.nodes[old] {
         NodeData {
@@ -157,7 +161,7 @@ fn narrow_from(trace: &mut Trace, inst: Value, loc: u32, own: &Stack, other: &St
 struct Level {
     frame: SourceFrame,
     activation: usize,
-    /// Within the activation, from 1.
+    /// The frame's inlining depth within the activation, from 1.
     depth: u16,
 }
 

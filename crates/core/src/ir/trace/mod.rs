@@ -1,9 +1,10 @@
-//! What a body remembers of the input: which inlined calls each instruction came through, and
-//! which values the input's locals had there.
+//! A body's debug trace: the inlined calls that each instruction came through, and the values that
+//! the input's locals had at that instruction.
 //!
-//! Both are one tree. An instruction points at a node, and the way up from there meets its
-//! function's bindings, latest first, then the call that it came through, then the caller's bindings.
-//! Nodes belong to one body and are numbered as it is built, so threads can't affect them.
+//! One tree holds both. Each instruction points at a node. The path from there to the root passes
+//! the variable bindings of its original function, latest first, then the call at which that
+//! function was inlined, then the caller's bindings, and so on. Each body numbers its own nodes, so
+//! thread timing can't affect them.
 
 mod merge;
 mod position;
@@ -31,13 +32,14 @@ pub struct Trace {
     pub positions: Arc<dyn Positions>,
     /// A parent comes before its children.
     pub nodes: PrimaryMap<Node, NodeData>,
-    /// By value.
+    /// Each instruction's debug location, indexed by value id.
     pub places: Vec<Place>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Place {
-    /// The instruction's `loc` when this was noted. If they differ, the place says nothing.
+    /// The instruction's `loc` when this was recorded. If it has changed since, the place is
+    /// invalid.
     pub loc: u32,
     pub node: Node,
 }
@@ -45,7 +47,7 @@ pub struct Place {
 #[derive(Clone, Copy)]
 pub struct NodeData {
     pub parent: Node,
-    /// The nearest node that is no binding: this one, or one above it.
+    /// The nearest node that is not a `Bind`: this one or an ancestor.
     landmark: Node,
     pub kind: Kind,
 }
@@ -53,19 +55,20 @@ pub struct NodeData {
 #[derive(Clone, Copy)]
 pub enum Kind {
     Root,
-    /// A storage location of the function that starts at `loc` holds this.
+    /// Below this node, `storage` holds `to`. `loc` is the input offset of the function that owns
+    /// `storage`.
     Bind {
         storage: Storage,
         to: Bound,
         loc: u32,
     },
-    /// What is below was inlined at the call at `loc`; 0 if that is unknown.
+    /// The subtree was inlined at the call at input offset `loc`, or 0 if that is unknown.
     Call {
         loc: u32,
     },
-    /// The instruction stands for several. No binding above holds for it.
+    /// The instruction replaces several. Bindings above this node don't apply to it.
     Merged(Common),
-    /// The input has done a store by now that the output leaves out.
+    /// A dead store was removed before this point, so memory may differ from the input's.
     StaleMemory,
 }
 
@@ -78,7 +81,7 @@ pub enum Storage {
     Cell(Cell),
 }
 
-/// The bytes of a shadow-stack frame that one store names.
+/// The byte range in a shadow-stack frame that one store writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Cell {
     pub offset: u32,
@@ -96,7 +99,7 @@ impl Cell {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bound {
     Value(Value),
-    /// Kept out of the body, whose values must be numbered as they are without debug info.
+    /// Stored here and not as a value of the body, so that debug info does not change value ids.
     Constant(u64),
     /// The output does not compute it.
     Gone,
@@ -108,14 +111,14 @@ pub enum Bound {
 #[derive(Clone, Copy)]
 pub struct Activation {
     pub at: Common,
-    /// The call that made it, or the root.
+    /// The `Call` node at which it was inlined, or the root.
     pub call: Node,
     pub has_bindings: bool,
 }
 
 #[derive(Default)]
 pub struct Stack {
-    /// From the outermost. A function that the optimizer has made has none.
+    /// Outermost first. Functions that the optimizer created don't appear.
     pub activations: SmallVec<[Activation; 4]>,
     pub has_stale_memory: bool,
 }
@@ -225,9 +228,10 @@ impl std::fmt::Debug for Trace {
     }
 }
 
-/// What passes may tell the debug info. One that tells nothing loses some, and makes none wrong.
+/// Hooks for passes to keep debug info. A pass that calls none loses some, but never makes it
+/// wrong.
 impl Body {
-    /// Says that `inst` comes from where `from` does.
+    /// Gives `inst` the debug location of `from`.
     pub fn inherit_place(&mut self, inst: Value, from: Value) {
         self[inst].loc = self[from].loc;
         if let Some(trace) = &mut self.trace {
@@ -235,7 +239,7 @@ impl Body {
         }
     }
 
-    /// Says that each value is about to be replaced with `replacement(value)` in all its uses.
+    /// Call before replacing all uses of each value with `replacement(value)`.
     pub fn trace_replacements(&mut self, replacement: impl Fn(Value) -> Value) {
         let Some(mut trace) = self.settled_trace() else {
             return;
@@ -248,7 +252,8 @@ impl Body {
         self.trace = Some(Box::new(trace));
     }
 
-    /// Says that these stores of `block` are about to go, since later ones overwrite them unseen.
+    /// Call before removing the dead `stores` of `block`. Marks the instructions at which memory
+    /// will differ from the input's.
     pub fn trace_overwritten(&mut self, env: &Env, block: Block, stores: &[Value]) {
         let Some(mut trace) = self.trace.take_if(|_| !stores.is_empty()) else {
             return;
@@ -267,7 +272,7 @@ impl Body {
         self.trace = Some(trace);
     }
 
-    /// Says that this new body takes the place of `old`, with none of its instructions.
+    /// Gives an empty trace to a new body that replaces `old` but has none of its instructions.
     pub fn trace_instead_of(&mut self, old: &Self) {
         self.trace = (old.trace.as_ref()).map(|trace| Box::new(Trace::new(&trace.positions)));
     }

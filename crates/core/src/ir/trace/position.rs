@@ -1,11 +1,11 @@
 //! Positions in the program's source, whichever format of debug info they come from.
 
 pub trait Positions: Send + Sync {
-    /// The function at `at`, then those that the compiler has inlined there.
+    /// The source frames at `at`: the function, then those that the compiler inlined there.
     fn frames(&self, at: Common) -> Vec<SourceFrame>;
 }
 
-/// Line 0 is no line, and column 0 no column.
+/// A line or column of 0 means unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
     pub file: u32,
@@ -16,7 +16,7 @@ pub struct Position {
 /// One line of a backtrace.
 #[derive(Clone, Copy)]
 pub struct SourceFrame {
-    /// Tells source functions apart.
+    /// Identifies the source function.
     pub routine: Option<usize>,
     pub position: Position,
 }
@@ -39,9 +39,9 @@ impl Position {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Common {
     pub loc: u32,
-    /// How many of the compiler's frames, from the outermost.
+    /// How many source frames are shared, counted from the outermost.
     pub frames: u16,
-    /// How much of the last one.
+    /// How precisely the last shared frame matches.
     pub precision: Precision,
 }
 

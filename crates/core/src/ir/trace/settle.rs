@@ -1,7 +1,8 @@
-//! Brings a trace up to date with edits that took no notice of it.
+//! Repairs a trace after passes that edited the body without updating it.
 //!
-//! A binding is like a use of its value by every instruction below it, but one that passes don't
-//! rewire. So it holds only while the value dominates them all, and exists once.
+//! A variable binding acts as a use of its value by every instruction below its node, but passes
+//! don't rewrite it. So it is valid only if the value dominates all those instructions and has not
+//! been cloned.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,8 +20,9 @@ impl Body {
     }
 }
 
-/// Gives the instructions that have a `loc` but no place the calls of their twins, and no
-/// bindings. Tells which instructions they are clones of.
+/// Gives each instruction that has a `loc` but no valid place the inlining chain of the other
+/// instructions with that `loc`, and no bindings. Returns the instructions that appear to have been
+/// cloned.
 fn place_strangers(trace: &mut Trace, body: &Body) -> FxHashSet<Value> {
     let mut cloned = FxHashSet::default();
     let strangers: Vec<Value> = (body.all_insts().map(|(_, inst)| inst))
@@ -71,7 +73,7 @@ fn unbind_unsound(trace: &mut Trace, body: &Body, cloned: &FxHashSet<Value>) {
     let widen = |reach: &mut Option<Block>, block: Block| {
         *reach = Some(reach.map_or(block, |known| dominators.common(known, block)));
     };
-    // The lowest block that dominates every instruction below each node.
+    // For each node, the nearest common dominator of all the instructions below it.
     let mut reach = table::<Node, _>(trace.nodes.len(), None);
     let mut is_cloned = table(body.blocks.len(), false);
     for (block, inst) in body.all_insts() {
