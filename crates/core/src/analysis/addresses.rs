@@ -1,17 +1,17 @@
-//! Which values are computed from which of some addresses, the roots.
+//! Pointer provenance: which values derive from which of a given set of base addresses, the roots.
 
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Body, Env, IntOp, Op, Reach, Value, Width, table};
 
-/// Nested loops can need a turn each. Real code takes two or three.
+/// Each level of loop nesting can need another iteration. Real code takes two or three.
 const MAX_TURNS: usize = 12;
 
 #[derive(Clone, Copy, Default)]
 pub struct Derivation {
-    /// A bit for each root that may have gone into the value.
+    /// A bit for each root that the value may derive from.
     pub roots: u64,
-    /// The value is its one root plus this.
+    /// If set, the value is exactly its single root plus this offset.
     pub offset: Option<i32>,
 }
 
@@ -40,7 +40,7 @@ impl std::ops::Index<Value> for Addresses {
 impl Addresses {
     pub const MAX_ROOTS: usize = 64;
 
-    /// `None` if it would take too long.
+    /// `None` if the analysis does not converge within `MAX_TURNS` iterations.
     pub fn new(body: &Body, roots: &[Value]) -> Option<Self> {
         let mut of = table(body.insts.len(), Derivation::default());
         for (index, &root) in roots.iter().enumerate() {
@@ -85,7 +85,8 @@ impl Addresses {
         None
     }
 
-    /// Calls `visit` with what `inst` does to each root, counted from the root.
+    /// Calls `visit` with each root that `inst` may access or capture, and the spans relative to
+    /// that root.
     pub fn for_each_reach(
         &self,
         env: &Env,
@@ -105,7 +106,8 @@ impl Addresses {
     }
 }
 
-/// What a function may do with the memory behind each parameter. Those left out are captured.
+/// How a function may access memory through each parameter. Parameters with no entry count as
+/// captured.
 pub fn parameter_reach(env: &Env, body: &Body) -> Box<[Reach]> {
     let params = &body.params()[..body.params().len().min(Addresses::MAX_ROOTS)];
     let is_wanted = env.stack_pointer.is_some() && !params.is_empty();

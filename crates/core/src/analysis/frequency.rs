@@ -1,12 +1,12 @@
-//! How often each block runs for one run of its function, estimated from its shape and its hints.
+//! Static block frequency estimation, from the shape of the CFG and from branch hints.
 
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Block, Body, Dominators, Loops, Op, Preds, table};
 
-/// Turns assumed of a loop.
+/// The assumed trip count of a loop.
 const LOOP_FACTOR: f64 = 8.0;
-/// Deeper nesting counts no more.
+/// Loops nested deeper than this add no further factor.
 const MAX_LOOP_DEPTH: u32 = 3;
 /// For a path that a hint calls unlikely.
 const UNLIKELY: f64 = 1.0 / 32.0;
@@ -15,9 +15,9 @@ const DOOMED: f64 = 1.0 / 1024.0;
 
 pub struct Heat {
     pub loops: Loops,
-    /// The product of the factors of the branches round each block.
+    /// For each block, the product of the probabilities of the branches that guard it.
     reach: PrimaryMap<Block, f64>,
-    /// How many branches are round each block.
+    /// How many branches guard each block.
     branches: PrimaryMap<Block, u32>,
     doomed: PrimaryMap<Block, bool>,
 }
@@ -37,7 +37,8 @@ impl Heat {
         let mut reach = table(body.blocks.len(), 1.0);
         let mut branches = table(body.blocks.len(), 0);
         for block in body.blocks.keys().skip(1) {
-            // Where ways meet again, the branch that parted them is over.
+            // Start from the immediate dominator, so that a merge block has the frequency from
+            // before the branch.
             let parent = dominators.parent(block);
             (reach[block], branches[block]) = (reach[parent], branches[parent]);
             let mut forward = preds.of(block).iter().filter(|pred| pred.block < block);

@@ -1,4 +1,4 @@
-//! What a function's callers may rely on.
+//! Computes a function's summary: its effects, whether it returns, and any constant result.
 
 use crate::ir::{Body, Effects, Env, Frame, Op, Summary};
 

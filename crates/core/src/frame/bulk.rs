@@ -1,20 +1,20 @@
-//! Turns a hot `memory.copy` or `memory.fill` of a few bytes into loads and stores.
+//! Expands a hot `memory.copy` or `memory.fill` of a few bytes into loads and stores.
 //!
-//! Engines call out for those, and they hide from the frame passes which bytes move where.
+//! Engines implement those as runtime calls, and store-to-load forwarding can't see through them.
 
 use super::pieces::Pieces;
 use crate::ir::{Access, Body, Bulk, Env, IntOp, Type, Value, Values, Width};
 
 const MAX_BYTES: u64 = 64;
 
-/// Tells whether there were any.
+/// Returns whether it expanded any.
 pub fn expand_bulk(env: &Env, body: &mut Body) -> bool {
     if !body.has_hot_code() || env.memory.shared {
         return false;
     }
     let short = |body: &Body, inst: Value| {
         let kind = env.bulk(body[inst].op)?;
-        // One of no bytes still checks its addresses.
+        // Not for length 0, which still checks its bounds.
         let bytes = body
             .bits(body.args(inst)[2])
             .filter(|it| (1..=MAX_BYTES).contains(it))?;

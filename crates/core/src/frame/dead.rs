@@ -1,4 +1,5 @@
-//! Removes the stores to a frame that nothing reads before they are overwritten or the frame ends.
+//! Dead store elimination for frames: removes stores that are overwritten, or whose frame ends,
+//! before any read.
 
 use cranelift_entity::PrimaryMap;
 use fixedbitset::FixedBitSet;
@@ -7,7 +8,7 @@ use super::events::{Action, Events};
 use super::wipes;
 use crate::ir::{Block, Body, Env, table};
 
-/// Tells whether there were any.
+/// Returns whether it changed the body.
 pub fn drop_dead_stores(env: &Env, body: &mut Body, events: &Events<'_>) -> bool {
     let mut live = FixedBitSet::with_capacity(events.cells.len());
     let mut on_exit: PrimaryMap<Block, FixedBitSet> = table(body.blocks.len(), live.clone());

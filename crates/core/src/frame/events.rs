@@ -1,6 +1,7 @@
-//! Everything that may touch some frames, block by block, in terms of cells.
+//! Alias analysis for shadow-stack frames: lists, block by block, every instruction that may access
+//! them, and which cells it touches.
 //!
-//! A cell is a run of bytes that some load or store names exactly. Cells may overlap.
+//! A cell is the exact byte range of some load or store. Cells may overlap.
 
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ use cranelift_entity::PrimaryMap;
 use crate::analysis::{Addresses, Derivation};
 use crate::ir::{Access, Block, Body, Effects, Env, Frame, IntOp, Op, Preds, Span, Value, table};
 
-/// Blocks times cells: the bits that one analysis takes.
+/// The limit on blocks times cells, which is the size of one dataflow analysis in bits.
 const MAX_BITS: usize = 1 << 27;
 const MAX_ACCESS_BYTES: i32 = 8;
 
@@ -40,8 +41,8 @@ pub enum Action {
     Use {
         cells: Range<usize>,
         writes: bool,
-        /// The instruction is certainly given an address in this very frame, while that is live. It
-        /// does not just find a captured one, or get one that was merged from several.
+        /// The frame is live, and the instruction's operands definitely point into it. False for an
+        /// access through an escaped address, or through one that may be from several frames.
         is_direct: bool,
     },
 }
@@ -59,7 +60,7 @@ pub struct Events<'a> {
     pub of: PrimaryMap<Block, Vec<Event>>,
     pub preds: Preds,
     addresses: Addresses,
-    /// For each frame of the body, a bit for each of `frames` that begins it.
+    /// For each frame of the body, a bit for each entry of `frames` that is its `Op::Frame`.
     roots_of: PrimaryMap<Frame, u64>,
 }
 
@@ -107,7 +108,7 @@ impl<'a> Events<'a> {
         })
     }
 
-    /// All the cells that overlap `span`, and perhaps some that lie between those.
+    /// A range of cells that includes all those overlapping `span`, and perhaps some others.
     pub fn cells_near(&self, frame: usize, span: Span) -> Range<usize> {
         let first_from = |offset: i32| {
             let place = (frame, offset.max(0) as u32);
@@ -158,7 +159,7 @@ impl<'a> Events<'a> {
         })
     }
 
-    /// A bit for each frame whose address may be captured on the way to each block.
+    /// For each block, a bit for each frame whose address may have escaped before the block starts.
     fn captured_on_entry(&self, env: &Env, body: &Body) -> PrimaryMap<Block, u64> {
         let changes: PrimaryMap<Block, (u64, u64)> = (body.blocks.values())
             .map(|data| {
@@ -188,7 +189,8 @@ impl<'a> Events<'a> {
 
     fn list(&self, env: &Env, body: &Body, block: Block, mut captured: u64) -> Vec<Event> {
         let mut events = Vec::new();
-        // The frames whose latest event already stands for any further read, and write.
+        // The frames whose latest events already read, or write, all cells: repeating them adds
+        // nothing.
         let (mut all_read, mut all_written) = (0, 0);
         for &inst in &body[block].insts {
             let mut add = |action| events.push(Event { inst, action });
@@ -217,7 +219,7 @@ impl<'a> Events<'a> {
                         false => (reach.reads, reach.writes),
                     };
                     let is_store = matches!(body[inst].op, Op::Store(_));
-                    // A store that captures an address does not also use it.
+                    // Storing an address makes it escape, but does not access the bytes behind it.
                     if reach.captures
                         && (is_store
                             || body[inst].op.callee().is_none()
@@ -269,7 +271,7 @@ impl<'a> Events<'a> {
         events
     }
 
-    /// Whether `frame` is live at `inst`, and all of its operands that may point there surely do.
+    /// Whether `frame` is live at `inst`, and each operand that may point into it definitely does.
     fn is_given(&self, body: &Body, inst: Value, frame: usize) -> bool {
         let is_exact = |&value: &Value| {
             self.addresses[value]
@@ -290,7 +292,7 @@ impl<'a> Events<'a> {
         is_live && body.args(inst).iter().all(is_certain)
     }
 
-    /// The frames that `inst` could reach through a captured address.
+    /// A bit for each frame that `inst` could access through an escaped address.
     fn findable_by(&self, body: &Body, inst: Value, effects: Effects) -> u64 {
         match body[inst].op {
             _ if !effects.touches_memory() => 0,
@@ -305,7 +307,7 @@ impl<'a> Events<'a> {
                     || body.params().contains(&base);
                 if is_elsewhere { 0 } else { u64::MAX }
             }
-            // A call outside an inlined copy runs before or after that copy's frame.
+            // A call can access only the frames that are live during it.
             Op::Call(_, innermost) if innermost != Frame::ANY => {
                 let live = body.frames_round(innermost);
                 live.fold(0, |roots, frame| roots | self.roots_of[frame])

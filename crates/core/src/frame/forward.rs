@@ -1,6 +1,8 @@
-//! Replaces a load from a frame with the value that is there on every way to it.
+//! Store-to-load forwarding for frames, like `mem2reg`: replaces a load whose value is known on
+//! every path.
 //!
-//! Each cell becomes a variable, which holds what the cell's first load would give.
+//! Each cell (the byte range of an access) becomes an SSA variable, with the type and extension of
+//! the cell's first redundant load.
 
 use cranelift_entity::PrimaryMap;
 use fixedbitset::FixedBitSet;
@@ -10,7 +12,7 @@ use super::events::{Action, Events, access_of};
 use super::pieces::Pieces;
 use crate::ir::{Access, Block, Body, Value, Values, Variables, table};
 
-/// Tells whether any load was replaced. Those leave `events`.
+/// Returns whether any load was replaced. Replaced loads are removed from `events`.
 pub fn forward(body: &mut Body, events: &mut Events<'_>) -> bool {
     let (redundant, forms) = redundant_loads(body, events);
     if redundant.is_clear() {
@@ -41,7 +43,7 @@ pub fn forward(body: &mut Body, events: &mut Events<'_>) -> bool {
     true
 }
 
-/// Updates which cells have a known value.
+/// The transfer function: updates the set of cells whose value is known.
 fn advance(events: &Events<'_>, action: &Action, known: &mut FixedBitSet) {
     match *action {
         // Any value will do for bytes that were never written.
@@ -61,7 +63,7 @@ fn advance(events: &Events<'_>, action: &Action, known: &mut FixedBitSet) {
     }
 }
 
-/// The loads of known values, and for each cell that has one, the first.
+/// Returns the set of redundant loads, and each cell's first redundant load, if any.
 fn redundant_loads(body: &Body, events: &Events<'_>) -> (FixedBitSet, Vec<Option<Access>>) {
     let mut all = FixedBitSet::with_capacity(events.cells.len());
     all.insert_range(..);

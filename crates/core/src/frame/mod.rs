@@ -1,8 +1,9 @@
-//! Frames on the shadow stack: takes values out of them, and puts back what is left.
+//! Optimizes frames on the shadow stack: promotes their slots to SSA values, and lays out what
+//! remains.
 //!
-//! While a body is optimized, its frames are a table and `Op::Frame`s, which inlining copies.
-//! `place` turns those back into arithmetic on the stack pointer. What all this assumes of a
-//! program is in `docs/assumptions.md`.
+//! During optimization, a body's frames are a table plus `Op::Frame` instructions, which inlining
+//! copies. `place` turns them back into arithmetic on the stack pointer. `docs/assumptions.md`
+//! lists what this assumes of a program.
 
 mod bulk;
 mod dead;
@@ -25,12 +26,13 @@ pub use place::{PROLOGUE_BYTES, place};
 pub use unused::drop_unused;
 pub use usage::{Prologue, Usage, prologue, usage};
 
-/// Each group of frames takes a pass over the whole body, so more would take quadratic time.
+/// Each group of frames takes a pass over the whole body, so this cap avoids quadratic time.
 const MAX_GROUPS: usize = 16;
 
-/// Removes the loads and stores of frames that are not needed. Tells whether there were any.
+/// Removes redundant loads from frames and dead stores to them. Returns whether it changed the
+/// body.
 pub fn remove_traffic(env: &Env, body: &mut Body) -> bool {
-    // A handler could see a frame at any instruction that throws.
+    // Skip bodies with a try: a handler could read a frame after any instruction that throws.
     if !body.has_frames() || body.regions.len() > 1 || body.skips_value_numbering {
         return false;
     }

@@ -1,8 +1,8 @@
-//! Decides where a body with frames sets the stack pointer.
+//! Decides where a body with frames writes the stack pointer.
 //!
-//! A callee that may use the stack finds the pointer exactly below the frames that are live, so
-//! no path and no level of a recursion holds more stack than in the input. Between such calls the
-//! pointer may be anywhere, which leaves a choice of where to move it.
+//! At a call that may use the stack, the pointer must be exactly below the live frames, so that no
+//! path and no recursion uses more stack than in the input. Between such calls it may have any
+//! value, which leaves a choice of where to write it.
 
 use cranelift_entity::PrimaryMap;
 
@@ -16,7 +16,7 @@ pub struct Move {
     pub depth: u32,
 }
 
-/// For each frame, the bytes of it and its ancestors.
+/// For each frame, its size plus the sizes of its ancestors.
 pub struct Depths(PrimaryMap<Frame, u32>);
 
 impl Depths {
@@ -39,7 +39,7 @@ impl Depths {
     }
 }
 
-/// The cheapest of a few plans, in the order of the instructions.
+/// Tries a few strategies, and returns the cheapest one's moves in program order.
 pub fn plan(env: &Env, body: &Body, depths: &Depths) -> Vec<Move> {
     let planner = Planner::new(env, body, depths);
     let usual = planner.usual_depth();
@@ -62,7 +62,8 @@ pub fn plan(env: &Env, body: &Body, depths: &Depths) -> Vec<Move> {
 struct Strategy {
     /// The depth that the prologue sets.
     held: u32,
-    /// Whether a block that sets another depth goes back to `held`, or leaves that to whoever needs it.
+    /// Whether a block that sets another depth restores `held` at its end, rather than leaving that
+    /// to the next instruction that needs it.
     returns_to_held: bool,
 }
 
@@ -70,13 +71,13 @@ struct Strategy {
 #[derive(Clone, Copy, PartialEq)]
 enum Pointer {
     At(u32),
-    /// It was right for this frame, and then a call may have left it lower. The input goes on like
-    /// that until the frame ends, so we may too.
+    /// It was correct for this frame, but a call may since have left it lower, because the host
+    /// caught an exception. The input tolerates that until the frame ends, so we may too.
     LeakedIn(Frame),
     Unknown,
 }
 
-/// An instruction to which the stack pointer matters.
+/// An instruction that depends on the stack pointer's value.
 #[derive(Clone, Copy)]
 enum Need {
     Begin(Frame),
@@ -109,7 +110,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// A move counts once for its bytes, and again for its time where that matters.
+    /// The cost of a move in `block`: 1 for its size, plus its frequency-weighted time if hot.
     fn weight(&self, block: Block) -> f32 {
         match self.body.is_hot(block) {
             true => 1.0 + 16.0 * self.body[block].runs,
@@ -119,7 +120,7 @@ impl<'a> Planner<'a> {
 
     fn cost(&self, moves: &[Move]) -> f32 {
         let weights = moves.iter().map(|it| self.weight(it.block));
-        // Returns share their move.
+        // Returns share one epilogue, so their moves count once.
         let at_returns = moves
             .iter()
             .filter(|it| self.body[it.before].op == Op::Return);
@@ -144,7 +145,7 @@ impl<'a> Planner<'a> {
         let body = self.body;
         let mut on_entry: PrimaryMap<Block, Option<Pointer>> = table(body.blocks.len(), None);
         on_entry[Block::ENTRY] = Some(Pointer::At(strategy.held));
-        // A block's state changes at most three times.
+        // This terminates: a block's state changes at most three times.
         let mut work = vec![Block::ENTRY];
         while let Some(block) = work.pop() {
             let entered = on_entry[block].expect("it was reached");
@@ -201,7 +202,8 @@ impl<'a> Planner<'a> {
                 Need::Call { live, leaks } => (live, leaks),
                 Need::Exit => (Frame::NONE, false),
                 Need::Begin(frame) => {
-                    // The leak was in the frame's last life, whose epilogue has repaired it in the input.
+                    // The leak is from an earlier activation of this frame, whose epilogue repaired
+                    // it in the input.
                     if pointer == Pointer::LeakedIn(frame) {
                         pointer = Pointer::Unknown;
                     }

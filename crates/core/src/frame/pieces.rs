@@ -1,4 +1,4 @@
-//! Builds the instructions that take bytes out of a value, and put them together again.
+//! Helpers that build the instructions to extract bytes from a value and to recombine them.
 
 use crate::ir::{Access, Body, IntOp, Op, Type, Value, Values, Width, opcode};
 
@@ -6,7 +6,7 @@ use crate::ir::{Access, Body, IntOp, Op, Type, Value, Values, Width, opcode};
 pub struct Pieces<'a> {
     pub body: &'a mut Body,
     pub insts: &'a mut Values,
-    /// The instruction whose work they do.
+    /// The instruction that they replace, whose debug location they take.
     pub origin: Value,
 }
 
@@ -35,7 +35,7 @@ impl Pieces<'_> {
         self.make(Op::Int(op, width), &[value, constant], &[width.ty()])
     }
 
-    /// The bits of `value` as an integer of this width, cut short or with zeroes above.
+    /// The bits of `value` as an integer of this width, truncated or zero-extended.
     pub fn as_int(&mut self, value: Value, width: Width) -> Value {
         let (code, ty) = match (self.body.ty(value), width) {
             (Type::F32, _) => (opcode::I32_REINTERPRET, Type::I32),
@@ -48,7 +48,8 @@ impl Pieces<'_> {
         self.as_int(converted, width)
     }
 
-    /// What `load` gives where `value` was stored `skipped` bytes before its address.
+    /// The result of `load`, given that `value` was stored `skipped` bytes below the load's
+    /// address.
     pub fn extract(&mut self, mut value: Value, skipped: u32, load: Access) -> Value {
         let (from, width) = (self.body.ty(value), int_width(load.ty()));
         let unused_bits = width.bits() - load.bytes() * 8;

@@ -9,7 +9,7 @@ use crate::ir::{
     Values, Width,
 };
 
-/// About what it takes to read the stack pointer and find a frame, which inlined frames do only once.
+/// The approximate size of a prologue, which is saved when a callee's frame joins its caller's.
 pub const PROLOGUE_BYTES: u32 = 10;
 
 /// Leaves the body with no frames. Its other instructions keep their ids.
@@ -60,8 +60,9 @@ fn share_epilogue(body: &mut Body, moves: &mut Vec<Move>) {
     }
 }
 
-/// Where to read the stack pointer: the last block outside loops that comes before every use of a
-/// frame, every move, and every call whose leak an epilogue must undo.
+/// Shrink-wrapping: picks the block in which to read the stack pointer. It is the deepest one
+/// outside loops that dominates every use of a frame, every write of the pointer, and every call
+/// that may leave the pointer too low.
 fn first_need(env: &Env, body: &Body, moves: &[Move]) -> Block {
     let preds = Preds::new(body);
     let dominators = Dominators::new(body, &preds);
@@ -82,7 +83,7 @@ fn first_need(env: &Env, body: &Body, moves: &[Move]) -> Block {
     home
 }
 
-/// Gives `value + added`, and appends the instruction for it, if it takes one.
+/// Returns `value + added`, appending an instruction to `insts` unless `added` is 0.
 fn offset_by(body: &mut Body, value: Value, added: u32, insts: &mut Values) -> Value {
     if added == 0 {
         return value;
@@ -93,7 +94,7 @@ fn offset_by(body: &mut Body, value: Value, added: u32, insts: &mut Values) -> V
     sum
 }
 
-/// Sends several blocks that return to one new block, and gives that.
+/// Redirects the `returning` blocks to one new block that returns, and returns that block.
 fn share_return(body: &mut Body, returning: &[Block]) -> Option<Block> {
     let results_of =
         |body: &Body, block: Block| Values::from_slice(body.args(body.terminator(block)));
@@ -134,7 +135,8 @@ fn share_return(body: &mut Body, returning: &[Block]) -> Option<Block> {
     Some(exit)
 }
 
-/// Makes every use of a frame count from `base`, in the user's own constant where it has one.
+/// Rewrites every frame address as `base` plus an offset, folded into the using instruction's
+/// constant where it has one.
 fn rebase(body: &mut Body, depths: &Depths, total: u32, base: Value) {
     let offset_of = |body: &Body, value: Value| {
         Some(total.wrapping_sub(depths.of(body.frame_begun_by(value)?)))

@@ -1,10 +1,13 @@
-//! Keeps a cell in a value on the hot paths, although cold ones need it in memory.
+//! Promotes a frame cell (the byte range of an access) to a register on hot paths, even though cold
+//! paths need it in memory.
 //!
-//! It only adds accesses that change nothing: a load and a store of the cell before each cold use,
-//! and a load after each one that may write. Forwarding and dead stores then remove the hot ones.
+//! This pass only adds accesses that change nothing: a load and a store of the cell before each
+//! cold use, and a load after each use that may write. Forwarding and dead store elimination then
+//! remove the hot accesses.
 //!
-//! A hot store would have to stay if it overwrote what a cold use left in memory, since it might be
-//! a wipe. So after such a use the cell is cleared, and its value stored again.
+//! A dead hot store would be kept if it overwrote data that a cold use left in memory, since it
+//! might be wiping a secret (see `wipes.rs`). So after such a use, the cell is zeroed and its value
+//! stored again.
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -13,9 +16,9 @@ use super::events::{Action, Events, access_of};
 use super::pieces::Pieces;
 use crate::ir::{Access, Block, Body, Op, Value, Values};
 
-/// The accesses that go must run this many times as often as those that come.
+/// The removed accesses must run this many times as often as the added ones.
 const MIN_GAIN: f32 = 3.0;
-/// How many more accesses may come than go.
+/// How many more accesses may be added than are removed.
 const MAX_ADDED: usize = 3;
 
 #[derive(Clone, Default)]
@@ -43,14 +46,15 @@ impl Tally {
 struct Traffic {
     loads: Tally,
     stores: Tally,
-    /// Whatever else may see the cell, and the part of that which may change it.
+    /// The other instructions that may access the cell. `writers` are those that may write it.
     uses: Tally,
     writers: Tally,
-    /// A captured address reaches it, at places that may be past the frame's end.
+    /// It may be accessed through an escaped or uncertain address, at a point where the frame may
+    /// not be live.
     is_exposed: bool,
 }
 
-/// Tells whether it added anything.
+/// Adds the accesses around cold uses. Returns whether it added any.
 pub fn bracket_cold_uses(body: &mut Body, events: &Events<'_>) -> bool {
     let mut before: FxHashMap<Value, Vec<(Value, Access)>> = FxHashMap::default();
     let (mut after, mut cleared) = (before.clone(), before.clone());
@@ -121,7 +125,7 @@ pub fn bracket_cold_uses(body: &mut Body, events: &Events<'_>) -> bool {
     true
 }
 
-/// For each block, about the lowest one that control can reach from it.
+/// For each block, approximately the lowest-numbered block reachable from it.
 fn earliest_reachable(body: &Body) -> PrimaryMap<Block, Block> {
     let mut earliest: PrimaryMap<Block, Block> = body.blocks.keys().collect();
     for (block, data) in body.blocks.iter().rev() {
@@ -135,7 +139,7 @@ fn traffic(body: &Body, events: &Events<'_>) -> Vec<Traffic> {
     let mut all = vec![Traffic::default(); events.cells.len()];
     for (block, listed) in events.of.iter() {
         let runs = body[block].runs;
-        // Nothing that follows needs the value, or runs often.
+        // A block that ends in a trap needs no reload afterwards.
         let is_last = body.terminator_op(block) == Op::Unreachable;
         for event in listed {
             let note_use = |traffic: &mut Traffic, writes: bool| {

@@ -1,7 +1,7 @@
-//! Splits a hot load from a frame where narrower stores have written its bytes.
+//! Splits a hot load from a frame into pieces that match the narrower stores that wrote its bytes.
 //!
-//! Only then can those be forwarded. It also spares the processor a stall: it can't hand several
-//! recent stores to one load. Splitting is always right, so a guess at the last stores will do.
+//! That lets the stores be forwarded, and avoids a store-forwarding stall in the processor.
+//! Splitting is always correct, so a guess at the most recent stores is enough.
 
 use std::collections::BTreeMap;
 
@@ -12,10 +12,10 @@ use super::events::{Action, Cell, Events, access_of};
 use super::pieces::{Pieces, int_width};
 use crate::ir::{Access, Body, IntOp, Op, Type, Value, Values};
 
-/// Part of a wide access: a load that is counted from that one's address.
+/// The pieces of a wide access, as loads with offsets relative to its first byte.
 type Parts = SmallVec<[Access; 4]>;
 
-/// The hot stores that came last, in the order of the blocks: by frame and offset, their type and bytes.
+/// The most recent hot stores, in block order: maps (frame, offset) to (type, size).
 #[derive(Default)]
 struct Written(BTreeMap<(usize, u32), (Type, u32)>);
 
@@ -39,7 +39,8 @@ impl Written {
         }
     }
 
-    /// Loads that cover `cell` along the lines of the stores, and whether stores cover all of it.
+    /// Splits `cell` into loads at the stores' boundaries. Also returns whether stores cover all of
+    /// it.
     fn parts(&self, cell: Cell) -> (Parts, bool) {
         let (mut parts, mut is_whole) = (Parts::new(), true);
         let mut done = 0;
@@ -129,7 +130,8 @@ pub fn split_loads(body: &mut Body, events: &Events<'_>) -> bool {
                 }
                 (Op::Store(store), _) => {
                     let whole = [Access::load(store.ty(), store.bytes(), 0)];
-                    // Padding is not worth stores of its own, but in a frame those may go.
+                    // Split the store of a split load too. If some pieces are only padding, do so
+                    // only within a frame, where the extra stores may turn out dead.
                     let split = splits.get(&out.body.args(inst)[1]).filter(|split| {
                         let bytes: u32 = split.parts.iter().map(|part| part.bytes()).sum();
                         bytes == store.bytes() && (split.is_whole || own.is_some())
@@ -151,7 +153,7 @@ pub fn split_loads(body: &mut Body, events: &Events<'_>) -> bool {
     !splits.is_empty()
 }
 
-/// Makes `load` put its value together from loads of `parts`; gives those.
+/// Rewrites `load` to combine the loads of `parts`, and returns those.
 fn load_in_parts(out: &mut Pieces<'_>, load: Value, parts: &[Access]) -> Values {
     let (wide, base) = (access_of(out.body, load), out.body.args(load)[0]);
     let width = int_width(wide.ty());
@@ -173,7 +175,7 @@ fn load_in_parts(out: &mut Pieces<'_>, load: Value, parts: &[Access]) -> Values 
     values
 }
 
-/// The highest part goes first: if that one does not trap, none does, and if it does, nothing is written.
+/// Stores the highest part first: if it traps, nothing is written; if not, no other part can trap.
 fn store_in_parts(out: &mut Pieces<'_>, store: Value, split: &Split) {
     let (wide, base) = (access_of(out.body, store), out.body.args(store)[0]);
     let mut in_bounds = out.body[store].note.in_bounds;

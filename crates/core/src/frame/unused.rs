@@ -1,13 +1,14 @@
-//! Takes the frames that nothing needs out of a body's table, so that they take no stack.
+//! Removes unused frames from a body's frame table, so that they take no stack.
 
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Body, Env, Frame, FrameData, Op, Value, table};
 
-/// `live` marks the instructions that will stay. The beginnings of the frames that must stay are added.
+/// `live` marks the instructions that dead code elimination will keep. This adds the `Op::Frame` of
+/// each frame that is kept.
 ///
-/// A frame with no use for its bytes stays, with none, if a call in it may leak stack: the
-/// input's epilogue repaired that.
+/// An unused frame is kept with size 0 if a call in it may leave the stack pointer too low, because
+/// the input's epilogue restored the pointer.
 pub fn drop_unused(env: &Env, body: &mut Body, live: &mut PrimaryMap<Value, bool>) {
     if !body.has_frames() {
         return;
@@ -26,7 +27,7 @@ pub fn drop_unused(env: &Env, body: &mut Body, live: &mut PrimaryMap<Value, bool
         mentions.push(inst);
     }
 
-    // A frame that goes hands its calls and its children to its parent.
+    // A removed frame's calls and children move to its parent.
     let mut heirs: PrimaryMap<Frame, Frame> = PrimaryMap::new();
     for (frame, data) in std::mem::take(&mut body.frames) {
         let parent = heirs.get(data.parent).copied().unwrap_or(Frame::NONE);
@@ -43,7 +44,8 @@ pub fn drop_unused(env: &Env, body: &mut Body, live: &mut PrimaryMap<Value, bool
     for inst in mentions {
         match &mut body[inst].op {
             Op::Frame(frame) => {
-                // A used frame's beginning stays even where this copy of it has no use, since calls name it.
+                // Keep every `Op::Frame` of a kept frame, even an unused one, since calls refer to
+                // the frame.
                 live[inst] = is_used[*frame] || is_repaired[*frame];
                 *frame = heirs[*frame];
             }

@@ -1,4 +1,4 @@
-//! How one function of the input uses the stack pointer.
+//! Classifies how a function of the input uses the stack pointer.
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -42,13 +42,15 @@ pub enum Usage {
     None,
     /// One frame of a fixed size, for the whole function.
     Frame(FrameData),
-    /// Its own business, such as `alloca`: it stays below the stack pointer, and puts that back.
+    /// Some other well-behaved use, such as `alloca`: it accesses only memory below the incoming
+    /// stack pointer, and restores the pointer.
     Private,
-    /// Other functions' frames matter to it: it scans the stack, switches it, or leaves it moved.
+    /// It may depend on other functions' frames: it scans the stack, switches stacks, or returns
+    /// with the pointer moved.
     Irregular,
 }
 
-/// The stack pointer less its value on entry, if that is known.
+/// The stack pointer minus its value on entry, if that is known.
 type Level = Option<i32>;
 
 pub fn usage(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage {
@@ -87,7 +89,8 @@ pub fn usage(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage 
     }
 }
 
-/// A frame begins with no contents, but a loop that reads the pointer again finds those of its last trip.
+/// A read in a loop can't become an `Op::Frame`: that has unspecified contents, but the loop would
+/// see what its previous iteration stored.
 fn is_in_loop(body: &Body, read: Value) -> bool {
     let found = body.all_insts().find(|&(_, inst)| inst == read);
     found.is_some_and(|(block, _)| {
@@ -104,7 +107,7 @@ struct Walk<'a> {
     addresses: Addresses,
     reads: &'a [Value],
     read_at: FxHashMap<Value, Level>,
-    /// Nothing so far speaks against one frame of a fixed size.
+    /// Everything so far is consistent with one frame of a fixed size.
     is_plain: bool,
 }
 
@@ -125,7 +128,7 @@ impl Walk<'_> {
                 let level = level.filter(|_| !is_landing);
                 let known = on_entry[edge.target].get_or_insert(level);
                 if *known != level && known.is_some() {
-                    // The blocks of a loop that moves the pointer were walked with a wrong level.
+                    // A loop moves the pointer, so its blocks were analysed with the wrong level.
                     if edge.target <= block {
                         return None;
                     }
@@ -157,9 +160,10 @@ impl Walk<'_> {
                 return is_own.then_some(new);
             }
             Op::Return | Op::TailCall(_) if level != Some(0) => return None,
-            // Holding the frame for longer than the function did would take more stack.
+            // A call outside the frame would use more stack if the frame covered the whole
+            // function.
             Op::Call(..) => self.is_plain &= level == bottom,
-            // Realigning, or a leaf's `alloca`, reaches below the frame.
+            // Realignment here, or a leaf's `alloca` below, accesses memory below the frame.
             Op::Int(IntOp::And, _) if self.addresses[inst].roots != 0 => {
                 let keeps_low_bits = |bits: u64| bits < MAX_FRAME_BYTES.into();
                 self.is_plain &= self.body.bits(args[1]).is_some_and(keeps_low_bits)
@@ -186,8 +190,8 @@ impl Walk<'_> {
         (!is_scanning && !self.passes_on_pointer(inst)).then_some(level)
     }
 
-    /// A compiler reads the pointer to make room below it. Giving a callee the very value that was
-    /// read, after the prologue, tells it where the live frames begin.
+    /// Whether `inst` passes a callee the stack pointer as re-read after the prologue. Compiled
+    /// code reads the pointer only to allocate, so this suggests a stack scanner.
     fn passes_on_pointer(&self, inst: Value) -> bool {
         let is_late_read = |arg| self.read_at.get(arg).is_some_and(|&level| level != Some(0));
         self.body[inst].op.callee().is_some() && self.body.args(inst).iter().any(is_late_read)
@@ -208,7 +212,7 @@ impl Walk<'_> {
         calls == 0 || (calls, stores) == (1, 0)
     }
 
-    /// Whether `inst` uses an address on the stack for more than arithmetic.
+    /// Whether `inst` accesses memory through a stack address, or lets one escape.
     fn hands_on_address(&self, inst: Value) -> bool {
         let mut operands = self.body.args(inst).iter().enumerate();
         operands.any(|(index, &arg)| {

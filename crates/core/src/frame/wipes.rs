@@ -1,8 +1,9 @@
-//! Saves the dead stores that may be wipes, such as those of `zeroize` and `explicit_bzero`.
+//! Keeps the dead stores that may be wiping a secret, such as those of `zeroize` and
+//! `explicit_bzero`.
 //!
-//! Nothing marks a store as volatile after linking. So every dead store stays that overwrites data
-//! which is really in memory: put there by a store that stays, or by a callee. It then stores zero.
-//! That needs no value computed, and leaves nothing for the next dead store to wipe.
+//! After linking, nothing marks a store as volatile. So a dead store is kept if it overwrites data
+//! that really is in memory, written by a kept store or by a callee. It is changed to store zero,
+//! which needs no computed value and leaves nothing for the next dead store to wipe.
 
 use cranelift_entity::PrimaryMap;
 use fixedbitset::FixedBitSet;
@@ -13,7 +14,7 @@ use crate::ir::{Access, Block, Body, Effects, Env, Op, Type, Value, Values, tabl
 
 const WORD_BYTES: u32 = 8;
 
-/// Takes the wipes out of `dead`, a set of instructions. Tells whether it changed what one stores.
+/// Removes the wipes from `dead`, the set of dead stores. Returns whether it rewrote any store.
 pub fn keep(env: &Env, body: &mut Body, events: &Events<'_>, dead: &mut FixedBitSet) -> bool {
     if dead.is_clear() {
         return false;
@@ -29,7 +30,7 @@ pub fn keep(env: &Env, body: &mut Body, events: &Events<'_>, dead: &mut FixedBit
     for store in wipes.ones().map(|it| Value(it as u32)) {
         if !stores_zero(body, store) {
             let access = access_of(body, store);
-            // The zero of a float takes more bytes.
+            // An integer zero is shorter than a float zero.
             let ty = if access.bytes() == 8 {
                 Type::I64
             } else {
@@ -44,8 +45,8 @@ pub fn keep(env: &Env, body: &mut Body, events: &Events<'_>, dead: &mut FixedBit
     changed
 }
 
-/// A wipe is not needed if a store that stays covers it later in the block, and until then nothing
-/// can reach the host, run for ever or trap, other than by an address out of bounds.
+/// Drops a wipe if a kept store later in the block covers it, and nothing in between can call the
+/// host, loop forever or trap (other than on an out-of-bounds access).
 fn drop_overwritten(
     env: &Env,
     body: &Body,
@@ -80,8 +81,8 @@ fn drop_overwritten(
     }
 }
 
-/// Where narrow wipes with no call between them cover an aligned word, the last one stores the whole
-/// word, and the others leave `wipes`. Tells whether there were any.
+/// Merges narrow wipes that cover an aligned word, with no call between them: the last stores the
+/// whole word, and the others are removed from `wipes`. Returns whether it merged any.
 fn widen(
     body: &mut Body,
     events: &Events<'_>,
@@ -139,7 +140,7 @@ fn stores_zero(body: &Body, store: Value) -> bool {
     body.bits(body.args(store)[1]) == Some(0)
 }
 
-/// A forward analysis of the cells that may hold data.
+/// Finds the wipes among the dead stores, by a forward analysis of which cells may hold data.
 fn find(body: &Body, events: &Events<'_>, dead: &FixedBitSet) -> Vec<Value> {
     let mut dirty = FixedBitSet::with_capacity(events.cells.len());
     let mut on_entry: PrimaryMap<Block, FixedBitSet> = table(body.blocks.len(), dirty.clone());

@@ -1,9 +1,9 @@
-//! How often each function runs.
+//! Function entry counts, from a profile or from an estimate.
 
 use crate::ir::{Body, table};
 use crate::program::{CallGraph, Entries, Program};
 
-/// Without a profile, no function counts as running more often than this for one call from outside.
+/// Without a profile, the cap on a function's estimated entries per call from the host.
 const MAX_ESTIMATE: f64 = 1e6;
 /// A profile's counts are scaled so that the whole run has this many operations for each byte of code.
 /// With the default costs, 1% of the time is then worth about 12% of the code.
@@ -31,7 +31,8 @@ pub fn scale_entries(program: &mut Program, code_bytes: usize) {
 /// Works out each function's entries from the calls that remain, callers first.
 pub fn count_entries(program: &mut Program, graph: &CallGraph) {
     let mut incoming = table(program.funcs.len(), 0.0);
-    // Round a cycle only recorded counts can be trusted, and those are the previous ones.
+    // Calls that close a cycle are seen too late below, so use the caller's previous count, if it
+    // is from a profile.
     for (caller, function) in program
         .defined()
         .filter(|(_, it)| it.entries.recorded.is_some())
@@ -58,7 +59,7 @@ pub fn count_entries(program: &mut Program, graph: &CallGraph) {
     }
 }
 
-/// Adds the runs of a function with the same code, whose work `body` takes over.
+/// Merges the entry count and block frequencies of `other` into `body`, which replaces it.
 pub fn absorb((body, own): (&mut Body, &mut Entries), (other, added): (&Body, Entries)) {
     let (Some(first), Some(second)) = (own.recorded, added.recorded) else {
         own.recorded = own.recorded.or(added.recorded);

@@ -1,12 +1,14 @@
-//! Tests an indirect call for the target that it mostly has, and calls that one directly.
+//! Indirect call promotion: tests for a call's most frequent table index, and then calls that
+//! function directly.
 
 use crate::ir::{Block, Body, Callee, Edge, Env, Func, IntOp, Op, Type, Value, Values, Width};
 use crate::profile::FuncCounts;
 
-/// The least share of a call's runs that its target must have.
+/// The smallest share of a call's executions that the target must have.
 const MIN_SHARE: f32 = 0.6;
 
-/// For the indirect calls of a freshly lifted body: the offset, the table's element and its share.
+/// For each indirect call with a dominant target in a newly lifted body: the call's input offset,
+/// the table index, and its share of the calls.
 pub fn dominant_targets(body: &Body, counts: &FuncCounts) -> Vec<(u32, (u32, f32))> {
     let dominant = |(_, call): (Block, Value)| {
         let (Op::Call(Callee::Indirect { .. }, _), loc) = (body[call].op, body[call].loc) else {
@@ -27,7 +29,8 @@ pub struct Guard {
     pub share: f32,
 }
 
-/// The hot calls that can be guarded, in order. The profile only chooses the element: what is in it is proven.
+/// The hot calls that can be promoted, in order. The profile only picks the table index; the
+/// function at that index is known statically.
 pub fn guards(env: &Env, body: &Body) -> Vec<Guard> {
     let guard = |(block, call): (Block, Value)| {
         let Op::Call(callee @ Callee::Indirect { .. }, _) = body[call].op else {
@@ -46,7 +49,7 @@ pub fn guards(env: &Env, body: &Body) -> Vec<Guard> {
     body.all_insts().filter_map(guard).collect()
 }
 
-/// `guards` are in order. Blocks are numbered anew.
+/// `guards` must be in program order. Renumbers the blocks.
 pub fn insert_guards(env: &Env, body: &mut Body, guards: &[Guard]) {
     let mut merged = rustc_hash::FxHashMap::default();
     for guard in guards.iter().rev() {

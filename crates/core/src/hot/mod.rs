@@ -1,4 +1,5 @@
-//! Where the time goes, and the edits other than inlining that spend bytes there.
+//! Execution frequencies, and the optimizations other than inlining that trade size for speed in
+//! hot code.
 
 mod entries;
 mod guard;

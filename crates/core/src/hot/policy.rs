@@ -10,24 +10,25 @@ use crate::program::{CallGraph, Finished, Program};
 use crate::simplify::simplify;
 use crate::support::parallel;
 
-/// An instruction with its operands, as a rule.
+/// The typical size of an instruction with its operands.
 const INST_BYTES: f64 = 4.0;
-/// The test, and the second call with its arguments.
+/// The size of a guard: the test, and the second call with its arguments.
 const GUARD_BYTES: f64 = 24.0;
-/// Without a profile, the runs from which a block is hot: in effect, those in loops.
+/// Without a profile, the frequency from which a block is hot. In effect, this selects loops.
 const ESTIMATED_HOT_RUNS: f64 = 2.0;
 
-/// What an edit must be worth, and what it may take.
+/// The benefit that an edit must reach, and the bytes available.
 #[derive(Clone, Copy)]
 pub struct Terms<'a> {
     pub settings: &'a Settings,
     pub round: u32,
-    /// The least benefit for a byte, times its function's entries. `None` looks at each function alone.
+    /// The minimum benefit per byte, where benefits are multiplied by the function's entry count.
+    /// With `None`, entry counts are ignored.
     pub price: Option<f64>,
     pub bytes: i64,
 }
 
-/// No function may be stale. Tells whether any was changed.
+/// Requires that no function is stale. Returns whether any was changed.
 pub fn optimize(program: &mut Program, graph: &CallGraph, terms: Terms<'_>) -> bool {
     let mut funcs: Vec<Func> = program.defined().map(|(func, _)| func).collect();
     funcs.sort_by(|&a, &b| program[b].entries.now.total_cmp(&program[a].entries.now));
@@ -52,7 +53,7 @@ pub fn optimize(program: &mut Program, graph: &CallGraph, terms: Terms<'_>) -> b
 
 fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
     let (env, old) = (&program.env, &program[func].body);
-    // The runs that pay for a byte, at a worth of 1.
+    // The block frequency at which a benefit of 1 per execution pays for one byte.
     let mut runs_per_byte = terms
         .price
         .map_or(1.0, |price| price / program[func].entries.now);
@@ -90,13 +91,13 @@ fn gains_by_heat(program: &Program, old: &Body, new: &Body) -> bool {
         .all_insts()
         .filter(|&(block, _)| new.is_hot(block) && !old.is_hot(block));
     heated.any(|(_, inst)| match new[inst].op {
-        // Only measured odds are worth a new order of the arms.
+        // Only measured probabilities justify reordering the arms.
         Op::Branch if program.is_profiled => true,
         op => new.has_frames() || program.env.bulk(op).is_some(),
     })
 }
 
-/// Its benefit for one run of the function, and its bytes.
+/// A guard's benefit per call of the function, and its cost in bytes.
 fn weigh_guard(
     body: &Body,
     guard: &Guard,
@@ -112,7 +113,8 @@ fn weigh_guard(
     )
 }
 
-/// The same for a loop. What is known in a trip folds away, and so do the slots that it indexes.
+/// The benefit and the cost in bytes of fully unrolling a loop. Values known in each iteration fold
+/// away, and accesses to the frame slots that they index can be forwarded.
 fn weigh_loop(
     body: &Body,
     counted: &CountedLoop,

@@ -1,4 +1,4 @@
-//! Gives each block of a body its runs, from a profile or from its shape.
+//! Sets each block's frequency, `runs`, from a profile or from a static estimate.
 
 use crate::analysis::Heat;
 use crate::ir::{Body, Op};
@@ -6,7 +6,7 @@ use crate::profile::FuncCounts;
 
 /// A branch gets a hint if one side is taken this many times as often as the other.
 const HINT_ODDS: u64 = 32;
-/// Fewer runs say too little.
+/// Fewer executions are too small a sample for a hint.
 const MIN_HINTED_RUNS: u64 = 100;
 
 pub fn estimate_runs(body: &mut Body, branch_factor: f64) {
@@ -16,7 +16,7 @@ pub fn estimate_runs(body: &mut Body, branch_factor: f64) {
     }
 }
 
-/// `body` must be as it was lifted. A hint of the input stays as it is.
+/// `body` must be newly lifted. Branch hints from the input are kept.
 pub fn record_runs(body: &mut Body, counts: &FuncCounts, adds_hints: bool) {
     for block in body.blocks.keys() {
         let first = body[block].insts[0];

@@ -1,4 +1,4 @@
-//! Finds the innermost loops whose number of trips is known, by running their counters.
+//! Finds the innermost loops with a known trip count, by evaluating their induction variables.
 
 use rustc_hash::FxHashMap;
 
@@ -6,10 +6,10 @@ use crate::ir::{Block, Body, Dominators, IntOp, Op, Pred, Preds, Value};
 
 const MAX_TRIPS: usize = 64;
 const MAX_BLOCKS: usize = 64;
-/// In all the trips together.
+/// The most instructions in all iterations together.
 const MAX_INSTS: usize = 2048;
 
-/// A constant, or a constant away from a value that the loop does not change.
+/// A constant, or a loop-invariant `base` plus a constant.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Known {
     pub base: Option<Value>,
@@ -23,11 +23,11 @@ pub struct CountedLoop {
     /// In order, so the header comes first.
     pub blocks: Vec<Block>,
     pub entry: Pred,
-    /// The last one leaves before it comes round.
+    /// One for each iteration. The last exits before the back edge.
     pub trips: Vec<Trip>,
 }
 
-/// The ones whose header is hot, in order.
+/// The loops with a known trip count and a hot header, in order.
 pub fn counted_loops(body: &Body) -> Vec<CountedLoop> {
     if body.regions.len() > 1 {
         return Vec::new();
@@ -52,7 +52,7 @@ pub fn counted_loops(body: &Body) -> Vec<CountedLoop> {
     body.blocks.keys().filter_map(counted).collect()
 }
 
-/// `None` if there are too many, or another loop is among them.
+/// The loop's blocks. `None` if there are too many, or if it has an inner loop.
 fn members(preds: &Preds, header: Block, latch: Block) -> Option<Vec<Block>> {
     let mut blocks = vec![header];
     let mut work = vec![latch];
@@ -160,7 +160,7 @@ impl Machine<'_> {
         let base = match (op, a.base, b.base) {
             (_, None, None) => None,
             (IntOp::Add, base, None) | (IntOp::Add, None, base) | (IntOp::Sub, base, None) => base,
-            // Order would depend on whether the sums wrap.
+            // Not `<` or `>`, whose results would depend on whether the sums wrap.
             (IntOp::Sub | IntOp::Eq | IntOp::Ne, first, second) if first == second => None,
             _ => return None,
         };

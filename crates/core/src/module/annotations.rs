@@ -1,7 +1,7 @@
 //! The custom sections that attach data to functions and to single instructions.
 //!
-//! All have one framing: for each function, a list of offsets from its locals' declaration, each
-//! with a payload. Offset 0 stands for the function itself.
+//! All share one format: for each function, a list of offsets, each with a payload. Offsets count
+//! from the function's local declarations, and offset 0 means the function itself.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -17,12 +17,12 @@ use crate::lower::Mark;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
     BranchHint,
-    /// 32 plus the log2 of an instruction's runs for each run of its function.
+    /// 32 + log2 of an instruction's executions per call of its function.
     Frequency,
     /// Pairs of a function index and a percentage.
     CallTargets,
     Priority,
-    /// Binaryen's. It is obeyed and not written again.
+    /// Binaryen's inlining hint. It is obeyed, but not written to the output.
     Inline,
 }
 
@@ -51,7 +51,7 @@ pub struct Annotations<'a> {
 pub type Written = Vec<(Kind, u32, Vec<u8>)>;
 
 impl<'a> Annotations<'a> {
-    /// Takes nothing from a malformed section.
+    /// A malformed section is ignored as a whole.
     pub(super) fn read(
         &mut self,
         kind: Kind,
@@ -86,7 +86,7 @@ impl<'a> Annotations<'a> {
         self.payloads.get(&(kind, func, offset)).copied()
     }
 
-    /// Records what is asked of all calls to each function.
+    /// Copies each function-level inlining hint into `env`.
     pub(super) fn steer_functions(&self, env: &mut Env) {
         for (func, info) in env.funcs.iter_mut() {
             info.steer =
@@ -142,7 +142,7 @@ fn steer(payload: Option<&[u8]>) -> Option<Steer> {
     }
 }
 
-/// Leaves out the targets that are gone.
+/// Renumbers the call targets, and drops those that were removed.
 fn renumber_targets(payload: &[u8], indices: &Indices) -> Option<Vec<u8>> {
     let mut reader = BinaryReader::new(payload, 0);
     let mut renumbered = Vec::new();
@@ -156,7 +156,7 @@ fn renumber_targets(payload: &[u8], indices: &Indices) -> Option<Vec<u8>> {
     (!renumbered.is_empty()).then_some(renumbered)
 }
 
-/// The sections for these functions' annotations; the functions come by ascending index.
+/// Encodes the annotation sections. `functions` must be sorted by index.
 pub(super) fn sections(functions: &[(u32, Written)]) -> Vec<CustomSection<'static>> {
     let mut by_kind: BTreeMap<Kind, (u32, Vec<u8>)> = BTreeMap::new();
     for (index, written) in functions {

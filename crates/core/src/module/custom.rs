@@ -1,4 +1,5 @@
-//! Custom sections: each is rewritten, dropped or kept as it is. None is left stale.
+//! Custom sections: each is rewritten, dropped or copied. None that describes the old code is
+//! copied.
 
 use std::borrow::Cow;
 
@@ -16,7 +17,8 @@ use crate::ir::Env;
 use crate::program::Program;
 use crate::{Error, Options};
 
-/// Marks a module whose relocations were used to remove the data of its panics. It survives wasm-bindgen.
+/// Marks a module whose panic data has been removed by way of its relocations. The marker survives
+/// wasm-bindgen.
 pub const PRUNED_SECTION: &str = "inline-opt.pruned";
 
 #[derive(Default)]
@@ -121,7 +123,7 @@ impl<'a> Customs<'a> {
             .for_each(|section| _ = module.section(section));
     }
 
-    /// Gives the bytes that names take.
+    /// Returns the size of the name section.
     pub(super) fn write_trailing(
         &self,
         module: &mut wasm_encoder::Module,

@@ -11,7 +11,8 @@ use crate::ir::{Item, signed_size};
 pub const PAGE_BYTES: u64 = 1 << 16;
 /// Packing may reach this many segments, or the input's count. Some hosts refuse a few more.
 const DEFAULT_SEGMENTS: usize = 100;
-/// No more zeroes than this are stored to join segments: the limit is reported instead.
+/// The most zeroes to store in order to join segments. Beyond that, the host's segment limit is
+/// reported as exceeded instead.
 const MAX_FILLING: u64 = 128 << 20;
 
 /// Bytes at an address, and the input segment that they start in.
@@ -33,7 +34,8 @@ impl Piece {
     }
 }
 
-/// Joins the pieces that lie closest together, until `count` are left.
+/// Joins the pieces with the smallest gaps until `count` remain. `None` if that stores too many
+/// zeroes.
 fn join_closest(pieces: Vec<Piece>, count: usize) -> Option<Vec<Piece>> {
     let mut gaps: Vec<(u64, usize)> = (1..pieces.len())
         .map(|next| (pieces[next].address - pieces[next - 1].end(), next))
@@ -59,8 +61,8 @@ fn join_closest(pieces: Vec<Piece>, count: usize) -> Option<Vec<Piece>> {
 impl Declarations {
     /// `named` holds the segments that code refers to, which must stay as they are.
     pub(super) fn pack_data(&mut self, named: &FxHashSet<Item>, settings: &Settings) {
-        // Packed segments move to the end, past another memory's that may trap. A function that is
-        // in an imported table by then could tell.
+        // Packing moves segments to the end, after those of another memory, which may trap. A
+        // function already stored in an imported table could then observe the difference.
         if self.module.memories.iter().count() > 1
             && self
                 .module
@@ -70,8 +72,8 @@ impl Declarations {
         {
             return;
         }
-        // An imported memory need not be zero. With several, two may be one, or the order of
-        // their segments may show after a trap.
+        // An imported memory need not start as zeroes. With several memories, two imports may
+        // alias, or a trap may expose the order of their segments.
         let import_is_zero =
             settings.zero_filled_memory && self.module.memories.iter().count() == 1;
         let limit = settings.limit(Limit::DataSegments);
@@ -90,7 +92,8 @@ impl Declarations {
         }
     }
 
-    /// The memory's segments by address, if all are in bounds and apart.
+    /// The memory's segments by address, if all are in bounds and disjoint, and code refers to
+    /// none.
     fn packable_segments(
         &self,
         memory: MemoryId,
@@ -137,7 +140,7 @@ impl Declarations {
                 .value
                 .chunk_by(|a, b| (*a == 0) == (*b == 0))
             {
-                // Flags, `i32.const`, its value, `end` and a length.
+                // A new segment's overhead: flags, `i32.const`, its value, `end` and a length.
                 let header = u64::from(signed_size(address as i64)) + 4;
                 match pieces.last_mut() {
                     _ if run[0] == 0 => {}

@@ -161,8 +161,8 @@ impl Declarations {
         types.iter().map(convert).collect()
     }
 
-    /// Registers the signatures that optimizing has added. Only direct calls and blocks use them,
-    /// so any type that looks the same will do.
+    /// Registers the signatures that the optimizer added. Only direct calls and blocks use them, so
+    /// any structurally equal type will do.
     pub(super) fn add_new_types(&mut self, env: &Env) {
         for Signature { params, results } in env.types[self.types.len()..].iter().flatten() {
             let (params, results) = (self.walrus_types(params), self.walrus_types(results));
@@ -191,8 +191,9 @@ impl Declarations {
         }
     }
 
-    /// `ref.func` needs its function named outside the code. A declared segment is the shortest way,
-    /// but belongs to bulk memory; a module that had none gets globals. Gives the functions that are left.
+    /// The target of a `ref.func` must be declared outside the code. A declarative segment is
+    /// shortest, but needs bulk memory, so a module without such segments gets globals instead.
+    /// Returns the functions that still need declaring.
     pub(super) fn declare_in_globals<'a>(&mut self, funcs: &'a [Func]) -> &'a [Func] {
         if self.has_bulk_segments {
             return funcs;
@@ -209,7 +210,7 @@ impl Declarations {
         &[]
     }
 
-    /// Deletes everything but types that is not in `live`.
+    /// Deletes every item that is not in `live`, except types.
     pub(super) fn retain(&mut self, live: &FxHashSet<Item>) {
         let module = &mut self.module;
         let dead_imports: Vec<_> = (module.imports.iter())
@@ -238,7 +239,7 @@ impl Declarations {
         for (index, id) in (0..).zip(&mut self.data) {
             id.take_if(|_| !live.contains(&Item::Data(index)));
         }
-        // Code may still name a declared segment, but what it declares is worked out afresh.
+        // Code may still refer to a declarative segment, but its contents are recomputed.
         for element in module
             .elements
             .iter_mut()

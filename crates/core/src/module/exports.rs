@@ -11,7 +11,7 @@ use crate::{Error, Report};
 const GLUE_PREFIXES: [&str; 2] = ["__wbindgen_", "__externref_"];
 
 impl Declarations {
-    /// Tells whether any export went.
+    /// Returns whether any export was removed.
     pub fn remove_exports(
         &mut self,
         settings: &Settings,

@@ -15,7 +15,7 @@ pub fn guard<T>(wasm: &[u8], job: impl FnOnce() -> Result<T, Error>) -> Result<T
     fault::guard(|index| describe(wasm, Func(index)), job)
 }
 
-/// Reads the module again for the name, so it is only for errors.
+/// Describes a function by name and index. Parses the module again, so use it only for errors.
 pub fn describe(wasm: &[u8], func: Func) -> String {
     let name = panic::catch_unwind(|| {
         let input = read(wasm).ok()?;
@@ -33,7 +33,8 @@ pub fn describe(wasm: &[u8], func: Func) -> String {
     }
 }
 
-/// `order` has the function of `input` for each body of `output`.
+/// The error for an output that fails validation. `order` maps each body of `output` to its
+/// function in `input`.
 pub fn invalid_output(
     input: &[u8],
     output: &[u8],

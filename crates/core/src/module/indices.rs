@@ -1,4 +1,4 @@
-//! Has walrus write the declarations, and learns the index that each item got.
+//! Emits the declarations through walrus, and finds out each item's final index.
 
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
@@ -16,7 +16,7 @@ pub type Indices = FxHashMap<Item, u32>;
 
 type Lookup = Box<dyn Fn(&IdsToIndices) -> u32 + Send + Sync>;
 
-/// walrus shows its numbering only to a custom section.
+/// A dummy custom section: walrus reveals its final indices only to custom sections.
 struct Probe {
     lookups: Vec<(Item, Lookup)>,
     found: Arc<Mutex<Indices>>,
@@ -44,7 +44,8 @@ impl walrus::CustomSection for Probe {
 }
 
 impl Declarations {
-    /// The module with stubs for bodies. `live` names the types that code uses; `order` the defined functions.
+    /// Emits the module with stub bodies. `live` lists the types that code uses, and `order` the
+    /// defined functions in output order.
     pub(super) fn emit(mut self, live: &FxHashSet<Item>, order: &[Func]) -> (Vec<u8>, Indices) {
         let kept_types = self.retain_types(live);
         lock(&self.ranks).extend(
@@ -98,7 +99,7 @@ impl Declarations {
         (bytes, indices)
     }
 
-    /// Deletes the `rec` groups that nothing names; gives the types that stay.
+    /// Deletes the unreferenced `rec` groups. Returns the remaining types.
     fn retain_types(&mut self, live: &FxHashSet<Item>) -> FxHashSet<TypeId> {
         let module = &self.module;
         let in_code = (0..)

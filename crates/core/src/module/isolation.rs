@@ -6,7 +6,8 @@ use wasmparser::{BinaryReaderError, TypeSectionReader};
 const REC_OF_ONE: [u8; 2] = [0x4e, 1];
 
 /// walrus merges a plain type with a recursive one that looks the same, but never merges `rec`
-/// groups. Gives the section with every plain type wrapped, if any type is recursive.
+/// groups. Returns the type section with every plain type wrapped in a `rec` group, or `None` if it
+/// has only simple function types.
 pub fn isolate_types(
     wasm: &[u8],
     section: &TypeSectionReader<'_>,
@@ -46,7 +47,7 @@ pub fn isolate_types(
     Ok(Some(data))
 }
 
-/// The section's groups, with each group of one written as the plain type that it equals.
+/// Undoes the wrapping: returns the section's groups, with each group of one as a plain type.
 pub fn unwrapped_groups<'a>(
     wasm: &'a [u8],
     section: &TypeSectionReader<'_>,

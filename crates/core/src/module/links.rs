@@ -1,4 +1,4 @@
-//! What the sections round the code refer to, in the optimizer's own terms.
+//! The references that the non-code sections make, as [`Item`]s rather than walrus ids.
 
 use std::ops::Range;
 
@@ -14,9 +14,10 @@ pub struct Links {
     pub imports: Vec<Item>,
     pub exports: Vec<(String, Item)>,
     pub start: Option<Func>,
-    /// Segments that act on the outside, or may trap, whether or not anything uses their target.
+    /// Segments whose initialization is observable even if their target is unused: they fill an
+    /// import, or may trap.
     pub active_segments: Vec<Item>,
-    /// What each item keeps alive, types apart.
+    /// The items that each item keeps alive, except types.
     pub needs: FxHashMap<Item, Vec<Item>>,
     /// The table that each active element segment fills.
     pub element_tables: FxHashMap<u32, u32>,
@@ -161,7 +162,8 @@ impl Declarations {
                 _ => *known = None,
             }
         }
-        // Through an imported table, our functions outlive an instantiation that failed half way.
+        // An imported table keeps our functions callable even if instantiation fails half way, when
+        // our own tables are only partly filled.
         if fills_import {
             links
                 .tables

@@ -1,7 +1,7 @@
-//! The module round the function bodies: reading it, and writing it again.
+//! Reads and writes the parts of the module other than function bodies.
 //!
-//! walrus holds every section but the code and the custom ones. It gets stubs for bodies, since
-//! its own take 45 bytes or more for each byte of input.
+//! walrus holds every section but the code and the custom ones. It is given stub bodies, since its
+//! own IR takes 45 bytes or more for each byte of input.
 
 mod annotations;
 mod custom;
@@ -32,7 +32,7 @@ pub use write::{validate, write};
 
 use wasmparser::WasmFeatures;
 
-/// Everything that is accepted, with no flag.
+/// The wasm features that the optimizer accepts.
 pub const FEATURES: WasmFeatures = WasmFeatures::WASM3
     .union(WasmFeatures::THREADS)
     .union(WasmFeatures::LEGACY_EXCEPTIONS)

@@ -14,7 +14,7 @@ use crate::program::Program;
 
 type Map<'a> = Vec<(u32, &'a str)>;
 
-/// Labels are left out: no construct of the input survives as such.
+/// Label names are dropped, since lowering rebuilds all control flow.
 #[derive(Default)]
 pub struct NameSection<'a> {
     module: Option<&'a str>,
@@ -91,7 +91,8 @@ impl<'a> NameSection<'a> {
         Ok(names)
     }
 
-    /// Empty if only parameters have names: those follow without a trace.
+    /// The names of the locals to track through optimization. Empty if only parameters have names,
+    /// since those need no debug trace.
     pub(super) fn locals_to_follow(&self, env: &Env) -> LocalNames<'a> {
         let locals = self
             .locals
@@ -116,7 +117,7 @@ impl<'a> NameSection<'a> {
         })
     }
 
-    /// `locals` names those of the output that are no parameters.
+    /// `locals` has the names of the output's locals other than parameters.
     pub(super) fn write(
         &self,
         module: &mut wasm_encoder::Module,

@@ -108,7 +108,8 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
     })
 }
 
-/// Tells apart the inputs that the parser would all call malformed.
+/// Gives specific errors for empty, truncated and non-wasm input, which the parser would all call
+/// malformed.
 pub fn check_framing(wasm: &[u8]) -> Result<(), Error> {
     let truncated = Error::Truncated { length: wasm.len() };
     match wasm {

@@ -12,8 +12,8 @@ use wasmparser::{
 const NOP: u8 = 0x01;
 
 /// `module` must be a valid core module. If a custom section holds offsets into the code, no
-/// instruction moves: only table indices are shortened, and `nop`s take up the bytes. An object
-/// file stays as it is, since the linker writes into the padding.
+/// instruction moves: only table indices are shortened, padded with `nop`s. An object file is
+/// returned unchanged, since the linker needs the padding.
 pub fn reencode(module: &[u8]) -> Result<Vec<u8>> {
     let payloads: Vec<_> = Parser::new(0).parse_all(module).collect::<Result<_>>()?;
     let has_section = |prefixes: &[&str]| {

@@ -5,9 +5,10 @@ use wasmparser::{BinaryReaderError, Parser, Payload};
 
 use super::isolation::unwrapped_groups;
 
-/// What walrus's sections must be corrected by.
+/// Corrections to the sections that walrus wrote.
 pub struct Sections {
-    /// How many element segments are ours. walrus may add one, which needs bulk memory.
+    /// How many element segments to keep. walrus may append a declarative one, which would need
+    /// bulk memory.
     pub elements: usize,
     pub isolated_types: bool,
     /// Set if code names a data segment, which walrus can't see in the stubs.
@@ -15,7 +16,7 @@ pub struct Sections {
 }
 
 impl Sections {
-    /// Gives the offset at which the code section ends.
+    /// Writes the sections to `module`. Returns the offset at which the code section ends.
     pub fn splice(
         &self,
         stubbed: &[u8],

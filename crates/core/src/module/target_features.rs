@@ -33,7 +33,7 @@ const FEATURES: &[(&str, F)] = &[
 /// The section without the features that are not `allowed`. A later tool could otherwise use
 /// them again.
 pub fn restrict(data: &[u8], mut allowed: F) -> Result<Vec<u8>, BinaryReaderError> {
-    // LLVM has one name for both kinds.
+    // LLVM has one name for both kinds of exception handling.
     if allowed.exceptions() || allowed.legacy_exceptions() {
         allowed |= F::EXCEPTIONS | F::LEGACY_EXCEPTIONS;
     }

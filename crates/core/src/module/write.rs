@@ -29,7 +29,8 @@ pub fn write(
     let block_types = intern_block_types(&mut program, &mut live);
     declarations.add_new_types(&program.env);
     for (func, function) in program.funcs.iter() {
-        // A new function that has gone again still takes its number.
+        // Declare even a new function that was removed again, so that walrus ids still match our
+        // indices.
         if func.0 as usize >= declarations.funcs.len()
             || function.as_ref().is_some_and(|it| it.origin.has_new_type)
         {
@@ -151,7 +152,8 @@ fn intern_block_types(
     types
 }
 
-/// The final bytes of each rare operator. Those of dead code name removed items, and are never used.
+/// Renumbers the indices in each `Op::Rare` operator. Those that refer to removed items occur only
+/// in dead code, so their bytes don't matter.
 fn renumbered_rare(program: &Program, indices: &Indices) -> Vec<Vec<u8>> {
     let renumber = |rare: &Rare| {
         let operator = OperatorsReader::new(BinaryReader::new(&rare.bytes, 0)).read();
@@ -170,7 +172,8 @@ struct Filler<'a> {
 }
 
 impl Filler<'_> {
-    /// Also gives the marks at their final offsets and, for debug info, the bytes of the holes so far.
+    /// Fills the holes with final indices. Also returns the marks at their final offsets and, for
+    /// debug info, the bytes inserted before each hole.
     fn fill(&self, code: &Code) -> (Vec<u8>, Vec<(u32, Mark)>, Vec<u32>) {
         let mut filled = Vec::new();
         let mut bytes = Vec::with_capacity(code.size as usize);
@@ -200,7 +203,7 @@ impl Filler<'_> {
                     index(Item::Table(table)).encode(&mut bytes);
                 }
                 Some(&Hole::Index(item)) => index(item).encode(&mut bytes),
-                // These two are signed, to tell them from the one-byte types.
+                // These two are signed LEB128, to distinguish them from the one-byte type codes.
                 Some(&Hole::HeapType(ty)) => i64::from(index(Item::Type(ty))).encode(&mut bytes),
                 Some(Hole::BlockType(results)) => {
                     i64::from(index(Item::Type(self.block_types[results]))).encode(&mut bytes)

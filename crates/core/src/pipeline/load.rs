@@ -1,4 +1,5 @@
-//! From the input's bytes to a program: reads, lifts and marks every function.
+//! Builds a [`Program`] from the input's bytes: parses the module, lifts every function, and
+//! applies annotations, inlining rules and the profile.
 
 use cranelift_entity::PrimaryMap;
 use inline_opt_config::{Preset, Settings};
@@ -48,7 +49,7 @@ pub fn load<'a>(
     customs.read_debug_info(settings, options, &env);
     report.warnings.extend(customs.warnings());
     if Strategy::of(settings) == Strategy::Independent {
-        // A verdict in a loop must not change when functions are added elsewhere.
+        // A fixed size, so that adding functions elsewhere can't change an inlining decision.
         env.func_index_size = 2;
     }
     let mut links = declarations.links();
@@ -68,7 +69,7 @@ pub fn load<'a>(
     let rare = RareTable::new(has_shared_memory);
     let mut funcs: PrimaryMap<Func, Option<Function>> = table(env.funcs.len(), None);
     let mut input_calls = InputCalls::default();
-    // In batches, since a body is several times larger before it is compacted.
+    // In batches to limit memory: a body is several times larger until it is compacted.
     for batch in parallel::batches(bodies, |(_, code)| code.range().len()) {
         let cx = lift::Context {
             wasm,
@@ -139,7 +140,7 @@ pub fn load<'a>(
             let function = funcs[func].insert(Function::new(body));
             (function.origin.locals, function.origin.prologue) = (locals, prologue);
             function.entries = entries;
-            // A first guess, for the first summaries. Removing what is unused gives the full answer.
+            // An approximation for the first summaries; `remove_unused` computes it exactly.
             function.is_pinned = named_outside_code.contains(&Item::Func(func));
         }
     }
@@ -191,7 +192,7 @@ impl OfFunc for Lifted {
 }
 
 impl Lifted {
-    /// Notes what the profile says of it.
+    /// Applies the function's profile counts, or estimates frequencies if it has none.
     fn apply(&mut self, counts: Option<&FuncCounts>, settings: &Settings) {
         if let Some(counts) = counts {
             self.entries = Entries::recorded(counts.entries() as f64);
@@ -206,7 +207,7 @@ impl Lifted {
     }
 }
 
-/// Records the features that the body uses and that the optimizer could bring in elsewhere.
+/// Notes which features the input uses, since the optimizer may then emit them elsewhere too.
 fn note_features(body: &Body, env: &mut Env) {
     for inst in body.insts.values() {
         match inst.op {

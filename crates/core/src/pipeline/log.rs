@@ -1,4 +1,4 @@
-//! What one run tells the tuner: each verdict, and the bytes of each function.
+//! What one optimizer run reports to the tuner: each inlining decision and each function's bytes.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -19,9 +19,10 @@ pub struct RunLog {
 
 #[derive(Clone, Debug, Default)]
 pub struct Written {
-    /// As many as in the output, but with indices that don't shift when a function comes or goes.
+    /// A proxy for the function's bytes in the output: the same length, but with stable callee ids,
+    /// which don't shift when a function is added or removed.
     pub bytes: Vec<u8>,
-    /// Of the code without its indices.
+    /// A hash of the code, without its indices.
     pub hash: u64,
     pub is_pinned: bool,
 }
@@ -60,7 +61,7 @@ impl RunLog {
         }
     }
 
-    /// Empty for a function that has gone.
+    /// Empty for a function that was removed.
     pub fn bytes(&self, func: Func) -> &[u8] {
         self.functions.get(&func).map_or(&[], |it| &it.bytes)
     }

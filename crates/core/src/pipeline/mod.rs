@@ -45,7 +45,7 @@ pub fn run(
     if !(settings.converge && Strategy::of(settings) == Strategy::Size) {
         return run_once(settings);
     }
-    // Only the written module shows whether a round has paid, so each count of rounds is tried in full.
+    // Only the final size shows whether a round helped, so rerun with each number of rounds.
     let mut fixed = settings.clone();
     (fixed.converge, fixed.rounds) = (false, 0);
     let mut best = run_once(&fixed)?;
@@ -53,7 +53,7 @@ pub fn run(
     let asked = settings.rounds.max(listed_rounds(settings));
     let mut is_settled = false;
     while !is_settled || fixed.rounds < asked {
-        // Once a round adds nothing, one run stands for all the counts up to the one asked for.
+        // Once a round inlines nothing more, skip straight to the requested number.
         fixed.rounds = if is_settled {
             asked
         } else {

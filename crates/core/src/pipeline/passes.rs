@@ -9,12 +9,12 @@ use crate::program::{CallGraph, Program, Usage};
 use crate::shrink::{self, Conflicts};
 use crate::{Error, Options, features};
 
-/// All that the passes work on.
+/// The state that the passes share.
 pub struct Job<'a> {
     pub program: Program,
     pub declarations: Declarations,
     pub links: Links,
-    /// As of the last refresh.
+    /// Which items are in use, as of the last refresh.
     pub usage: Usage,
     pub inliner: Inliner<'a>,
     pub conflicts: Conflicts,
@@ -25,28 +25,29 @@ pub struct Job<'a> {
 
 #[derive(Clone, Copy, Default)]
 pub struct Budget {
-    /// The bytes that all functions together may have; `None` without `max-growth`.
+    /// The limit on the total size of all functions; `None` without `max-growth`.
     ceiling: Option<i64>,
-    /// What the best call that had to wait was worth, for each byte.
+    /// The benefit per byte of the best call that did not fit in the last round's budget.
     price: Option<f64>,
 }
 
 /// A pass over the whole module.
 pub struct Pass {
-    /// As `--timings` and `skip-passes` have it.
+    /// The name used by `--timings` and `skip-passes`.
     pub name: &'static str,
     pub does: &'static str,
     /// Other passes do not rely on it, so `skip-passes` may name it.
     pub is_optional: bool,
     pub(super) reads: Reads,
     pub(super) invalidates: Invalidates,
-    /// Tells whether it changed anything that a further pass could build on.
+    /// Returns whether it changed anything that a later pass could build on.
     pub(super) run: fn(&mut Job<'_>, Phase<'_>) -> Result<bool, Error>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reads {
-    /// The runner refreshes first: it simplifies and encodes the stale functions, and finds what is in use.
+    /// It needs up-to-date code, so the runner first refreshes: it simplifies and encodes the stale
+    /// (edited) functions, and removes the unused ones.
     Current,
     /// It can work with stale functions.
     Stale,
@@ -56,11 +57,11 @@ pub enum Reads {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Invalidates {
     Nothing,
-    /// The functions that it marked stale. They wait for the next refresh.
+    /// The functions that it marked stale, which can wait for the next refresh.
     Functions,
-    /// Who calls whom. The runner refreshes at once.
+    /// The call graph. The runner refreshes at once.
     Calls,
-    /// That, and what the sections round the code refer to.
+    /// The call graph, and the references from other sections to functions.
     Sections,
 }
 
@@ -80,7 +81,7 @@ const ALL: [&Pass; 13] = [
     &MEND_LOCALS,
 ];
 
-/// The passes that add functions, for code that several places share.
+/// The passes that create new functions to hold shared code.
 pub const CODE_SHARING: [&str; 2] = [MERGE_SIMILAR.name, OUTLINE.name];
 
 pub const MERGE_DUPLICATES: Pass = Pass {
@@ -107,7 +108,8 @@ pub const CONSTANT_GLOBALS: Pass = Pass {
     invalidates: Invalidates::Functions,
     run: |job, _| {
         shrink::learn_globals(&mut job.program, &job.links);
-        // Only if its functions are still stale after `prune-signatures` is another round worth it.
+        // Whether another round is worthwhile is left to `prune-signatures`, which runs later and
+        // reports any stale function.
         Ok(false)
     },
 };
@@ -198,11 +200,13 @@ pub const SET_BUDGET: Pass = Pass {
     reads: Reads::Current,
     invalidates: Invalidates::Nothing,
     run: |job, _| {
-        // The share is of the bytes that are certain: indices may turn out shorter than estimated.
+        // Take the percentage of a lower bound on the size, with one byte per index: indices may
+        // turn out shorter than estimated.
         let codes = job.program.defined().map(|(_, it)| &it.code);
         let certain: usize = codes.map(|it| it.bytes.len() + it.holes.len()).sum();
-        // Under `auto` the `size` preset leaves frames alone, and its result may be a little smaller
-        // than ours so far. A larger budget has that much room anyway, in the bytes that are not certain.
+        // `max-growth` is relative to the `size` preset, which under `auto` leaves frames alone and
+        // may come out slightly smaller than our baseline. Keep a margin for that. For larger
+        // budgets the lower bound above is margin enough.
         let differs_from_size = job.program.env.stack_pointer.is_some()
             && job.settings.shadow_stack == ShadowStack::Auto;
         let allowed = |mut percent: f64| {

@@ -1,4 +1,5 @@
-//! Runs the schedule. Between passes it brings sizes and summaries up to date, and verifies.
+//! Runs the schedule. Between passes, re-simplifies and re-encodes edited functions as needed, and
+//! verifies the IR.
 
 use super::passes::{Invalidates, Job, Pass, Reads};
 use super::schedule::{self, Step};
@@ -17,7 +18,7 @@ pub fn run(job: &mut Job<'_>) -> Result<(), Error> {
     refresh(job)
 }
 
-/// Tells whether another round of them could achieve more.
+/// Returns whether another round of these steps could achieve more.
 fn run_steps(job: &mut Job<'_>, phase: Phase<'_>, steps: &[Step]) -> Result<bool, Error> {
     let (mut any_changed, mut changed) = (false, false);
     for step in steps {
@@ -41,8 +42,10 @@ fn run_steps(job: &mut Job<'_>, phase: Phase<'_>, steps: &[Step]) -> Result<bool
     Ok(any_changed)
 }
 
-/// Forced calls that a copy has brought along get rounds of their own after the last one.
-/// `max-depth` ends those, and `converge`: a copy's calls are deeper than the call it replaces.
+/// Repeats `steps`. Forced calls exposed by inlining get extra rounds after the regular ones.
+///
+/// `max-depth` guarantees that those rounds, and `converge`, terminate: the calls in an inlined
+/// body are deeper than the call that it replaced.
 fn run_rounds(job: &mut Job<'_>, mut phase: Phase<'_>, steps: &[Step]) -> Result<(), Error> {
     let settings = phase.settings;
     while phase.round < settings.rounds || settings.converge {
@@ -64,7 +67,7 @@ fn run_rounds(job: &mut Job<'_>, mut phase: Phase<'_>, steps: &[Step]) -> Result
     Ok(())
 }
 
-/// Tells whether it left work for a later pass.
+/// Returns whether the pass left work for a later one.
 fn run_pass(job: &mut Job<'_>, phase: Phase<'_>, pass: &Pass) -> Result<bool, Error> {
     if pass.reads == Reads::Current {
         refresh(job)?;

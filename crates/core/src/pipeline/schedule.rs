@@ -9,15 +9,15 @@ use crate::report::Stage;
 
 pub enum Step {
     Run(&'static Pass),
-    /// Simplifies the stale functions, although the next pass could do without.
+    /// Simplifies the stale (edited) functions, even though the next pass does not require it.
     Refresh,
     /// Each of these steps in turn.
     All(&'static [Step]),
-    /// These steps again and again: `rounds` times at most, and only while they change something.
+    /// Repeats these steps while they change something, at most `rounds` times.
     Rounds(&'static [Step]),
     /// These steps as one more round, if the step before changed something and `rounds` is not 0.
     ExtraRound(&'static [Step]),
-    /// These steps, but not in the rounds that are only for forced calls.
+    /// These steps, except in the extra rounds that only inline forced calls.
     UnlessOnlyForced(&'static [Step]),
 }
 
@@ -33,11 +33,11 @@ const SHRINK: &[Step] = &[
 
 const MINIMIZE: &[Step] = &[Rounds(&[All(SHRINK), Run(&INLINE)]), All(SHRINK)];
 
-/// This costs speed, so it runs only where there is a cap to spend the bytes under.
+/// Sharing code costs speed, so only the strategies that aim for size or have a budget use it.
 const MINIMIZE_AND_SHARE: &[Step] = &[
     All(MINIMIZE),
     Run(&MERGE_SIMILAR),
-    // The functions that now only pass constants on may be worth inlining.
+    // Merged functions are now thin wrappers, which may be worth inlining.
     ExtraRound(&[Refresh, Run(&INLINE)]),
     Run(&OUTLINE),
 ];
@@ -58,8 +58,8 @@ const GROW_WITHIN_BUDGET: &[Step] = &[
     Rounds(&[Run(&INLINE_BY_WORTH), UnlessOnlyForced(&[Run(&HOT_CODE)])]),
 ];
 
-/// The steps that `settings` ask for, each list with the inliner's rules for it. `baseline` is the
-/// `size` preset under the same limits.
+/// The stages that `settings` ask for, each as the inliner's parameters and a list of steps.
+/// `baseline` is the `size` preset under the same limits.
 pub fn of<'a>(settings: &'a Settings, baseline: &'a Settings) -> Vec<(Phase<'a>, &'static [Step])> {
     let baseline = Phase::new(Stage::Baseline, baseline);
     let mut stages = match Strategy::of(settings) {

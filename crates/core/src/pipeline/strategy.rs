@@ -1,4 +1,4 @@
-//! What the settings ask of the pipeline as a whole.
+//! Picks the overall optimization strategy from the settings.
 
 use inline_opt_config::{PerRound, Preset, Settings};
 
@@ -7,7 +7,7 @@ pub enum Strategy {
     Size,
     /// Each call is decided from its caller and its callee alone.
     Independent,
-    /// `Size`, and then the whole module's calls compete for `max-growth`, if there is one.
+    /// First minimize as for `Size`, then rank all calls and inline within `max-growth`, if set.
     Budget,
 }
 
@@ -21,7 +21,7 @@ impl Strategy {
     }
 }
 
-/// How many rounds have values of their own.
+/// The length of the longest per-round list in the settings.
 pub fn listed_rounds(settings: &Settings) -> u32 {
     let s = settings;
     let lists = [
@@ -43,7 +43,7 @@ pub fn listed_rounds(settings: &Settings) -> u32 {
         .unwrap_or(1)
 }
 
-/// The `size` preset under the user's limits: what `max-growth` is measured from.
+/// The `size` preset under the user's limits. `max-growth` is measured from its result.
 pub fn baseline(settings: &Settings) -> Settings {
     let mut size = Settings::preset(Preset::Size);
     let lowest = |own: &PerRound| own.values().iter().copied().fold(0.0, f64::min).into();

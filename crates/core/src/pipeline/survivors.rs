@@ -7,7 +7,8 @@ use crate::module::FuncNames;
 use crate::program::{Program, Usage};
 use crate::report::FunctionSizes;
 
-/// Which functions the output has. Writing consumes the program, so this is noted before.
+/// The functions in the output, for the report. Recorded before writing, which consumes the
+/// `Program`.
 pub struct Survivors {
     /// The output's functions by index, each with the one whose name it takes.
     survivors: Vec<(Func, Func)>,
@@ -61,7 +62,7 @@ impl Survivors {
     }
 }
 
-/// By index, for a valid module with `count` functions.
+/// Each function's body size by index, 0 for imports. `count` is the number of functions.
 fn body_sizes(wasm: &[u8], count: usize) -> Vec<usize> {
     let size = |payload| match payload {
         Ok(Payload::CodeSectionEntry(body)) => Some(body.range().len()),

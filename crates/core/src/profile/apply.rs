@@ -1,4 +1,4 @@
-//! From the settings' profile to the counts of each function of the input.
+//! Matches the profile in the settings to the input, giving counts for each function.
 
 use inline_opt_config::Settings;
 use rustc_hash::FxHashMap;
@@ -20,7 +20,7 @@ pub struct ModuleCounts {
     funcs: Vec<Option<FuncCounts>>,
 }
 
-/// A recorded build that is of this program.
+/// A recorded build that matches the input, with the pairing of their functions.
 struct Source<'a> {
     build: &'a Build,
     pairing: Pairing,
@@ -91,7 +91,8 @@ impl ModuleCounts {
     }
 }
 
-/// Builds of other programs are passed over, since one run may load several modules.
+/// The profile's builds that match the input. Others are skipped, since one run may load several
+/// modules.
 fn sources<'a>(
     profile: &'a Profile,
     current: &[Identity],
@@ -152,7 +153,7 @@ fn counts(
     Ok(FuncCounts::derive(&steps, &counters, targets))
 }
 
-/// The input's tables, for finding where a recorded target stands now.
+/// The input's tables, for finding the current table index of a recorded call target.
 struct Tables {
     first: u32,
     elements: Vec<Element>,
@@ -169,7 +170,8 @@ impl Tables {
         }
     }
 
-    /// The function's index and its element: the recorded one, if it still stands there.
+    /// Returns the function index of the `place`th defined function, and its table index:
+    /// `recorded`, if it is still there.
     fn locate(&self, table: u32, place: u32, recorded: u32) -> (u32, Option<u32>) {
         let element = match tables::lookup(&self.elements, table, recorded) == Some(place) {
             true => Some(recorded),

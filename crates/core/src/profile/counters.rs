@@ -1,4 +1,4 @@
-//! Where an instrumented module keeps its counts, and the code that reaches them.
+//! Where an instrumented module keeps its counters, and the code that accesses them.
 
 use wasm_encoder::{InstructionSink, MemArg};
 

@@ -1,7 +1,8 @@
-//! How often each instruction of one function ran, worked out from its counters.
+//! Derives the execution count of every instruction of one function from its counters.
 //!
-//! The counts are exact, but for a trap in an instruction other than a call: that run seems to go
-//! on to the next counter's other side. Damaged counters give any counts, and never a panic.
+//! The counts are exact, except after a trap in an instruction other than a call: that run appears
+//! to continue to the next branch, and to take its uncounted side. Corrupt counters give arbitrary
+//! counts, but never a panic.
 
 use super::steps::{Kind, Step};
 use crate::ir::Func;
@@ -10,12 +11,12 @@ use crate::ir::Func;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FuncCounts {
     entries: u64,
-    /// Each count holds from its offset to the next one's.
+    /// Run-length encoded: each count applies from its offset up to the next entry's.
     runs: Vec<(u32, u64)>,
     branches: Vec<(u32, (u64, u64))>,
     cases: Vec<(u32, Vec<u64>)>,
     targets: Vec<(u32, Vec<Target>)>,
-    /// It ran, so the lists are complete.
+    /// The function ran, so the lists above are filled in.
     is_listed: bool,
 }
 
@@ -23,7 +24,8 @@ pub struct FuncCounts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub func: Func,
-    /// Where the element segments put it. Nothing says that the table still holds it when the call runs.
+    /// Its table index according to the element segments. The table may have changed by the time of
+    /// the call.
     pub element: Option<u32>,
     /// A lower bound, if the call reached more than four elements.
     pub count: u64,
@@ -32,7 +34,7 @@ pub struct Target {
 #[derive(Default)]
 struct Frame {
     is_loop: bool,
-    /// How often something went to its end, other than by falling through.
+    /// How often its end was reached by a branch.
     joined: u64,
     /// How often the condition of an `if` was zero, until an `else` takes that over.
     skipped: u64,
@@ -63,12 +65,12 @@ impl FuncCounts {
         find(&self.cases, loc).map_or(&[], Vec::as_slice)
     }
 
-    /// The most frequent first. [`Self::runs`] gives the calls in all.
+    /// The targets of an indirect call, most frequent first. [`Self::runs`] gives the total count.
     pub fn targets(&self, loc: u32) -> &[Target] {
         find(&self.targets, loc).map_or(&[], Vec::as_slice)
     }
 
-    /// `targets` gets an indirect call's ordinal and its table.
+    /// `targets` looks up an indirect call's targets, given the call's ordinal and its table.
     pub(super) fn derive(
         steps: &[Step],
         counters: &[u64],

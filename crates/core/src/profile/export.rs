@@ -5,7 +5,7 @@ use wasm_encoder::{BlockType, Function, InstructionSink};
 use super::counters::Counters;
 use super::format::LENGTH_WORD;
 
-/// One function gives this many words, so that none is slow to compile.
+/// The words returned by each reader function, limited so that none is slow to compile.
 const CHUNK: usize = 1024;
 
 /// Reads the profile of an instance so far. `word` calls its export
@@ -18,8 +18,8 @@ pub fn collect_profile<E>(mut word: impl FnMut(u32) -> Result<u64, E>) -> Result
     Ok(bytes)
 }
 
-/// The functions that give the words of `head`, then `count` counters. They are to be numbered
-/// from `first`, and the last is the one to export.
+/// Builds the functions that return the words of `head`, followed by `count` counters. They get
+/// indices from `first` on, and the last is the one to export.
 pub fn readers(head: &[u64], counters: Counters, count: u32, first: u32) -> Vec<Function> {
     let length = head.len() + count as usize;
     let chunk = |start: usize| {
@@ -39,7 +39,8 @@ pub fn readers(head: &[u64], counters: Counters, count: u32, first: u32) -> Vec<
     functions
 }
 
-/// `select` makes a case of the index and [`CHUNK`]. Past the last case the result is 0.
+/// Builds a function that switches on its parameter. `select` emits the operator that combines the
+/// parameter and [`CHUNK`] into a case number. Past the last case the result is 0.
 fn dispatch(
     cases: usize,
     select: impl FnOnce(&mut InstructionSink<'_>),

@@ -1,7 +1,8 @@
-//! The bytes of a profile, as `docs/profiles.md` describes them.
+//! The binary format of a profile, as `docs/profiles.md` describes it.
 //!
-//! A file is any number of records, so profiles merge by concatenation. An instance gives an
-//! unsealed record: it can't leave out words, or hash counts that still change.
+//! A file is a sequence of records, so profiles merge by concatenation. A sealed record has a
+//! checksum of its counts and omits functions that never ran. A running instance can do neither, so
+//! it produces an unsealed record.
 
 use super::identity::{Identity, hash};
 use super::tables::Element;
@@ -14,13 +15,13 @@ const MAGIC: [u8; 4] = *b"\0iop";
 pub const LENGTH_WORD: usize = 1;
 const HEADER_WORDS: usize = 4;
 const IDENTITY_WORDS: usize = 6;
-/// Stands for the hash of the counts.
+/// The value of the checksum field in an unsealed record.
 const UNSEALED: u64 = 0;
 
 type Result<T> = std::result::Result<T, ProfileError>;
 
 impl Profile {
-    /// Reads a profile, what an instance gave, or any number of those one after another.
+    /// Reads one or more concatenated records, whether from a file or straight from an instance.
     pub fn from_bytes(mut bytes: &[u8]) -> Result<Self> {
         match bytes.len() {
             0 => return Err(ProfileError::Empty),
@@ -109,7 +110,7 @@ fn split(word: u64) -> (u32, u32) {
     (word as u32, (word >> 32) as u32)
 }
 
-/// As far as `bytes` go.
+/// Also true if `bytes` is a proper prefix of the magic number.
 fn has_magic(bytes: &[u8]) -> bool {
     bytes.iter().zip(&MAGIC).all(|(byte, magic)| byte == magic)
 }

@@ -1,7 +1,7 @@
-//! What a function is known by in a later build: hashes of its names and of its shape.
+//! Hashes of a function's names and structure, which identify it in a later build.
 //!
-//! No shape holds an index or a constant, since those move whenever anything is linked in.
-//! Stored profiles depend on these hashes: a change here is a new format version.
+//! The hashes leave out module-level indices and constants, since those shift whenever anything is
+//! linked in. Stored profiles depend on them: a change here is a new format version.
 
 use std::hash::Hasher;
 
@@ -16,19 +16,19 @@ use crate::support::parallel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Identity {
-    /// Every name as it stands; 0 if there is none.
+    /// A hash of all its names, verbatim; 0 if it has none.
     pub symbol: u64,
-    /// The readable name, without Rust's hash; 0 if there is none.
+    /// A hash of its demangled name, without Rust's hash suffix; 0 if it has none.
     pub name: u64,
-    /// The branches and calls. Where this is equal, the counters mean the same.
+    /// A hash of its branches and calls. If this matches, the counters have the same meaning.
     pub control: u64,
-    /// `control`, and every opcode and local.
+    /// A hash of `control` and of every opcode and local index.
     pub code: u64,
-    /// `code`, and that of each direct callee.
+    /// A hash of its own `code` and that of each direct callee.
     pub context: u64,
-    /// 0 for a function that is not counted.
+    /// Its number of counters; 0 if it is not instrumented.
     pub counters: u32,
-    /// Indirect calls.
+    /// Its number of indirect call sites.
     pub sites: u32,
 }
 
@@ -62,7 +62,7 @@ pub fn identify(
     Ok(alone.iter().map(in_context).collect())
 }
 
-/// Gives the direct callees too, and leaves `context` to be filled in from them.
+/// Hashes one function, except for `context`. Also returns its direct callees.
 fn one(
     body: &FunctionBody<'_>,
     names: impl Iterator<Item = String>,
@@ -84,7 +84,7 @@ fn one(
         }
     })?;
     let mut names: Vec<String> = names.collect();
-    // The last is only the index.
+    // The last name is just `#INDEX`.
     names.pop();
     let control = control(&steps);
     let kinds = || steps.iter().map(|step| &step.kind);

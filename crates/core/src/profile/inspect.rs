@@ -1,4 +1,4 @@
-//! For tests: what a profile says of a module, and profiles that no run gave.
+//! For tests: the counts that a profile gives a module, and synthetic profiles.
 
 use inline_opt_config::Settings;
 

@@ -1,4 +1,4 @@
-//! Makes a module count what it does.
+//! Instruments a module to record a profile.
 
 use wasm_encoder::{
     CodeSection, ConstExpr, ExportKind, ExportSection, FunctionSection, GlobalSection, GlobalType,
@@ -16,10 +16,10 @@ use crate::module::{self, FuncNames};
 use crate::support::parallel;
 use crate::{Error, limits};
 
-/// What the JavaScript API lets an engine refuse beyond.
+/// The JavaScript API's limit on the number of globals.
 const MAX_GLOBALS: u32 = 1_000_000;
 
-/// The types that are added, as places after the module's own.
+/// The added types, as offsets from the module's own type count.
 const RECORDER_32: u32 = 0;
 const RECORDER_64: u32 = 1;
 const READER: u32 = 2;
@@ -50,7 +50,7 @@ pub fn instrument(wasm: &[u8]) -> Result<Vec<u8>, Error> {
         return Err(Error::Limit(why));
     }
     let output = sections::extend(wasm, additions(&layout, &bodies, types.as_ref())?)?;
-    // The input is valid, so what is left to go wrong is a count of functions, types or exports.
+    // The input is valid, so this can only fail on a limit: too many functions, types or exports.
     validator()
         .validate_all(&output)
         .map_err(|error| Error::Limit(format!("with its counters, {}", error.message())))?;

@@ -1,4 +1,4 @@
-//! Finds the functions of a recorded build in the module at hand.
+//! Matches the functions of a recorded build to those of the current module.
 
 use rustc_hash::FxHashMap;
 
@@ -6,12 +6,12 @@ use super::identity::Identity;
 use super::{Build, Tally};
 use crate::ProfileError;
 
-/// For each recorded function, its place among the module's defined ones.
+/// For each recorded function, its index among the current module's defined functions.
 pub struct Pairing(Vec<Option<u32>>);
 
 type Key = fn(&Identity) -> Option<(u64, u64)>;
 
-/// The surest first. Each is tried on the functions that are still single.
+/// Matching keys, most reliable first. Each is tried on the functions that are still unmatched.
 const KEYS: [Key; 8] = [
     |it| named(it.symbol, it.context),
     |it| named(it.name, it.context),
@@ -20,7 +20,7 @@ const KEYS: [Key; 8] = [
     |it| named(it.name, it.control),
     |it| Some((0, it.context)),
     |it| Some((0, it.code)),
-    // Its counts no longer fit, yet it is still the target of an indirect call.
+    // The counts of such a function no longer apply, but it can still be an indirect call's target.
     |it| named(it.name, 0),
 ];
 
@@ -29,8 +29,8 @@ fn named(name: u64, shape: u64) -> Option<(u64, u64)> {
 }
 
 impl Pairing {
-    /// Refuses a build that has neither most of its counts nor most of its functions here.
-    /// One of the two is enough: an edit can change the one hot function, or many cold ones.
+    /// Rejects a build unless most of its counts or most of its functions match. Either is enough:
+    /// an edit can change the one hot function, or many cold ones.
     pub fn new(build: &Build, current: &[Identity]) -> Result<Self, ProfileError> {
         let pairing = pair(&build.layout.funcs, current);
         let has_run = build.tallies.iter().any(Option::is_some);
@@ -51,7 +51,7 @@ impl Pairing {
         self.0[recorded as usize]
     }
 
-    /// The places whose counters mean what they did, each with its tally if it ran.
+    /// The matched functions whose control flow is unchanged, each with its counts if it ran.
     pub fn fitting<'a>(
         &'a self,
         build: &'a Build,
@@ -87,7 +87,7 @@ fn pair(recorded: &[Identity], current: &[Identity]) -> Pairing {
                 groups.entry(key).or_default().1.push(new);
             }
         }
-        // Linkers keep the order of functions. With one more on a side, nothing says which it is.
+        // Pair equal keys in order, which linkers preserve. Groups of unequal size are ambiguous.
         for (olds, news) in groups.into_values().filter(|it| it.0.len() == it.1.len()) {
             for (old, new) in olds.into_iter().zip(news) {
                 (places[old], is_taken[new]) = (Some(new as u32), true);

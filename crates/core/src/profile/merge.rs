@@ -1,4 +1,4 @@
-//! Adds runs up. Different builds stay side by side, and each is matched on its own.
+//! Merges profiles. Counts of the same build are summed; different builds are kept separate.
 
 use super::{Build, Profile, Tally};
 use crate::ProfileError;

@@ -52,7 +52,7 @@ struct Layout {
     elements: Vec<Element>,
 }
 
-/// The raw counts of one function, in the order of its [`steps`].
+/// The raw counters of one function, in the order that [`steps`] assigns them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Tally {
     /// The first is the number of entries.
@@ -61,7 +61,7 @@ struct Tally {
 }
 
 impl Tally {
-    /// Stands for the time spent in the function.
+    /// A proxy for the time spent in the function.
     fn weight(&self) -> f64 {
         self.counters.iter().map(|&count| count as f64).sum()
     }
@@ -79,17 +79,17 @@ impl Profile {
         self.builds.len()
     }
 
-    /// How many functions those have.
+    /// The total number of functions in those modules.
     pub fn functions(&self) -> usize {
         self.builds.iter().map(|build| build.tallies.len()).sum()
     }
 
-    /// How many of them ran.
+    /// How many of those functions ran.
     pub fn functions_run(&self) -> usize {
         self.tallies().count()
     }
 
-    /// How often any of them was entered.
+    /// The total number of function entries.
     pub fn calls(&self) -> u64 {
         let entries = self.tallies().map(|tally| tally.counters[0]);
         entries.fold(0, u64::saturating_add)

@@ -1,4 +1,5 @@
-//! Copies one body, with the code that counts put in. It adds no local, and leaves the stack as it is.
+//! Copies one body with counting probes inserted. They use no locals and leave the operand stack
+//! unchanged.
 
 use wasm_encoder::{BlockType, InstructionSink};
 use wasmparser::FunctionBody;
@@ -25,7 +26,7 @@ pub fn fit(body: &FunctionBody<'_>, identity: &Identity) -> bool {
     /// An increment in memory, with the block and branch that a `br_table` adds to it.
     const MAX_PROBE_BYTES: usize = 48;
     let probes = (identity.counters + identity.sites) as usize;
-    // The cases of a `br_table` may stand twice, with labels of up to three bytes.
+    // A `br_table` may be emitted twice, with labels of up to three bytes.
     4 * body.range().len() + probes * MAX_PROBE_BYTES <= MAX_BODY_BYTES
 }
 
@@ -66,8 +67,9 @@ impl Probes {
         self.next_counter += 1;
     }
 
-    /// Sends each case through a block that counts it. From there it goes straight to its label.
-    /// Values can't be reached inside those blocks, so with any the table must follow once more.
+    /// Instruments a `br_table`: each target gets a block that counts it and then branches to the
+    /// real label. Values on the operand stack are not accessible inside those blocks, so if the
+    /// labels take any, the caller emits the original `br_table` afterwards instead.
     fn switch(&mut self, code: &mut InstructionSink<'_>, switch: &Switch) {
         let count = switch.labels.len() as u32;
         code.global_set(self.scratch);

@@ -1,4 +1,4 @@
-//! Copies a module with entries added at the ends of its sections, so that every index stays.
+//! Copies a module with entries appended to its sections, so that no existing index changes.
 
 use wasm_encoder::{CodeSection, Encode, Module, RawSection, SectionId};
 use wasmparser::{BinaryReader, Payload};
@@ -27,7 +27,7 @@ pub struct Addition {
     id: SectionId,
     count: u32,
     entries: Vec<u8>,
-    /// The section's own entries go.
+    /// Replace the section's entries instead of appending to them.
     replaces: bool,
 }
 
@@ -83,7 +83,7 @@ pub fn extend(wasm: &[u8], mut additions: Vec<Addition>) -> Result<Vec<u8>, Erro
             match section.name() {
                 name if describes_code(name) => {}
                 "dylink" | "dylink.0" => _ = module.section(&RawSection { id, data }),
-                // Names must not come before a section that is added.
+                // Deferred to the end: the name section must follow any section that we add.
                 _ => customs.push(RawSection { id, data }),
             }
             continue;
@@ -101,7 +101,7 @@ pub fn extend(wasm: &[u8], mut additions: Vec<Addition>) -> Result<Vec<u8>, Erro
     Ok(module.finish())
 }
 
-/// Such a custom section would be stale.
+/// Whether a custom section describes the code, and so would be wrong after instrumenting.
 fn describes_code(name: &str) -> bool {
     let prefixes = [".debug_", "metadata.code.", "binaryen."];
     prefixes.iter().any(|prefix| name.starts_with(prefix))

@@ -1,7 +1,8 @@
-//! The instructions of a body at which the count of runs can change, and the counters that each gets.
+//! Counter placement: finds the instructions at which the execution count can change.
 //!
-//! Counts that follow from others have no counter: the `else` side, a branch taken, the end of a
-//! block. A call has one behind it, so that a throw or an exit leaves the others exact.
+//! Counts that can be derived from others get no counter: the `else` arm, a taken branch, the end
+//! of a block. Each call is followed by one, so that counts stay exact if the callee throws or
+//! exits.
 //!
 //! Stored profiles depend on this order of counters: a change here is a new format version.
 
@@ -13,7 +14,7 @@ use crate::Error;
 pub struct Step {
     /// The instruction's offset in the module.
     pub at: usize,
-    /// That of the next one.
+    /// The next instruction's offset.
     pub next: usize,
     pub kind: Kind,
 }
@@ -27,7 +28,7 @@ pub enum Kind {
     /// The start of a legacy handler.
     Catch,
     End {
-        /// A `try_table` sends exceptions here, and nothing else counts those.
+        /// A `try_table` branches here on an exception, which no other counter sees.
         catches: bool,
     },
     Br(u32),
@@ -35,7 +36,7 @@ pub enum Kind {
     /// `br_on_null` and its kin.
     BrOn(u32),
     BrTable(Switch),
-    /// Nothing runs after it in this function.
+    /// A return, tail call, throw or trap.
     Leave,
     Call,
     CallIndirect {
@@ -45,9 +46,9 @@ pub enum Kind {
 }
 
 pub struct Switch {
-    /// Each once, in the order of their first case.
+    /// The distinct labels, in order of first appearance.
     pub labels: Vec<u32>,
-    /// A place in `labels` for each case; the default is the last.
+    /// An index into `labels` for each case; the default is last.
     pub cases: Vec<u32>,
     /// The labels may take values from the stack.
     pub carries_values: bool,
@@ -67,7 +68,7 @@ impl Kind {
 
 struct Frame {
     is_loop: bool,
-    /// A branch to it surely takes no values.
+    /// A branch to it is known to take no values.
     is_bare: bool,
     catches: bool,
 }
@@ -79,7 +80,7 @@ pub fn walk(
 ) -> Result<Vec<Step>, Error> {
     let start = body.range().start;
     let mut operators = body.get_operators_reader()?;
-    // The function's own label is left out: nothing is counted behind it.
+    // The function's own label gets no entry: there is nothing after it to count.
     let (mut frames, mut steps) = (Vec::new(), Vec::new());
     while !operators.eof() {
         let (operator, at) = operators.read_with_offset()?;

@@ -1,5 +1,5 @@
-//! Which function stands in each table element after instantiation. The program may change that
-//! later, so this only says what an indirect call probably reached.
+//! Which function each table entry holds after instantiation. The program may change tables later,
+//! so this only says what an indirect call probably reached.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::{Error, module};
 pub struct Element {
     pub table: u8,
     pub index: u32,
-    /// Counted among the defined functions.
+    /// An index among the defined functions.
     pub func: u32,
 }
 

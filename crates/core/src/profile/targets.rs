@@ -1,7 +1,7 @@
-//! The most frequent table elements of one indirect call, kept in a fixed space.
+//! Value profiling: the most frequent table indices at one indirect call, in constant space.
 //!
-//! Up to [`KEPT`] elements are counted exactly. A call to a further one takes one off the rarest, and
-//! an entry that reaches zero is free again. So an element that comes to dominate late still gets in,
+//! Up to [`KEPT`] indices are counted exactly. Any other index decrements the rarest entry, and an
+//! entry that reaches zero is free again. So an index that becomes dominant late is still recorded,
 //! and no count is too high.
 
 use wasm_encoder::{BlockType, Function, ValType};
@@ -18,7 +18,7 @@ pub const ELEMENT_MASK: u64 = (1 << ELEMENT_BITS) - 1;
 pub struct Site(pub [u64; KEPT]);
 
 impl Site {
-    /// Elements with their counts.
+    /// (table index, count) pairs.
     pub fn entries(self) -> impl Iterator<Item = (u32, u64)> {
         let unpack = |word: u64| ((word & ELEMENT_MASK) as u32, word >> ELEMENT_BITS);
         self.0.into_iter().map(unpack).filter(|it| it.1 > 0)
@@ -47,7 +47,8 @@ pub fn ranked<K: Ord + Copy>(entries: impl IntoIterator<Item = (K, u64)>) -> Vec
     sums
 }
 
-/// A function that counts an element in the [`KEPT`] counters from `first` on, and returns it.
+/// Builds a function that records its argument, a table index, in the [`KEPT`] counters from
+/// `first` on, and returns that argument.
 pub fn recorder(counters: Counters, first: u32, is_64: bool) -> Function {
     const ELEMENT: u32 = 0;
     const KEY: u32 = 1;
@@ -62,7 +63,7 @@ pub fn recorder(counters: Counters, first: u32, is_64: bool) -> Function {
     code.i64_const(MASK).i64_and().local_set(KEY);
     let last = first + KEPT as u32 - 1;
     for place in first..=last {
-        // The entry is this element's, or free. The free ones come last.
+        // Use this entry if it has our index or is free. Free entries come last.
         counters.get(code, place);
         code.local_tee(ENTRY).i64_const(MASK).i64_and();
         code.local_get(KEY).i64_eq();

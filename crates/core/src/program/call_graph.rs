@@ -1,4 +1,4 @@
-//! Who calls whom, in layers from the leaves up.
+//! The call graph, partitioned into layers from the leaves up.
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -10,7 +10,8 @@ pub struct CallGraph {
     callers: PrimaryMap<Func, Vec<Func>>,
     layer: PrimaryMap<Func, u32>,
     layers: Vec<Vec<Func>>,
-    /// Direct callees, then a node for each type that is called indirectly, numbered after the functions.
+    /// Each node's successors. The nodes are the functions, then one for each indirectly called
+    /// type, which leads to the pinned functions of that type.
     edges: Vec<Vec<u32>>,
 }
 
@@ -49,7 +50,7 @@ impl CallGraph {
             }
         }
 
-        // Pinned functions go first, so that a cycle is cut where it is entered.
+        // Start from the pinned functions, so that a cycle is broken at the call back to its entry.
         let roots = program
             .defined()
             .filter(|(_, it)| it.is_pinned)
@@ -75,7 +76,7 @@ impl CallGraph {
         }
     }
 
-    /// A function's callees are in lower layers, but for the calls that close a cycle.
+    /// A function's callees are in lower layers, except for calls that close a cycle.
     pub fn layers(&self) -> &[Vec<Func>] {
         &self.layers
     }
@@ -88,7 +89,7 @@ impl CallGraph {
         self.callers.get(func).map_or(&[], Vec::as_slice)
     }
 
-    /// The functions that may call themselves, also by way of a table.
+    /// The functions that may be recursive, including through indirect calls.
     pub fn recursive(&self) -> PrimaryMap<Func, bool> {
         let nodes = self.edges.len();
         let mut reversed = vec![Vec::new(); nodes];
@@ -97,7 +98,7 @@ impl CallGraph {
                 .iter()
                 .for_each(|&to| reversed[to as usize].push(from));
         }
-        // Kosaraju: each walk of the reversed graph, in this order, covers one component.
+        // Kosaraju's algorithm: each walk of the reversed graph, in this order, covers one SCC.
         let mut component = vec![None; nodes];
         let mut recursive = vec![false; nodes];
         for root in postorder(&self.edges, 0..nodes as u32, nodes)
@@ -121,7 +122,7 @@ impl CallGraph {
     }
 }
 
-/// The nodes below `limit` that `roots` reach, each after those that it leads to.
+/// A depth-first postorder from `roots`, ignoring nodes at or above `limit`.
 fn postorder(edges: &[Vec<u32>], roots: impl Iterator<Item = u32>, limit: usize) -> Vec<u32> {
     let mut seen = vec![false; limit];
     let mut order = Vec::new();

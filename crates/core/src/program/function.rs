@@ -12,13 +12,14 @@ pub struct Function {
     pub body: Body,
     /// The body's encoding, unless `is_stale`.
     pub code: Code,
-    /// The body, or something that it relies on, has changed since it was simplified.
+    /// The body, or a fact that it relies on, has changed since it was last simplified and encoded.
     pub is_stale: bool,
-    /// It is exported, started or referred to: it must stay, with its signature.
+    /// It is exported, is the start function or has its address taken, so it can't be removed or
+    /// change its signature.
     pub is_pinned: bool,
     pub origin: Origin,
     pub entries: Entries,
-    /// Counts the times that its body was replaced.
+    /// Incremented whenever a newly encoded body is installed.
     pub version: u32,
     /// How often each value is used, up to 255.
     pub uses: PrimaryMap<Value, u8>,
@@ -27,9 +28,9 @@ pub struct Function {
 /// How often a function is entered.
 #[derive(Clone, Copy, Default)]
 pub struct Entries {
-    /// What the profile says, if it knows the function.
+    /// The profile's count, if the profile covers the function.
     pub recorded: Option<f64>,
-    /// What is left after inlining, as of the latest [`count_entries`].
+    /// The calls that remain after inlining, as of the latest `hot::count_entries`.
     pub now: f64,
 }
 
@@ -42,20 +43,20 @@ impl Entries {
     }
 }
 
-/// How a function has come to differ from the input's.
+/// How a function relates to its original in the input.
 #[derive(Clone, Default)]
 pub struct Origin {
-    /// The index that each parameter had.
+    /// Each remaining parameter's index in the input.
     pub params: Vec<u32>,
-    /// Levels of inlined copies within it.
+    /// The deepest nesting of inlined calls in it.
     pub depth: u32,
-    /// How many locals it had, parameters included.
+    /// Its number of locals in the input, including parameters.
     pub locals: u32,
     pub prologue: Option<Prologue>,
     pub is_unrolled: bool,
     /// It is new, or its signature has changed.
     pub has_new_type: bool,
-    /// For a body that several functions share, the first of them.
+    /// For a body that several merged functions share, the one whose name it takes.
     pub named_after: Option<Func>,
 }
 
@@ -94,7 +95,7 @@ impl Function {
             params: (0..body.params().len() as u32).collect(),
             ..Origin::default()
         };
-        // The call graph is needed before there is any code.
+        // List the calls now: the call graph is needed before anything is encoded.
         let calls = body
             .all_insts()
             .map(|(_, inst)| inst)
@@ -125,7 +126,8 @@ impl Function {
         self.version += 1;
     }
 
-    /// Whether it is worth simplifying again, now that the summary of `callee` has changed.
+    /// Whether this function is worth simplifying again, now that the summary of `callee` has
+    /// changed.
     pub(super) fn gains(&self, callee: Func, old: Summary, new: Summary) -> bool {
         let gone = old.effects - new.effects;
         let goes_on_after_call = || {
@@ -146,13 +148,13 @@ impl Function {
             || (old.returns && !new.returns && goes_on_after_call())
     }
 
-    /// Gives it another body that does the same.
+    /// Replaces the body with an unsimplified one, and marks the function stale.
     pub fn rewrite(&mut self, body: Body) {
         let Self { body, code, .. } = Self::new(body);
         (self.body, self.code, self.is_stale, self.origin.depth) = (body, code, true, 0);
     }
 
-    /// About how many bytes it has, also before it is encoded.
+    /// A rough size in bytes, available even before it is encoded.
     pub fn rough_size(&self) -> usize {
         self.body.insts.len() * 4
     }

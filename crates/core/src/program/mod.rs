@@ -20,7 +20,7 @@ pub struct Program {
     pub env: Env,
     /// `None` for an import, and for a function that has been removed.
     pub funcs: PrimaryMap<Func, Option<Function>>,
-    /// Entries and runs come from a profile, wherever it knows the function.
+    /// Entry counts and block frequencies come from a profile, for the functions that it covers.
     pub is_profiled: bool,
 }
 
@@ -42,14 +42,15 @@ impl Program {
             .sum()
     }
 
-    /// Replaces a function's body. Its callers go stale if they can now rely on more.
+    /// Replaces a function's body, and marks stale the callers that can gain from its new summary.
     pub fn install(&mut self, func: Func, mut finished: Finished, graph: &CallGraph) {
         self.env.funcs[func].reach = std::mem::take(&mut finished.reach);
         let mut summary = finished.summary;
         let function = &mut self[func];
         function.replace(finished);
-        // A caller repeats a constant result in place of using it. That saves bytes if the call then
-        // goes, having no effects, or if the result does, which a pinned signature rules out.
+        // Propagating a constant result turns `call f` into `call f; drop; i32.const 7`. That pays
+        // only if the call can then be deleted (it has no side effects), or the result can be
+        // removed from the signature (the function is not pinned).
         if function.is_pinned && summary.effects.is_observable() {
             summary.result = None;
         }
@@ -61,12 +62,12 @@ impl Program {
         }
     }
 
-    /// Replaces a function's body with one that does just the same, so its summary stands.
+    /// Replaces a function's body with an equivalent one, keeping its summary.
     pub fn install_equivalent(&mut self, func: Func, finished: Finished) {
         self[func].replace(finished);
     }
 
-    /// Replaces the body of a function that has no callers to tell, with one that needs no simplifying.
+    /// Installs a body that needs no simplifying, without marking any caller stale.
     pub fn install_plain(&mut self, func: Func, body: Body) {
         let finished = Finished::new(&self.env, func, body);
         self.env.funcs[func].summary = finished.summary;

@@ -6,11 +6,11 @@ use crate::ir::{Func, Item};
 
 #[derive(Default)]
 pub struct Usage {
-    /// Of the types, only those that code names.
+    /// The reachable items. Types are listed only if code refers to them.
     pub live: FxHashSet<Item>,
-    /// The items that rare operators and `ref.func` name.
+    /// The items referred to by `Op::Rare` operators and by `ref.func`.
     pub named_by_code: FxHashSet<Item>,
-    /// Functions that someone could tell from an equal one.
+    /// Functions whose identity is observable, because a reference to them may be compared.
     pub comparable: FxHashSet<Func>,
     /// Targets of `ref.func` that no other section declares.
     pub undeclared: Vec<Func>,

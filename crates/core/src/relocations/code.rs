@@ -1,4 +1,5 @@
-//! What one function's bytes show: whom it calls, and which operators only prepare a call that never returns.
+//! Scans one function's bytes for its callees, and for the operators that only set up each call's
+//! arguments.
 
 use std::ops::Range;
 
@@ -9,15 +10,15 @@ pub struct Code {
     pub operators: Range<usize>,
     pub may_return: bool,
     pub has_handlers: bool,
-    /// Each function that it names, after the straight run of operators that leads there. The run
-    /// affects nothing but locals and the function's own frame.
+    /// Each function that it refers to, with the byte range of the straight-line code just before
+    /// the call. That code affects only locals and the function's own frame.
     pub calls: Vec<(Range<usize>, u32)>,
 }
 
 /// What is known of a value on the operand stack.
 #[derive(Clone, Copy, PartialEq)]
 enum Value {
-    /// This far into the function's frame.
+    /// An address at this offset in the function's frame.
     Frame(u64),
     Constant(u32),
     Unknown,
@@ -77,7 +78,8 @@ impl Code {
     }
 }
 
-/// The local that LLVM's prologue gives the frame's address, if nothing else sets it; and the frame's size.
+/// Matches LLVM's prologue. Returns the local that holds the frame's address, and the frame's size,
+/// provided that nothing else writes that local.
 fn frame_of(operators: &[(Operator<'_>, usize)], stack_pointer: Option<u32>) -> Option<(u32, u64)> {
     let [
         (Operator::GlobalGet { global_index }, _),

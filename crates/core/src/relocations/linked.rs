@@ -1,4 +1,4 @@
-//! Reads the symbols and relocations of a linked module. Offsets are the file's.
+//! Reads the symbols and relocations of a linked module. Offsets are from the start of the file.
 
 use std::ops::Range;
 
@@ -18,20 +18,20 @@ pub struct Linked<'a> {
     pub own_sections: Vec<Range<usize>>,
     pub symbols: Vec<SymbolInfo<'a>>,
     pub segment_names: Vec<&'a str>,
-    /// Those of the code and the data, each with its place, in order.
+    /// The code and data relocations with their file offsets, sorted.
     pub relocations: Vec<(usize, RelocationEntry)>,
     pub imported_functions: Vec<&'a str>,
     pub bodies: Vec<FunctionBody<'a>>,
     /// Each data segment's address and bytes.
     pub segments: Vec<(u32, Range<usize>)>,
-    /// The table's first filled slot, and the functions from there on.
+    /// The first filled table index, and the functions from there on.
     pub table: (u32, Vec<u32>),
     /// Exported functions, and the start function.
     pub roots: Vec<u32>,
     /// The initial values of globals, which no relocation describes.
     pub global_values: Vec<u32>,
     pub shares_table: bool,
-    /// It has something that the relocations may not cover, such as a passive segment.
+    /// The module has something that the relocations may not cover, such as a passive segment.
     pub is_unusual: bool,
     has_own_memory: bool,
     code_start: usize,

@@ -11,10 +11,11 @@ use super::linked::Linked;
 use crate::module::demangle;
 use crate::shrink::{THROWING_IMPORTS, is_panic_entry};
 
-/// Others may be walked from end to end, by way of `__start_NAME` and `__stop_NAME`.
+/// The segments whose objects may be removed. Others may be iterated over, by way of `__start_NAME`
+/// and `__stop_NAME`.
 const PLAIN_SEGMENTS: [&str; 2] = [".rodata", ".data"];
 
-/// Offsets in the file.
+/// The dead bytes, as file offsets.
 pub struct Dead {
     pub data: Vec<usize>,
     /// The operators of each function.
@@ -24,14 +25,14 @@ pub struct Dead {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Node {
     Function(u32),
-    /// By its symbol.
+    /// A data object, by symbol index.
     Object(usize),
 }
 
 /// `None` if the relocations don't describe the module exactly, or if panics may unwind.
 pub fn find_dead(wasm: &[u8], linked: &Linked<'_>) -> Option<Dead> {
     let graph = Graph::new(wasm, linked)?;
-    // A byte that no symbol covers stays, and so does what it points to.
+    // Bytes that no symbol covers are live, and so is whatever they point to.
     let mut dead = FixedBitSet::with_capacity(wasm.len());
     (graph.extents.iter()).for_each(|it| dead.insert_range(it.clone()));
     let mut work = graph.roots();
@@ -158,7 +159,7 @@ impl<'a> Graph<'a> {
 
     fn target(&self, entry: &RelocationEntry) -> Option<Node> {
         match self.linked.symbols.get(entry.index as usize)? {
-            // Its index is a type's.
+            // This relocation's index is a type index, not a symbol.
             _ if entry.ty == RelocationType::TypeIndexLeb => None,
             SymbolInfo::Func { index, .. } => Some(Node::Function(*index)),
             SymbolInfo::Data { .. } => Some(Node::Object(entry.index as usize)),
@@ -222,8 +223,8 @@ fn extent(linked: &Linked<'_>, symbol: &SymbolInfo<'_>) -> Option<Range<usize>> 
     (end <= segment.end).then_some(start..end)
 }
 
-/// Whether the bytes at `place` hold what the relocation says. They don't once a tool has rewritten
-/// the module. `None` for the rarer types, such as the 64-bit ones.
+/// Whether the bytes at `place` match the relocation, which they don't once a tool has rewritten
+/// the module. `None` for unsupported relocation types, such as the 64-bit ones.
 fn is_current(
     wasm: &[u8],
     linked: &Linked<'_>,

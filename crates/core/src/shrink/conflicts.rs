@@ -10,7 +10,7 @@ use crate::report::Conflict;
 
 pub struct Conflicts {
     resolution: HintConflict,
-    /// For a function and a later one, how many of their branches disagree.
+    /// For each pair of functions, the earlier first, how many of their branch hints disagree.
     found: BTreeMap<(Func, Func), u32>,
 }
 

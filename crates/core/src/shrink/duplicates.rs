@@ -1,4 +1,4 @@
-//! Sends the calls of equal functions to one of them.
+//! Identical code folding: redirects the calls of identical functions to one of them.
 
 use std::collections::BTreeMap;
 
@@ -13,10 +13,10 @@ use crate::lower::{Code, Hint, Hole};
 use crate::module::Declarations;
 use crate::program::{Function, Program, Usage};
 
-/// Merging callees can make their callers equal, a level each turn.
+/// Merging callees can make their callers identical. Each iteration handles one such level.
 const MAX_TURNS: usize = 8;
 
-/// Tells whether any were merged. What is no longer used is left for removal.
+/// Returns whether any were merged. Duplicates that become unused are left for `remove_unused`.
 pub fn merge_duplicates(
     program: &mut Program,
     declarations: &mut Declarations,
@@ -51,7 +51,7 @@ pub fn merge_duplicates(
             .for_each(|function| redirect_calls(function, &kept));
     }
     if merged_any {
-        // A host can compare references, so the functions that it may see keep their identity.
+        // A host can compare function references, so those that it may see keep their identity.
         let entry = |func: Func| {
             if usage.comparable.contains(&func) {
                 func
@@ -69,7 +69,7 @@ pub fn merge_duplicates(
     merged_any
 }
 
-/// Each original with a duplicate that it replaces.
+/// Finds (original, duplicate) pairs.
 fn find_pairs(
     program: &Program,
     kept: &PrimaryMap<Func, Func>,
@@ -77,7 +77,7 @@ fn find_pairs(
 ) -> Vec<(Func, Func)> {
     let mut originals: FxHashMap<_, Vec<Func>> = FxHashMap::default();
     let mut pairs = Vec::new();
-    // A pinned function stays anyway, so it is the one to keep.
+    // Prefer a pinned function as the original, since it can't be removed anyway.
     let (pinned, free): (Vec<_>, Vec<_>) = program
         .defined()
         .partition(|(_, function)| function.is_pinned);
@@ -113,7 +113,7 @@ fn find_pairs(
     pairs
 }
 
-/// The original takes over what was asked of the duplicate's calls.
+/// Merges the duplicate's `always` and `never` marks and branch hints into the original.
 fn absorb_notes(program: &mut Program, original: Func, duplicate: Func, conflicts: &Conflicts) {
     let gone = &program[duplicate];
     let steers: Vec<Steer> = gone
@@ -156,7 +156,7 @@ fn disagreements(first: &Code, second: &Code) -> Vec<Option<Hint>> {
         .collect()
 }
 
-/// A function, equal to those with the same code and the same facts about its calls.
+/// A hash key: two are equal if their functions have the same type, code and call attributes.
 struct Shape<'a> {
     func: Func,
     ty: u32,
@@ -175,8 +175,8 @@ impl Shape<'_> {
         })
     }
 
-    /// What the code does not show of each call: whether it is forbidden, and whether an epilogue
-    /// must repair the stack pointer after it.
+    /// The attributes of each call that the bytes don't show: whether inlining it is forbidden, and
+    /// whether a frame is live, so that an epilogue restores the stack pointer after it.
     fn calls(&self) -> impl Iterator<Item = (bool, bool)> {
         let Function { body, code, .. } = self.function;
         code.calls.iter().map(|&call| {

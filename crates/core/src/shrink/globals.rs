@@ -6,7 +6,7 @@ use crate::ir::{Item, Op, Value};
 use crate::module::Links;
 use crate::program::{Function, Program};
 
-/// Records the findings in the environment; the functions that can gain go stale.
+/// Records the findings in `program.env`, and marks stale the functions that can gain.
 pub fn learn_globals(program: &mut Program, links: &Links) {
     let count = program.env.globals.len();
     let (mut reads, mut changes) = (vec![0u32; count], vec![false; count]);
@@ -35,7 +35,7 @@ pub fn learn_globals(program: &mut Program, links: &Links) {
     for (index, global) in globals.filter(|&(index, _)| Some(index) != stack_pointer) {
         let is_private = !global.imported && !exported.contains(&Item::Global(index as u32));
         let is_fixed = !global.mutable || (is_private && !changes[index]);
-        // A long constant that is read often is shorter in its global, unless it folds.
+        // Propagating a long constant to many reads would take more bytes than the global.
         let pays = sizes[index].saturating_sub(3) * reads[index] <= sizes[index] + 3;
         let constant = global
             .constant
@@ -51,7 +51,7 @@ pub fn learn_globals(program: &mut Program, links: &Links) {
     }
 }
 
-/// Leaves out the accesses to the stack pointer that lowering adds.
+/// The function's global accesses, except those to the stack pointer that lowering adds.
 fn own_accesses(function: &Function) -> impl Iterator<Item = &Value> {
     let accesses = function.code.global_accesses.iter();
     accesses.filter(|&&inst| function.body.insts.is_valid(inst))

@@ -1,24 +1,25 @@
-//! Orders byte strings so that a compressor finds each one's repeats close behind it.
+//! Orders byte strings so that similar ones are adjacent, which helps a compressor.
 //!
-//! Each next string is the one that shares most short runs of bytes, for its length, with those
-//! placed last.
+//! Greedy: the next string is the one that shares the most n-grams, relative to its length, with
+//! the most recently placed strings.
 
 use std::ops::Range;
 
 /// Less than this compresses about as well in any order.
 const MIN_TOTAL_BYTES: usize = 4 << 10;
-/// The length of a run.
+/// The length of an n-gram, called a run here.
 const RUN_BYTES: usize = 6;
-/// One run in so many is looked at, picked by its hash so that all strings pick the same.
+/// Only one run in this many is sampled. The choice is by hash, so all strings sample the same
+/// runs.
 const SAMPLING: u32 = 4;
-/// A run that more strings have is found nearby in any order.
+/// Runs in more strings than this are ignored: they will be nearby in any order.
 const MAX_SHARERS: usize = 16;
-/// Likeness to a string counts half once this many bytes have come between.
+/// Similarity to a placed string decays, by roughly half over this many bytes.
 const FADING_BYTES: f32 = 8000.0;
-/// Only about so many strings are in the running at a time, which keeps the work linear.
+/// Only about this many candidates are tracked at a time, which keeps the work linear.
 const RIVALS: usize = 128;
 
-/// The places in `strings`, in their new order.
+/// Returns indices into `strings`, in the new order.
 pub fn chain(strings: &[&[u8]]) -> Vec<usize> {
     let mut by_length: Vec<usize> = (0..strings.len()).collect();
     if strings.iter().map(|it| it.len()).sum::<usize>() < MIN_TOTAL_BYTES {
@@ -27,12 +28,12 @@ pub fn chain(strings: &[&[u8]]) -> Vec<usize> {
     by_length.sort_by_key(|&it| strings[it].len());
     let mut shortest = by_length.into_iter();
     let runs = SharedRuns::of(strings);
-    // With its length and type, so that the tiniest strings don't win on a single run.
+    // Add a fixed overhead, so that tiny strings don't win on a single shared run.
     let length = |it: usize| (strings[it].len() + 8) as f32;
 
     let mut order = Vec::with_capacity(strings.len());
     let mut is_placed = vec![false; strings.len()];
-    // `None` for a string that is not among the rivals.
+    // Each candidate's score; `None` for a string that is not in `rivals`.
     let mut likeness: Vec<Option<f32>> = vec![None; strings.len()];
     let mut rivals: Vec<usize> = Vec::new();
     loop {
@@ -70,7 +71,7 @@ pub fn chain(strings: &[&[u8]]) -> Vec<usize> {
 }
 
 struct SharedRuns {
-    /// The hash of a run and a string that has it, in order.
+    /// Sorted pairs of a run's hash and the index of a string that contains it.
     found: Vec<(u32, u32)>,
     /// For each string, the part of `found` for each run that it shares.
     by_string: Vec<Vec<Range<u32>>>,
@@ -109,7 +110,7 @@ impl SharedRuns {
     }
 }
 
-/// The same on every machine, as a hash map's is not.
+/// A fixed hash, so that the output is the same on every machine.
 fn hash(run: &[u8; RUN_BYTES]) -> u32 {
     let mut word = [0; 8];
     word[8 - RUN_BYTES..].copy_from_slice(run);

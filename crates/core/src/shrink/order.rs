@@ -9,8 +9,8 @@ use crate::program::{Program, Usage};
 /// The first indices that take two and three bytes.
 const LONGER_FROM: [usize; 2] = [1 << 7, 1 << 14];
 
-/// The functions that are called most get the short indices. Among those of one length, functions
-/// that are alike stand together, which compresses better.
+/// The most called functions get the short indices. Within each index length, similar functions are
+/// placed together, which compresses better.
 pub fn function_order(program: &Program, usage: &Usage) -> Vec<Func> {
     let mut calls: PrimaryMap<Func, u32> = table(program.funcs.len(), 0);
     for (_, function) in program.defined() {

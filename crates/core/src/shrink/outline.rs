@@ -1,4 +1,4 @@
-//! Moves runs of instructions that are repeated often into functions of their own.
+//! Outlining: moves often repeated instruction sequences into new functions.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -10,7 +10,7 @@ use crate::ir::{Block, Body, Callee, Env, Frame, Func, Note, Op, Steer, Value, V
 use crate::program::{Finished, Program};
 use crate::support::parallel;
 
-/// No function may be stale, and none goes stale. Tells whether there were any repeats.
+/// Requires that no function is stale, and leaves none stale. Returns whether it found any repeats.
 pub fn outline(program: &mut Program, max_locals: u32) -> bool {
     let chosen = choose(program, repeats(program));
     let mut by_host: BTreeMap<Func, Vec<(Place, &Repeat, Func)>> = BTreeMap::new();
@@ -30,7 +30,7 @@ pub fn outline(program: &mut Program, max_locals: u32) -> bool {
     for batch in parallel::batches(hosts, |(host, _)| program[*host].rough_size()) {
         let edited = parallel::map_funcs(batch, |(host, mut runs)| {
             let mut body = program[host].body.clone();
-            // From the back, so that the other places stay where they are.
+            // Back to front, so that replacing one sequence does not shift the others.
             runs.sort_by_key(|&(place, ..)| Reverse(place));
             for (place, repeat, callee) in runs {
                 let call = replace_with_call(&program.env, &mut body, place, repeat, callee);
@@ -51,7 +51,7 @@ pub fn outline(program: &mut Program, max_locals: u32) -> bool {
     !chosen.is_empty()
 }
 
-/// The repeats that save most, each with the places that no better one has taken.
+/// Greedily picks the repeats that save most, dropping occurrences that overlap a better one.
 fn choose(program: &Program, mut repeats: Vec<Repeat>) -> Vec<Repeat> {
     let saving = |repeat: &Repeat| repeat.saving(program.env.func_index_size);
     let ranked = repeats.iter().enumerate();
@@ -86,7 +86,7 @@ fn choose(program: &Program, mut repeats: Vec<Repeat>) -> Vec<Repeat> {
     chosen
 }
 
-/// What the run at `place` needs from before it.
+/// The values that the sequence at `place` uses but does not define.
 fn inputs(body: &Body, place: Place, repeat: &Repeat) -> Inputs {
     let mut inputs = Inputs::new();
     for last in 0..repeat.steps.len() {
@@ -111,7 +111,7 @@ fn add_function(program: &mut Program, repeat: &Repeat) -> Func {
             Operand::Step(step) => values[usize::from(step)],
         };
         let args: Values = step.operands.iter().map(value_of).collect();
-        // Without its note: what is proven at one place need not hold at another.
+        // Drop the `Note`: a fact such as `in_bounds` at one occurrence need not hold at another.
         let inst = body.append(Block::ENTRY, step.op, &args, step.ty.as_slice());
         body[inst].loc = source[original].loc;
         values.push(inst);
@@ -126,7 +126,8 @@ fn add_function(program: &mut Program, repeat: &Repeat) -> Func {
     func
 }
 
-/// The instruction that gives the run's result becomes the call, so its uses stay as they are.
+/// Replaces one occurrence with a call. The instruction that defines the result is turned into the
+/// call, so that its uses need no rewriting.
 fn replace_with_call(
     env: &Env,
     body: &mut Body,
@@ -141,7 +142,7 @@ fn replace_with_call(
     if repeat.result.is_none() {
         body.drop_results(call);
     }
-    // The run does not record which frames are live, and its loads and stores may reach any.
+    // We don't know which frames are live here, and the outlined loads and stores may access any.
     body[call].op = Op::Call(Callee::Direct(callee), Frame::ANY);
     body[call].note = Note::default();
     body.set_args(call, &args);

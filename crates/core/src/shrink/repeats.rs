@@ -1,4 +1,5 @@
-//! Finds the runs of plain instructions that many places outside loops have in common.
+//! Finds candidates for outlining: straight-line instruction sequences ("runs") that occur in many
+//! places outside loops.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -9,9 +10,10 @@ use crate::support::{equal_sets, parallel};
 
 /// Caps the work for each instruction.
 const MAX_LENGTH: usize = 32;
-/// Engines pass about so many arguments in registers.
+/// About as many arguments as engines pass in registers.
 const MAX_INPUTS: usize = 5;
-/// gzip codes a short or rare repeat in fewer bits than a call. Past these, the call wins there too.
+/// gzip encodes a short or infrequent repeat in fewer bits than a call. Above these two minimums,
+/// outlining also reduces the compressed size.
 const MIN_BYTES: u32 = 16;
 const MIN_SAVING: i64 = 100;
 const LOCAL_ACCESS: u32 = 2;
@@ -35,7 +37,7 @@ pub struct Step {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Operand {
     Constant(Op, Type),
-    /// A value from before the run, numbered by first use.
+    /// A value defined before the run, numbered in order of first use.
     Input(u8, Type),
     Step(u8),
 }
@@ -45,27 +47,27 @@ pub struct Repeat {
     pub steps: Vec<Step>,
     /// The only step whose value is used after the run.
     pub result: Option<usize>,
-    /// In order. They may overlap.
+    /// The occurrences, sorted. They may overlap.
     pub places: Vec<Place>,
 }
 
 pub type Inputs = SmallVec<[Value; MAX_INPUTS]>;
 
 impl Place {
-    /// From here to the block's terminator.
+    /// The instructions from here up to the block's terminator.
     pub fn insts(self, body: &Body) -> &[Value] {
         &body.straight(self.block)[self.start as usize..]
     }
 }
 
 impl Repeat {
-    /// The bytes that one function for all its places is expected to save, if that is enough.
+    /// The estimated bytes saved by outlining it; `None` if below the minimum.
     pub fn saving(&self, index_size: u32) -> Option<i64> {
         saving(&self.steps, self.places.len(), index_size)
     }
 }
 
-/// Grows all runs a step at a time, and drops each as soon as no other place has it.
+/// Extends all runs one instruction at a time, and drops each as soon as it is unique.
 pub fn repeats(program: &Program) -> Vec<Repeat> {
     let places = starts(program).map(|it| (it, Inputs::new()));
     let mut work: Vec<(Vec<Step>, Vec<_>)> = vec![(Vec::new(), places.collect())];
@@ -122,7 +124,8 @@ fn starts(program: &Program) -> impl Iterator<Item = Place> {
         .filter(move |it| !hot.contains(&it.func))
 }
 
-/// Calls would lose their steering, and a global may be the stack pointer, whose moves belong to their function.
+/// Whether an instruction may be outlined. Calls may not, since they would lose their `always` or
+/// `never` marks. Nor may global accesses, since the global may be the stack pointer.
 fn is_plain(body: &Body, inst: Value) -> bool {
     match body[inst].op {
         Op::Int(..) | Op::Numeric(_) | Op::Load(_) | Op::Store(_) => true,
@@ -131,7 +134,8 @@ fn is_plain(body: &Body, inst: Value) -> bool {
     }
 }
 
-/// The last step of `run`. What it needs from before the run is added to `inputs`.
+/// Describes the last instruction of `run`, and adds its operands from outside the run to `inputs`.
+/// `None` if it can't be outlined.
 pub fn step(body: &Body, run: &[Value], inputs: &mut Inputs) -> Option<Step> {
     let (&inst, earlier) = run.split_last().filter(|(it, _)| is_plain(body, **it))?;
     let operand = |&arg: &Value| {
@@ -156,7 +160,7 @@ pub fn step(body: &Body, run: &[Value], inputs: &mut Inputs) -> Option<Step> {
     })
 }
 
-/// Splits places by the value that they use afterwards, and drops those that use several.
+/// Groups occurrences by which value is live after the run. Drops those with more than one.
 fn by_result(
     program: &Program,
     steps: &[Step],
@@ -184,7 +188,8 @@ fn by_result(
 }
 
 fn saving(steps: &[Step], places: usize, index_size: u32) -> Option<i64> {
-    /// Its length, its type, its count of locals and its `end`, and a type that may be new.
+    /// The overhead of a new function: its size, type index, local count and `end`, and perhaps a
+    /// new type.
     const FUNCTION_BYTES: u32 = 10;
     let (mut bytes, mut inputs, mut used) = (0, 0, 0u64);
     for step in steps {
@@ -199,7 +204,7 @@ fn saving(steps: &[Step], places: usize, index_size: u32) -> Option<i64> {
                     inputs = inputs.max(u32::from(input) + 1);
                     LOCAL_ACCESS
                 }
-                // The first use finds it on the stack.
+                // The first use takes the value from the operand stack, for free.
                 Operand::Step(step) => {
                     let is_reused = used & 1 << step != 0;
                     used |= 1 << step;

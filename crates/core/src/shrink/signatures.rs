@@ -1,4 +1,5 @@
-//! Removes the parameters that are unused or always one constant, and results that nobody uses.
+//! Dead argument elimination: removes parameters that are unused or always the same constant, and
+//! results that no caller uses.
 
 use cranelift_entity::PrimaryMap;
 
@@ -15,13 +16,13 @@ enum Argument {
 }
 
 struct Change {
-    /// `Varies` for the parameters that stay.
+    /// `Varies` marks the parameters to keep.
     params: Vec<Argument>,
     drops_results: bool,
     calls: u32,
 }
 
-/// The functions that are edited go stale.
+/// Marks the edited functions stale.
 pub fn prune_signatures(program: &mut Program) {
     let changes = find_changes(program);
     if changes.values().all(Option::is_none) {
@@ -117,7 +118,8 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
             {
                 let passed = Argument::Constant(body[arg].op, body.ty(arg));
                 if callee == caller && body.params()[index] == arg {
-                    // Handing a parameter on to itself neither uses nor changes it.
+                    // A recursive call that passes a parameter on unchanged does not count as a
+                    // use.
                     handed_on[index] += 1;
                 } else if body[arg].op.is_constant() && [Argument::Unseen, passed].contains(known) {
                     *known = passed;
@@ -142,7 +144,7 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
             continue;
         };
         for (param, &reads) in change.params.iter_mut().zip(&reads[func]) {
-            // Each read of a local, two bytes, becomes a copy of the constant.
+            // Each two-byte `local.get` becomes a copy of the constant, and each call loses one.
             let pays = |size: u32| {
                 u64::from(size - 2) * u64::from(reads) <= u64::from(size) * u64::from(change.calls)
             };

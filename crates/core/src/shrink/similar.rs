@@ -1,5 +1,5 @@
-//! Lets functions that differ only in constants share one body, which takes those as parameters.
-//! Each of them stays, as a call to it, so references and signatures are untouched.
+//! Merges functions that differ only in constants into one body, which takes those constants as
+//! parameters. Each original remains as a wrapper, so references and signatures are unchanged.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,13 +18,13 @@ const MAX_PARAMS: usize = 24;
 /// A smaller function is no larger than the call that would replace it.
 const MIN_SIZE: u32 = 16;
 
-/// One step of a body, with values numbered by their order.
+/// One element of a body's canonical form, in which values are numbered by position.
 #[derive(PartialEq, Eq, Hash)]
 enum Step {
     Block,
     Define(Op, Option<Type>),
     Use(u32),
-    /// A numeric constant that may differ.
+    /// A numeric constant that may differ between merged functions.
     Free(Type),
     Fixed(Op, Type),
     Edge(Block),
@@ -34,15 +34,15 @@ enum Step {
     Frame(FrameData),
 }
 
-/// A body without its constants, and those constants in order.
+/// A body's canonical form without its numeric constants, and those constants in order.
 struct Outline {
     steps: Vec<Step>,
     constants: Vec<Value>,
 }
 
-/// Tells whether any were merged. Those go stale.
+/// Returns whether any were merged, and marks those stale.
 pub fn merge_similar(program: &mut Program, max_locals: u32, conflicts: &mut Conflicts) -> bool {
-    // How many calls would have to pass each function's constants for it to go.
+    // Each function's call count: if its wrapper is inlined, every call passes the constants.
     let mut calls: SecondaryMap<Func, u32> = SecondaryMap::new();
     let mut forced = FxHashSet::default();
     for (_, Function { body, code, .. }) in program.defined() {
@@ -54,7 +54,7 @@ pub fn merge_similar(program: &mut Program, max_locals: u32, conflicts: &mut Con
             match body[call].note.steer {
                 Steer::Auto => calls[callee] = calls[callee].saturating_add(1),
                 Steer::Never => calls[callee] = u32::MAX,
-                // Inlining that call must still bring in the callee's whole body.
+                // Don't merge it: a forced call must inline the real body, not a wrapper.
                 Steer::Always { .. } => _ = forced.insert(callee),
             }
         }
@@ -125,7 +125,7 @@ fn hints(body: &Body) -> impl Iterator<Item = Option<bool>> {
         .map(|block| body[body.terminator(block)].note.hint)
 }
 
-/// Behind a plain call, a tail call would no longer free its frame.
+/// Excludes tail calls: behind a wrapper's plain call, they would no longer run in constant stack.
 fn can_share(Function { body, code, .. }: &Function) -> bool {
     code.size >= MIN_SIZE
         && body.regions.len() == 1
@@ -175,7 +175,7 @@ fn outline(body: &Body) -> Outline {
             .extend(data.edges.iter().map(|edge| Step::Edge(edge.target)));
         body.for_each_use(block, |value| {
             outline.steps.push(match body[value].op {
-                // Engines divide by a constant several times faster.
+                // Keep divisors constant: engines divide by a constant several times faster.
                 Op::Const(_) if !divisors.contains(&value) => Step::Free(body.ty(value)),
                 op if op.is_constant() => Step::Fixed(op, body.ty(value)),
                 _ => Step::Use(numbers[value]),
@@ -186,7 +186,8 @@ fn outline(body: &Body) -> Outline {
     outline
 }
 
-/// For each new parameter, the places among the constants that it fills; `None` if that does not pay.
+/// Plans a merge: for each new parameter, the indices of the constants that it replaces. `None` if
+/// merging does not pay or exceeds a limit.
 fn plan(
     program: &Program,
     members: &[(Func, &[Value])],
@@ -194,7 +195,7 @@ fn plan(
     max_locals: u32,
 ) -> Option<Vec<Vec<usize>>> {
     let (first, own) = (&program[members[0].0], members[0].1);
-    // Each with the members' constants.
+    // For each new parameter: its value in each member, and the constants that it replaces.
     let mut columns: Vec<(Vec<_>, Vec<usize>)> = Vec::new();
     for place in 0..own.len() {
         let constant = |&(func, constants): &(Func, &[Value])| {

@@ -1,7 +1,7 @@
-//! Mends a function that needs more locals than its host allows, by giving it more parameters.
+//! Fixes a function that needs more locals than its host allows, by giving it more parameters.
 //!
-//! Hosts count the two apart, and a parameter that is never read serves as a local. The code moves
-//! to a new function with such parameters, and the old one calls it with zeroes.
+//! Hosts limit the two separately, and an unused parameter can serve as a local. The code moves to
+//! a new function with such parameters, and the old one calls it with zeroes.
 
 use wasmparser::{BinaryReader, FunctionBody};
 
@@ -9,10 +9,10 @@ use crate::ir::{Block, Body, Callee, Frame, Func, Op, Type, Values};
 use crate::lower::Code;
 use crate::program::{Function, Program};
 
-/// What every engine accepts.
+/// The most parameters that every engine accepts.
 const ENGINE_PARAMS: u32 = 1_000;
 
-/// No function may be stale, and those that are edited go stale.
+/// Requires that no function is stale, and marks the edited ones stale.
 pub fn turn_locals_into_params(program: &mut Program, max_locals: u32, max_params: u32) {
     let plan = |(func, function): (Func, &Function)| {
         let params = function.body.params().len();
@@ -28,7 +28,8 @@ pub fn turn_locals_into_params(program: &mut Program, max_locals: u32, max_param
     }
 }
 
-/// The types of its locals, or none if one is a reference, whose encoding may have a hole.
+/// The types of the declared locals. Empty if any is a reference, whose type index may not be
+/// encoded yet.
 fn numeric_locals(code: &Code) -> Vec<Type> {
     let declaration = BinaryReader::new(&code.bytes[..code.locals_size as usize], 0);
     let groups = FunctionBody::new(declaration).get_locals_reader();

@@ -1,10 +1,11 @@
-//! Finds the tables that nobody can change, through which a call can become direct.
+//! Finds the tables that never change, so that calls with a constant table index can become direct.
 
 use crate::ir::{Callee, Item};
 use crate::module::Links;
 use crate::program::{Program, Usage};
 
-/// Records their entries in the environment. Tells whether any function can gain; those go stale.
+/// Records their entries in `program.env`. Marks stale the functions that can gain, and returns
+/// whether there are any.
 pub fn learn_tables(program: &mut Program, links: &Links, usage: &Usage) -> bool {
     let entries = &mut program.env.fixed_entries;
     entries.clear();

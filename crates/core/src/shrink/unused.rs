@@ -1,4 +1,4 @@
-//! Finds what the outside can reach, and removes the functions that it can't.
+//! Finds the items reachable from outside the module, and removes the unreachable functions.
 
 use inline_opt_config::UnusedImports;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,7 +8,7 @@ use crate::lower::Hole;
 use crate::module::Links;
 use crate::program::{Function, Program, Usage};
 
-/// Every function's code must be current.
+/// Requires that no function is stale.
 pub fn remove_unused(program: &mut Program, links: &Links, imports: UnusedImports) -> Usage {
     let mut marker = Marker::new(program, links);
     if imports == UnusedImports::Keep {
@@ -36,7 +36,7 @@ pub fn remove_unused(program: &mut Program, links: &Links, imports: UnusedImport
     });
     usage.undeclared = in_code.collect();
     usage.undeclared.sort_unstable();
-    // A table's entry must stay even if no call has its type, but it needs no body.
+    // A function in a table must exist even if no indirect call has its type, but a stub will do.
     let never_run: FxHashSet<Func> = uncalled
         .into_values()
         .flatten()
@@ -69,7 +69,7 @@ struct Marker<'a> {
     /// Tables whose entries can only ever be called, and only by this module.
     is_sealed: Vec<bool>,
     called_types: FxHashSet<u32>,
-    /// Entries of sealed tables, by type, while no call has that type.
+    /// Functions in sealed tables, by type, for which no indirect call has been seen yet.
     uncalled: FxHashMap<u32, Vec<Func>>,
     pinned: FxHashSet<Func>,
     declared: FxHashSet<Func>,
@@ -100,7 +100,7 @@ impl<'a> Marker<'a> {
         }
     }
 
-    /// Marks an item that a section other than the code names.
+    /// Marks an item that is referred to from outside the code section.
     fn expose(&mut self, item: Item) {
         if let Item::Func(func) = item {
             self.declared.insert(func);
@@ -176,7 +176,8 @@ impl<'a> Marker<'a> {
                 }
                 Hole::Index(item) => self.work.push(item),
                 Hole::HeapType(ty) => self.work.push(Item::Type(ty)),
-                // Writing finds these a type, which keeps what it names.
+                // The writer creates a type for these, which keeps the types that it refers to
+                // alive.
                 Hole::BlockType(_) => {}
                 Hole::Rare(id) => {
                     let items = &self.program.env.rare[id as usize].items;

@@ -1,6 +1,8 @@
-//! Whether the settings, and the record of who made a module, allow the assumptions.
+//! Decides, from the settings and the `producers` section, whether the shadow-stack assumptions may
+//! be made.
 //!
-//! No search finds every conservative collector, so `auto` trusts only rustc, which has none.
+//! They fail for a conservative garbage collector that scans the stack. No analysis can detect
+//! every such collector, so `auto` trusts only modules from rustc, which has none.
 
 use inline_opt_config::{Preset, Settings, ShadowStack};
 

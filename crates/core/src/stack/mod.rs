@@ -15,7 +15,7 @@ use crate::module::{FuncNames, Links, Producer};
 use crate::program::Program;
 use crate::support::parallel;
 
-/// What the sections round the code say.
+/// Information from the module's non-code sections.
 pub struct Facts<'a> {
     pub links: &'a Links,
     pub names: &'a FuncNames<'a>,

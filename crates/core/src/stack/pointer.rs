@@ -1,7 +1,8 @@
 //! Finds the stack pointer.
 //!
-//! Other globals can move in just the same way, such as the top of an interpreter's stack, and the
-//! bytes below those are not dead. So a global without the name must pass every test of LLVM's habits.
+//! Other globals can move in the same way, such as the top of an interpreter's stack, and the bytes
+//! below those are not dead. So a global that is not named `__stack_pointer` must match all of
+//! LLVM's conventions.
 
 use super::Facts;
 use crate::analysis::Addresses;
@@ -50,7 +51,7 @@ fn unnamed(program: &Program, facts: &Facts<'_>) -> Option<u32> {
                 frames += 1;
                 needed += usize::from(needs_memory(body, pointer));
             }
-            // Either of the two could be the real one.
+            // A second global is used like a stack pointer, and either could be the real one.
             Some(prologue) if program.env.globals[prologue.global as usize].mutable => return None,
             Some(_) => {}
         }
@@ -68,7 +69,8 @@ fn fixed_addresses(body: &Body) -> impl Iterator<Item = u64> {
     })
 }
 
-/// Whether an address in the frame is passed, stored or indexed. A compiler keeps other variables in locals.
+/// Whether an address in the frame is passed, stored or indexed. A compiler would have no other
+/// reason to put a variable in a frame.
 fn needs_memory(body: &Body, pointer: u32) -> bool {
     let insts = || body.all_insts().map(|(_, inst)| inst);
     let reads = insts().filter(|&inst| body[inst].op == Op::GlobalGet(pointer));

@@ -47,7 +47,7 @@ fn lift_frame(body: &mut Body, pointer: u32, data: FrameData) {
     body.frame_is_edited = true;
 }
 
-/// Makes the read of the stack pointer at `index` the frame's address plus its size.
+/// Rewrites the read of the stack pointer at `index` as the frame's address plus its size.
 fn begin_frame(body: &mut Body, block: Block, index: usize, frame: Frame) {
     let read: Value = body[block].insts[index];
     let address = body.make(Op::Frame(frame), &[], &[Type::I32]);

@@ -1,6 +1,6 @@
-//! Looks for functions to which other functions' frames matter, as they do to a conservative collector.
+//! Looks for functions that depend on other functions' frames, as a conservative collector does.
 //!
-//! This is a second line of defence behind the evidence, and finds only the common forms.
+//! This is a second line of defence after `evidence.rs`, and finds only the common forms.
 
 use rustc_hash::FxHashSet;
 
@@ -33,8 +33,8 @@ pub fn find(
     })
 }
 
-/// The first of `funcs` that the module's own code may call. A host that calls one does so between
-/// calls, or puts the pointer back.
+/// The first of `funcs` that the module's own code may call. Those that only the host calls are
+/// harmless: it does so when no frame is live, or restores the pointer.
 fn first_callable(program: &Program, links: &Links, funcs: &FxHashSet<Func>) -> Option<Func> {
     if funcs.is_empty() {
         return None;
@@ -58,7 +58,7 @@ fn first_callable(program: &Program, links: &Links, funcs: &FxHashSet<Func>) -> 
 struct Search<'a> {
     program: &'a Program,
     pointer: u32,
-    /// The stack pointer's first value.
+    /// The stack pointer's initial value.
     top: Option<u64>,
 }
 
@@ -91,9 +91,10 @@ impl Search<'_> {
             || (body.direct_calls()).any(|(_, call, callee)| walks_in_callee(call, callee))
     }
 
-    /// Whether `func` walks from one of the parameters `starts` to the top, which `ends` hold too.
+    /// Whether `func` loops from one of the parameters `starts` up to the top of the stack. The
+    /// parameters `ends` are known to hold that top.
     fn walks(&self, func: Func, starts: &[usize], ends: &[usize]) -> bool {
-        // A scanner is a short loop, and a large function with many callers would be searched for each.
+        // Bounds the work: a scanner is a short loop, and a callee is searched once for each call.
         const MAX_VALUES: usize = 400;
         let function = self.program.funcs[func].as_ref();
         let Some(body) = (function.map(|it| &it.body)).filter(|it| it.insts.len() <= MAX_VALUES)
@@ -121,7 +122,8 @@ impl Search<'_> {
     }
 }
 
-/// The values that a cursor is compared with: a loop's variable that starts from a root and is loaded from.
+/// The values that cursors are compared with. A cursor is a block parameter that derives from a
+/// root of `addresses` and is loaded from.
 fn loop_bounds<'a>(body: &'a Body, addresses: &'a Addresses) -> impl Iterator<Item = Value> + 'a {
     let base = |value: Value| match (body[value].op, body.args(value)) {
         (Op::Int(IntOp::Add, _), &[inner, step]) if body.bits(step).is_some() => inner,

@@ -1,22 +1,23 @@
 //! Removes the stores that built a panic's arguments in the function's own frame.
 //!
-//! A store goes only if every path from it reaches the trap without reading memory in a way that
-//! matters. Calls, other stores and whatever else may trap stay, so a run that doesn't panic is unchanged.
+//! A store is removed only if every path from it reaches the trap without a load that affects
+//! behaviour. Calls, other stores and anything else that may trap are kept, so a run that doesn't
+//! panic is unchanged.
 
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Addresses;
 use crate::ir::{Access, Block, Body, Op, Value, opcode, table};
 
-/// `panicking` lists the blocks whose `unreachable` stands for a panic.
+/// `panicking` lists, sorted, the blocks whose `unreachable` replaces a panic.
 pub fn remove(body: &mut Body, panicking: &[Block], stack_pointer: u32) {
     let Some(frame) = OwnFrame::new(body, stack_pointer) else {
         return;
     };
-    // From the start of a doomed block, nothing depends on the frame.
+    // A block is doomed if every path from its start panics without depending on the frame.
     let mut is_doomed = table::<Block, _>(body.blocks.len(), false);
     let (mut needed, mut dead) = (FxHashSet::default(), FxHashSet::default());
-    // Loads from the frame. Once they are known not to trap, simplifying removes them.
+    // Loads from the frame whose results are not needed. Marked in bounds, they are dead code.
     let mut harmless = Vec::new();
     'blocks: for (block, data) in body.blocks.iter().rev() {
         let only_panics = match body.terminator_op(block) {
@@ -43,7 +44,7 @@ pub fn remove(body: &mut Body, panicking: &[Block], stack_pointer: u32) {
                 Op::Load(access) if frame.holds(body, inst, access) => harmless.push(inst),
                 Op::Store(access) if frame.holds(body, inst, access) => _ = dead.insert(inst),
                 Op::GlobalSet(global) if global == stack_pointer => _ = dead.insert(inst),
-                // It may be out of bounds, so it stays with its address.
+                // It may trap, so it is kept, and its address is needed.
                 Op::Load(_) => needed.extend(body.args(inst)),
                 Op::GlobalGet(_) if needed.contains(&inst) => continue 'blocks,
                 op @ (Op::Int(..) | Op::Numeric(_) | Op::Select | Op::GlobalGet(_)) => {
@@ -74,7 +75,7 @@ fn may_trap(op: Op) -> bool {
 
 struct OwnFrame {
     addresses: Addresses,
-    /// For each root, the offset from it at which the caller's frame starts.
+    /// For each root of `addresses`, the offset from it at which the caller's frame starts.
     ends: Vec<i64>,
 }
 

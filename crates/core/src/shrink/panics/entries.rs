@@ -6,10 +6,10 @@ use crate::ir::{Body, Func, Op};
 use crate::module::FuncNames;
 use crate::program::Program;
 
-/// What starts an unwinding where the host, and not a `throw` instruction, does it.
+/// The imports that start unwinding when the host does it, rather than a `throw` instruction.
 pub const THROWING_IMPORTS: [&str; 2] = ["_Unwind_RaiseException", "__cxa_throw"];
 
-/// The standard library's functions that are named for panicking and never return.
+/// Finds the standard library's panic functions: those that have such a name and never return.
 pub fn find(program: &Program, names: &FuncNames<'_>) -> FxHashSet<Func> {
     (program.defined())
         .filter(|&(func, it)| never_returns(&it.body) && is_panic_entry(&names.display(func)))
@@ -42,7 +42,8 @@ pub fn is_panic_entry(name: &str) -> bool {
     }
 }
 
-/// `<a::B<T>>::f::<U>` becomes `a::B::f::`. `None` for a trait's method, which may be anybody's.
+/// Strips generics: `<a::B<T>>::f::<U>` becomes `a::B::f::`. `None` for a trait method, which may
+/// be user code.
 fn without_generics(name: &str) -> Option<String> {
     let name = name.replace("->", "");
     // The v0 mangling puts the type of a method in brackets.
@@ -66,7 +67,7 @@ pub fn is_formatting(name: &str) -> bool {
     name.ends_with("::fmt") || name.trim_start_matches('<').starts_with("core::fmt::")
 }
 
-/// A function through which a panic may become an exception, which something could then catch.
+/// Finds a function through which a panic may unwind as an exception, and so be caught.
 pub fn unwinder(
     program: &Program,
     names: &FuncNames<'_>,
@@ -94,7 +95,7 @@ pub fn unwinder(
                 && body.terminator_op(block) == Op::Unreachable
                 && body.straight(block).last() == Some(&call)
             {
-                // An import that never returns leaves by throwing.
+                // Assume that an import which never returns throws.
                 return Some(callee);
             }
         }

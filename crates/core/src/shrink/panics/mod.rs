@@ -1,5 +1,5 @@
-//! `panics = "trap"`: every entry to Rust's panic machinery traps at once. The machinery is then
-//! unused, and goes as any unused code does.
+//! Implements `panics = "trap"`: every entry to Rust's panic machinery traps at once. The machinery
+//! is then unused, and is removed like any dead code.
 
 mod arguments;
 mod entries;
@@ -28,7 +28,7 @@ pub fn trap_panics(
     report.panics.trap = traps;
     let entries = entries::find(program, names);
     if entries.is_empty() {
-        // A call that never returns is followed by `unreachable`.
+        // Warn only if the module may panic at all: every panic call is followed by `unreachable`.
         let mut insts = program.defined().flat_map(|(_, it)| it.body.insts.values());
         if traps && !names.has_name_section() && insts.any(|it| it.op == Op::Unreachable) {
             report.warnings.push(
@@ -57,7 +57,7 @@ pub fn trap_panics(
     for (func, function) in program.funcs.iter_mut() {
         let Some(function) = function else { continue };
         if entries.contains(&func) {
-            // A table or an export may still hold it.
+            // Stub it rather than remove it: a table or an export may still refer to it.
             let mut body = Body::with_params(&program.env.signature(func).params);
             body.append(Block::ENTRY, Op::Unreachable, &[], &[]);
             function.rewrite(body);

@@ -1,4 +1,4 @@
-//! Estimates which code is left once panics trap. It only informs the summary.
+//! Estimates which code remains once panics trap. Used only for the report.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -54,7 +54,8 @@ pub fn reachable(program: &Program, links: &Links, barred: &FxHashSet<Func>) -> 
     reached
 }
 
-/// The share of the live code that only panics need. `survivors` is what runs without `entries`.
+/// The share of the live code that only panics need. `survivors` holds the functions reachable
+/// without `entries`.
 pub fn removable_share(
     program: &Program,
     links: &Links,
@@ -83,7 +84,7 @@ pub fn removable_share(
     removable as f64 / whole.max(1) as f64
 }
 
-/// In proportion to its bytes, roughly.
+/// An instruction's rough size in bytes.
 fn weight(body: &Body, inst: Value) -> usize {
     let operand = |&arg: &Value| match body[arg].op.is_constant() {
         true => body.constant_size(arg) as usize,
