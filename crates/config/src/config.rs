@@ -7,8 +7,8 @@ use crate::{Error, Profiles, Settings, manifest, misplaced, suggest};
 
 /// Checked settings from any number of files and arguments.
 ///
-/// Later wins: the preset; each file in the order added; the files' tables for the profile, an
-/// inherited profile before its heir; the arguments. Globs and rules accumulate.
+/// Later layers override earlier ones: the preset; each file in the order added; the files' tables
+/// for the profile, a parent profile before its child; the arguments. Globs and rules accumulate.
 #[derive(Clone, Default)]
 pub struct Config {
     /// Decides which `profile.NAME` tables apply. A workspace's manifest adds its own profiles.
@@ -23,7 +23,7 @@ pub struct Config {
 struct ProfileTable {
     name: String,
     edits: Vec<Edit>,
-    /// Where the table stands, with no message yet.
+    /// The table's location, as an error whose message is still empty.
     place: Error,
 }
 
@@ -43,7 +43,7 @@ impl Config {
         self.files.push(name.to_owned());
         with_root(name, text, |root| {
             if !manifest::is_manifest(root) {
-                // Where `package` itself is misspelt, that is the more helpful complaint.
+                // If `package` itself is misspelt, that is the more helpful error.
                 let explain = |error| misplaced::check_tables(root).err().unwrap_or(error);
                 return self.add_table(root).map_err(explain);
             }
@@ -99,8 +99,8 @@ impl Config {
         }));
     }
 
-    /// Refuses a profile that selects no table while there are some. For names that nothing else
-    /// checks: cargo checks its own.
+    /// Refuses a profile name that selects none of the `profile.NAME` tables, if there are any. For
+    /// use outside cargo, which checks its own profile names.
     pub fn check_profile(&self, profile: &str) -> Result<(), Error> {
         if self.tables.is_empty() || !self.tables_for(profile).is_empty() {
             return Ok(());
@@ -110,8 +110,8 @@ impl Config {
         Err(Source::Argument(&format!("--profile {profile}")).error(0, message))
     }
 
-    /// A complaint for each table whose name is not among [`Self::profiles`], so that no cargo
-    /// build can select it.
+    /// An error for each table whose name is not among [`Self::profiles`], so that no cargo build
+    /// can select it.
     pub fn unreachable_tables(&self) -> Vec<Error> {
         let known = self.profiles.names();
         let complain = |table: &ProfileTable| Error {

@@ -11,7 +11,7 @@ use toml::de::DeValue;
 use crate::source::Source;
 use crate::{Error, PerRound, suggest};
 
-/// A much longer one makes a regular expression that is too large to compile.
+/// A much longer glob makes a regular expression that is too large to compile.
 const MAX_GLOB_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ impl<'a> Entry<'a> {
         self.source.error(self.value.span().start, message)
     }
 
-    /// `example` is a value that would do.
+    /// `example` is a valid value to show in the message.
     fn wrong_type(self, expected: &str, example: &str) -> Error {
         let found = match self.value.get_ref() {
             DeValue::String(text) => format!("the string {text:?}"),

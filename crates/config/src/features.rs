@@ -5,7 +5,7 @@ use wasmparser::WasmFeatures as F;
 use crate::Error;
 use crate::entry::Entry;
 
-/// A feature stands before those that it builds on.
+/// Each feature is listed before those that it builds on.
 pub const FEATURES: &[(&str, F)] = &[
     ("wide-arithmetic", F::WIDE_ARITHMETIC),
     ("legacy-exceptions", F::LEGACY_EXCEPTIONS),

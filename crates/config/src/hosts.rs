@@ -1,4 +1,4 @@
-//! What each host accepts. `docs/hosts.md` says where in its source that was read.
+//! The features and limits of each host. `docs/hosts.md` cites the source of each.
 
 use wasmparser::WasmFeatures as F;
 
@@ -16,31 +16,31 @@ pub struct Host {
 /// Something that a host counts in a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Limit {
-    /// Of one function, without its parameters.
+    /// Locals of one function, not counting its parameters.
     Locals,
     TotalLocals,
-    /// Of one function type.
+    /// Parameters of one function type.
     Params,
-    /// Of all defined functions.
+    /// Parameters of all defined functions together.
     TotalParams,
     BodyBytes,
-    /// Of one function.
+    /// Instructions in one function.
     Instructions,
     /// The `block`, `loop` and `if` instructions of one function.
     Blocks,
     TotalBlocks,
-    /// Defined ones.
+    /// Defined functions, not counting imports.
     Functions,
     FunctionsWithImports,
     Types,
-    /// Defined ones.
+    /// Defined globals, not counting imports.
     Globals,
     Imports,
     Exports,
     Tables,
-    /// At the start, in all tables.
+    /// The initial size of all tables together.
     TableEntries,
-    /// At the start, in one memory.
+    /// The initial size of one memory.
     MemoryPages,
     ElementSegments,
     DataSegments,
@@ -109,7 +109,7 @@ impl Settings {
     /// What the output may use: `features`, else the host's. `None` if neither is set.
     pub fn allowed_features(&self) -> Option<F> {
         let of_host = self.host.map(|host| host.features);
-        // No list can leave floats out, so none brings them back.
+        // Every `features` list implies floats, so it must not override a host that refuses them.
         let refused = of_host.map_or(F::empty(), |it| F::FLOATS - it);
         self.features.map(|it| it - refused).or(of_host)
     }
@@ -122,7 +122,8 @@ impl Settings {
             true => Limit::FunctionsWithImports,
             false => Limit::Functions,
         };
-        // By itself, `max-locals` only stops growth.
+        // `max-locals` is a hard limit only if the host limits locals; otherwise it just stops
+        // growth.
         let locals = self
             .chosen_max_locals()
             .filter(|_| host_counts(Limit::Locals));

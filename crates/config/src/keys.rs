@@ -59,7 +59,7 @@ const KEYS: &[(&str, Reader)] = &[
     ("max-brotli", |e| set(e.byte_limit()?, |s| &mut s.max_brotli)),
 ];
 
-/// Holds the tables for cargo profiles, so it stands only at the top level of a file.
+/// The key that holds the tables for cargo profiles. Valid only at the top level of the settings.
 pub(crate) const PROFILE: &str = "profile";
 
 pub(crate) const PRESETS: &[(&str, Preset)] = &[

@@ -1,8 +1,8 @@
-//! Finds settings that stand where a Cargo.toml is not read. Cargo checks nothing under `metadata`
-//! and only warns of other strays, so they would have no effect.
+//! Finds settings that are in the wrong place in a Cargo.toml. Cargo ignores everything under
+//! `metadata` and only warns of other unknown keys, so they would silently have no effect.
 //!
-//! Other tools keep their tables there too. A table is therefore taken for ours only if its name and
-//! its keys both suggest so.
+//! Other tools keep their tables there too, so a table counts as ours only if both its name and its
+//! keys suggest so.
 
 use crate::entry::Entry;
 use crate::manifest::{INLINE, METADATA, PACKAGE, WORKSPACE};
@@ -16,7 +16,7 @@ const FREE_FORM: &[&str] = &[
     "badges", "build-dependencies", "build_dependencies", "dependencies", "dev-dependencies",
     "dev_dependencies", "features", "hints", "lints", "patch", "replace", "target",
 ];
-/// Cargo's other keys that are, or look like, ours.
+/// Cargo's other keys that are the same as ours, or similar.
 const CARGOS_KEYS: &[&str] = &[
     "cargo-features",
     "debug",
@@ -25,7 +25,7 @@ const CARGOS_KEYS: &[&str] = &[
     "panic",
     "profile",
 ];
-/// Directly under `metadata`, other tools might use any key of ours but these.
+/// The only keys of ours that another tool is unlikely to use directly under `metadata`.
 const UNMISTAKABLE: &[&str] = &["preset", "rule", "always", "never", "names", "max-growth"];
 /// Enough for `[profile.release.package.metadata.inline]`.
 const MAX_DEPTH: usize = 5;
@@ -41,7 +41,8 @@ pub(crate) fn check(root: Entry<'_>) -> Result<(), Error> {
         }))
     };
 
-    // Cargo needs a package's name, so without one the text is only settings, and has no other keys.
+    // A `[package]` without a name is not a real manifest but an excerpt with only our settings, so
+    // any plain top-level key is misplaced.
     let is_excerpt = root.get(PACKAGE).is_some_and(|it| it.get("name").is_none());
     for entry in entries(root).filter(|it| !is_cargos(it.key) || is_our_namesake(*it)) {
         let is_plain = !entry.is_table() && entry.list("", "").is_err();
@@ -79,7 +80,7 @@ pub(crate) fn check_tables(root: Entry<'_>) -> Result<(), Error> {
             let path = [&path[..], &[entry.key]].concat();
             match path[..] {
                 [PACKAGE | WORKSPACE, METADATA, INLINE] => {}
-                // The names of profiles and of the packages in them are the user's too.
+                // Profile names, and the package names within them, are also chosen by the user.
                 [keys::PROFILE, _] | [keys::PROFILE, _, PACKAGE, _] => pending.push((path, entry)),
                 _ if is_our_table(entry) => return Err(wrong_header(root, &path, entry)),
                 // Another tool's.
@@ -157,7 +158,7 @@ fn is_only_ours(entry: Entry<'_>) -> bool {
     (!is_cargos(entry.key) && keys::names().any(|name| name == entry.key)) || is_our_namesake(entry)
 }
 
-/// Cargo's keys of these names take other values.
+/// Whether a key that Cargo also has holds a value that is valid only for us.
 fn is_our_namesake(entry: Entry<'_>) -> bool {
     matches!(entry.key, "debug" | "features") && is_valid(entry)
 }
@@ -170,7 +171,7 @@ fn is_valid(entry: Entry<'_>) -> bool {
     settings.peek().is_some() && settings.all(|it| keys::read(it).is_ok())
 }
 
-/// A value that is no table has none.
+/// The entries of a table; none for any other value.
 fn entries(table: Entry<'_>) -> impl Iterator<Item = Entry<'_>> {
     let all = table.is_table().then(|| table.table("").ok());
     all.flatten().into_iter().flatten()

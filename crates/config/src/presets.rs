@@ -67,7 +67,8 @@ impl Settings {
             branch_cost: 5.0.into(),
             indirect_cost: 10.0.into(),
             lifting_benefit: 20.0.into(),
-            // A ranked round inlines one level of calls.
+            // Under a budget, each round inlines only one level of calls, so more rounds are
+            // needed.
             rounds: 8,
             max_growth: (preset == Preset::Balanced).then_some(3.0),
             ..size

@@ -15,7 +15,7 @@ pub(crate) const VERDICTS: &[(&str, Inline)] = &[
 
 const EXAMPLE: &str = r#"[{ callee = "my_crate::*", inline = "always" }]"#;
 
-/// `is_setting` tells the keys that belong outside a rule.
+/// `is_setting` says whether a key is a top-level setting, for a better error.
 pub(crate) fn read_all(entry: Entry<'_>, is_setting: fn(&str) -> bool) -> Result<Vec<Rule>, Error> {
     let rules = entry.list("a list of tables, each headed `[[rule]]`", EXAMPLE)?;
     rules.into_iter().map(|it| read(it, is_setting)).collect()

@@ -10,9 +10,9 @@ pub struct Settings {
     pub preset: Preset,
     /// Net cost, in bytes, up to which a call is inlined.
     pub threshold: PerRound,
-    /// Worth of one call removed; charged for each call that the copy brings along.
+    /// The benefit of removing a call. Also charged for each call in the inlined code.
     pub call_penalty: PerRound,
-    /// Charged for each live loop in the copy.
+    /// Charged for each loop in the inlined code.
     pub loop_penalty: PerRound,
     /// Worth of a removed allocation.
     pub alloc_cost: PerRound,
@@ -31,9 +31,9 @@ pub struct Settings {
     pub rounds: u32,
     /// Go on past `rounds` until nothing improves.
     pub converge: bool,
-    /// Levels of copies within copies.
+    /// The deepest nesting of inlined calls.
     pub max_depth: u32,
-    /// Copies of a recursive function into itself.
+    /// How many times a recursive function may be inlined into itself.
     pub max_unroll: u32,
     /// Only this many calls are inlined, in the order of their verdicts.
     pub bisect: Option<u32>,
@@ -45,11 +45,11 @@ pub struct Settings {
     pub max_function_size: u32,
     /// No function is grown past this many locals, parameters included.
     pub max_locals: u32,
-    /// Gives the features and the limits that no key does. See [`Settings::limits`].
+    /// Supplies the features and limits that no other key sets. See [`Settings::limits`].
     pub host: Option<&'static crate::Host>,
     /// See [`Settings::allowed_features`].
     pub features: Option<wasmparser::WasmFeatures>,
-    /// Of all functions, without their parameters.
+    /// Locals of all functions together, not counting parameters.
     pub max_total_locals: Option<u32>,
     pub max_params: Option<u32>,
     pub max_functions: Option<u32>,
@@ -76,7 +76,7 @@ pub struct Settings {
     /// DWARF and source maps.
     pub debug: DebugInfo,
     pub panics: Panics,
-    /// Globs on export names. Unless there is none, all other exports go.
+    /// Globs on export names. If there are any, all other exports are removed.
     pub keep_exports: Vec<String>,
     /// Globs on export names; they beat `keep_exports`.
     pub remove_exports: Vec<String>,
@@ -95,7 +95,7 @@ pub enum Preset {
     Speed,
 }
 
-/// One number for each round; the last one carries on.
+/// One number for each round; the last also applies to all later rounds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PerRound(pub(crate) Vec<f64>);
 
@@ -129,7 +129,8 @@ pub struct Rule {
     pub inline: Inline,
     /// Levels of calls that the rule reaches, at least 1.
     pub depth: u32,
-    /// `inline-opt tune` wrote it: it yields to all other steering, and may well go stale.
+    /// Written by `inline-opt tune`: every other setting overrides it, and it may stop matching
+    /// after a rebuild.
     pub tuned: bool,
 }
 

@@ -3,7 +3,7 @@
 /// Below this Jaro-Winkler similarity, the nearest word is only a guess.
 const LIKELY_TYPO: f64 = 0.8;
 
-/// The known word most like `word`, and whether `word` looks like a slip for it.
+/// The known word most like `word`, and whether `word` looks like a typo for it.
 fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<(&'a str, bool)> {
     let word = word.to_lowercase();
     known
@@ -13,7 +13,7 @@ fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<(&'a str, bool)> {
         .map(|(candidate, similarity)| (candidate, similarity >= LIKELY_TYPO))
 }
 
-/// How many letters must be added, dropped, changed or swapped, in any case.
+/// The edit distance, counting a swap as one edit, and ignoring case and `_` versus `-`.
 pub(crate) fn slips(word: &str, known: &str) -> usize {
     strsim::osa_distance(&word.to_lowercase().replace('_', "-"), known)
 }

@@ -7,10 +7,10 @@ use crate::rule::VERDICTS;
 use crate::{PerRound, Rule, Settings};
 
 impl Settings {
-    /// An `inline.toml` that gives these settings, by itself or laid over `base`.
+    /// An `inline.toml` that gives these settings, by itself or layered over `base`.
     ///
     /// It names the preset, and each key that differs from the preset or from `base`. `pgo` is
-    /// written as it stands, so make it relative to the file first.
+    /// written unchanged, so make it relative to the file first.
     pub fn to_toml(&self, base: &Self) -> String {
         let others = [Self::preset(self.preset).values(), base.values()];
         let mut text = format!("preset = {}\n", word(PRESETS, self.preset));
@@ -29,7 +29,7 @@ impl Settings {
 
     /// Each key but `preset` and `rule`, with its value as TOML.
     fn values(&self) -> Vec<(&'static str, Option<String>)> {
-        // Spelled out, so that a new key can't be forgotten.
+        // Destructured, so that a new key can't be forgotten.
         let Self {
             preset: _,
             threshold,

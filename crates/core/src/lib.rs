@@ -1,6 +1,6 @@
 //! A WebAssembly optimizer: bytes and settings in, bytes and a report out.
 
-// In layers, from the bottom up. Each imports only from those before it, which a test holds.
+// Layers, from the bottom up. Each imports only from those before it, which a test enforces.
 mod support;
 
 mod report;

@@ -13,7 +13,7 @@ use crate::kind::{Kind, classify};
 const MAX_CRATES: usize = 40;
 
 pub struct Breakdown {
-    /// They add up to the file.
+    /// Their sizes add up to that of the file.
     pub parts: Vec<Group>,
     /// They add up to the part called [`Self::CODE`]. The largest comes first.
     pub crates: Vec<Group>,
@@ -21,7 +21,7 @@ pub struct Breakdown {
     pub functions: Vec<(String, usize)>,
 }
 
-/// Some of the file's bytes, in their order.
+/// A subset of the file's bytes, in file order.
 pub struct Group {
     pub name: String,
     pub bytes: Vec<u8>,
@@ -30,7 +30,8 @@ pub struct Group {
 impl Breakdown {
     pub const CODE: &str = "code";
 
-    /// If `wasm` is a run's output, that run's `functions` supply the names that it has lost.
+    /// If `wasm` is the optimizer's output, `functions` from its report supply any names that were
+    /// stripped.
     pub fn new(wasm: &[u8], functions: &[FunctionSizes]) -> Result<Self, Error> {
         if !wasm.starts_with(b"\0asm") {
             return Err(if wasm.is_empty() {

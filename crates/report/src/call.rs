@@ -11,23 +11,25 @@ pub struct Call<'a> {
     pub verdicts: Vec<&'a Decision>,
 }
 
-/// The same in every run on one input.
+/// Identifies a call. It is the same in every run on one input.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct CallId<'a> {
     pub caller: &'a str,
     pub callee: &'a str,
     pub site: u32,
-    /// Of the caller and the callee. `None` for a call that was not a direct one in the input.
+    /// The function indices of the caller and the callee. `None` for a call that was indirect in
+    /// the input.
     pub indices: Option<(u32, u32)>,
-    /// The same, or else the ids of the functions between which the call became direct.
+    /// Like `indices`, but for a devirtualized call, the ids of its caller and callee at that
+    /// point.
     pub functions: Option<(u32, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Inlined,
-    /// In some of its copies.
+    /// Inlined in some copies of the call and not in others.
     PartlyInlined,
     Kept,
 }
@@ -89,7 +91,7 @@ impl<'a> Call<'a> {
     /// The verdict that best accounts for the outcome.
     pub fn deciding(&self) -> &'a Decision {
         let mut verdicts = self.verdicts.iter().copied();
-        // But for `bisect`, the call would not have come to its later verdicts.
+        // A refusal by `bisect` comes first: without it, there would have been no later verdicts.
         if let Some(held_back) = verdicts.clone().find(|it| it.reason == Reason::Bisected) {
             return held_back;
         }
@@ -100,8 +102,8 @@ impl<'a> Call<'a> {
         deciding.expect("a call has a verdict")
     }
 
-    /// The deciding verdict. For a partly inlined call, then one for each other reason why a copy
-    /// was inlined or stayed.
+    /// The deciding verdict. For a partly inlined call, it is followed by one verdict for each
+    /// other reason why a copy was or was not inlined.
     pub fn accounts(&self) -> Vec<&'a Decision> {
         let mut accounts = vec![self.deciding()];
         if self.outcome() == Outcome::PartlyInlined {
@@ -118,7 +120,8 @@ impl<'a> Call<'a> {
         accounts
     }
 
-    /// The baseline doesn't use the user's values, so an earlier refusal says more.
+    /// Swaps a refusal from the baseline stage, which ignores the user's values, for an earlier one
+    /// that used them.
     fn with_users_values(&self, refusal: &'a Decision) -> &'a Decision {
         if refusal.pass != Stage::Baseline || !refusal.reason.yields_to_forcing() {
             return refusal;
@@ -130,10 +133,10 @@ impl<'a> Call<'a> {
         earlier.unwrap_or(refusal)
     }
 
-    /// The refusals that no later round took up again.
+    /// The refusals that no later round reconsidered.
     fn standing_refusals(&self) -> impl DoubleEndedIterator<Item = &'a Decision> {
         let last_round = self.verdicts.last().map(|it| it.round);
-        // The passes after the independent one leave the calls in loops alone.
+        // The stages after the independent one skip the calls in loops.
         let last_independent = self
             .verdicts
             .iter()

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Sizes, Verdict, is_printable};
 
 const FORMAT: &str = "inline-opt-report";
-/// Raised when a field goes or changes its meaning; not when one is added.
+/// Raised when a field is removed or changes its meaning, but not when one is added.
 const VERSION: u64 = 1;
 
 #[derive(Serialize)]
@@ -140,7 +140,7 @@ impl Entry {
     }
 }
 
-/// JSON must escape only the codes below a space, and a terminal obeys others too.
+/// JSON escapes only the codes below a space, but a terminal interprets others too.
 fn escape_control_codes(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for character in json.chars() {

@@ -1,4 +1,5 @@
-//! What the native tools and the npm package both make of a run's report. It reads and writes no files.
+//! Renders a run's report, for both the native tools and the npm package. It reads and writes no
+//! files.
 
 pub mod json;
 pub mod view;
@@ -23,7 +24,7 @@ pub use selector::{Selector, Selectors};
 pub use sizes::Sizes;
 pub use verdict::Verdict;
 
-/// Whether a terminal would show the character, rather than obey it.
+/// Whether a terminal would display the character, rather than interpret it as a control code.
 pub fn is_printable(character: char) -> bool {
     let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     !character.is_control() && !reorders_text

@@ -1,9 +1,9 @@
-//! The setting that stands in the way of an impossible call.
+//! Suggests which limit to raise so that a refused call can be inlined.
 
 use inline_opt_core::{Decision, Reason, Settings};
 
-/// A limit goes to the least of these that is at least twice its value. The last are the most
-/// that the core counts, or that engines accept.
+/// A limit is raised to the smallest of these that is at least twice its value. The last of each
+/// list is the most that the core or the engines support.
 const DEPTHS: &[u32] = &[4, 12, 32, 255];
 const FUNCTION_SIZES: &[u32] = &[20_000, 50_000, 500_000, 7_654_321];
 const LOCALS: &[u32] = &[100, 250, 1_000, 50_000];
@@ -19,7 +19,7 @@ pub fn raised_limit(verdict: &Decision, settings: &Settings) -> Option<(&'static
             FUNCTION_SIZES,
         ),
         Reason::Bisected => return Some(("bisect", verdict.number?)),
-        // Only a function's calls to itself unroll.
+        // `max-unroll` applies only to direct self-recursion.
         Reason::Recursive
             if verdict
                 .functions

@@ -1,4 +1,4 @@
-//! The text of a module's functions.
+//! Disassembles a module's functions to the text format.
 
 use std::io;
 use std::ops::Range;
@@ -41,8 +41,8 @@ pub fn list_functions(
     printed.map_err(|error| error.to_string())
 }
 
-/// wasmprinter takes only whole modules, so this leaves out all that the text doesn't need.
-/// Also counts the imported functions.
+/// wasmprinter prints only whole modules, so this strips everything that the listing doesn't need.
+/// Also returns the number of imported functions.
 fn reduce(wasm: &[u8], wanted: Option<u32>) -> Result<(Vec<u8>, u32), BinaryReaderError> {
     const NO_LOCALS_END: &[u8] = &[0, 0x0b];
     let (mut module, mut code, mut imports) = (Module::new(), CodeSection::new(), 0);
@@ -100,7 +100,7 @@ struct Splitter<'a> {
     bodies: &'a [Range<usize>],
     /// How many functions have begun.
     started: usize,
-    /// Of the function that is being printed.
+    /// The text so far of the function being printed.
     text: Option<String>,
     emit: &'a mut dyn FnMut(u32, &str),
 }

@@ -64,8 +64,8 @@ impl<'a> Selectors<'a> {
         }
     }
 
-    /// The most readable names that match no other call. A name that functions share will do, if
-    /// the other half of the rule tells them apart. `None` if the callee is not in the input.
+    /// The most readable globs that match no other call. A name that several functions share is
+    /// fine if the caller or callee disambiguates it. `None` if the callee is not in the input.
     pub fn of(&self, call: CallId<'_>) -> Option<Selector> {
         let (caller, callee) = call.functions?;
         let callees = self.names(callee, call.callee);
@@ -96,7 +96,7 @@ impl<'a> Selectors<'a> {
         })
     }
 
-    /// The most readable first. A function that the optimizer made has none.
+    /// A function's names, the most readable first. One that the optimizer created has none.
     fn names(&self, index: u32, shown: &str) -> Vec<Name> {
         let function = self.report.functions.get(index as usize);
         let function = function.filter(|it| it.input_index == Some(index));
@@ -120,8 +120,8 @@ impl<'a> Selectors<'a> {
             .collect()
     }
 
-    /// A glob also matches its own text, so `f::{{closure}}` needs no escapes unless there is an
-    /// `f::closure`, which is what it means as a pattern.
+    /// Escapes a name as a glob. A glob also matches its own text, so `f::{{closure}}` needs no
+    /// escapes unless there is also an `f::closure`, which it matches as a pattern.
     fn glob(&self, name: &Name) -> String {
         let text = &name.text;
         let escape = |text: &str| globset::escape(text).replace('\\', r"\\");
@@ -145,7 +145,7 @@ impl<'a> Selectors<'a> {
         all.copied().chain([owner])
     }
 
-    /// Those of the same that `caller` calls.
+    /// The functions that [`Self::bearers`] gives and that `caller` calls.
     fn called(&self, caller: u32, name: &Name, owner: u32) -> impl Iterator<Item = u32> {
         let (callees, bearers) = (self.callees.get(&caller), self.bearers.get(&*name.text));
         let both = callees
@@ -156,7 +156,8 @@ impl<'a> Selectors<'a> {
     }
 }
 
-/// In a component, those of all its modules together, as a rule applies to each.
+/// Each function's direct callees. In a component, the modules are merged by index, since a rule
+/// applies to all of them.
 fn direct_callees(wasm: &[u8]) -> Result<BTreeMap<u32, BTreeSet<u32>>, BinaryReaderError> {
     let (mut callees, mut index) = (BTreeMap::<u32, BTreeSet<u32>>::new(), 0);
     for payload in Parser::new(0).parse_all(wasm) {

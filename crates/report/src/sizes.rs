@@ -1,4 +1,4 @@
-//! What a module weighs on the wire.
+//! A module's size, raw and compressed.
 
 /// Bytes of a whole module, custom sections included.
 #[derive(Clone, Copy, Debug, serde::Serialize)]

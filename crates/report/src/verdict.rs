@@ -1,4 +1,4 @@
-//! The three kinds of reason.
+//! Groups the reasons for inlining decisions into three kinds.
 
 use inline_opt_core::Reason;
 

@@ -27,9 +27,10 @@ struct View<'a> {
     hint_conflicts: &'a [Conflict],
     parts: Vec<Part>,
     functions: Vec<Function<'a>>,
-    /// Each function's name at its place in `functions`, then the others that the tables need.
+    /// The name of each entry of `functions`, at the same index, then other names that the tables
+    /// need.
     names: Vec<&'a str>,
-    /// The globs and assignments that the tables need. The first is empty, and stands for none.
+    /// The globs and `key = value` texts that the tables need. Entry 0 is empty, and means none.
     texts: Vec<String>,
     reasons: Vec<Explained>,
     passes: Vec<Stage>,
@@ -63,7 +64,7 @@ struct Table(BTreeMap<&'static str, Vec<serde_json::Number>>);
 struct Builder<'a> {
     view: View<'a>,
     settings: &'a Settings,
-    /// Places in `view.names`, by a function's id and by name for those that `functions` lacks.
+    /// Indices into `view.names`, by function id. `unlisted` has those that `functions` lacks.
     listed: BTreeMap<u32, usize>,
     unlisted: BTreeMap<(Option<u32>, &'a str), usize>,
     texts: BTreeMap<String, usize>,

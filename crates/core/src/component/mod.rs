@@ -29,7 +29,7 @@ pub fn optimize(
     module_options.decisions |= settings.bisect.is_some();
     let mut numbered = 0;
     let mut reports: Vec<Report> = Vec::new();
-    // A profile is of one module, so it is a mistake only if it fits none.
+    // A profile is for one module, so it is an error only if it matches none of them.
     let mut foreign_profile = None;
     let wasm = map_modules(component, |module| {
         let mut settings = settings.clone();
@@ -74,7 +74,7 @@ pub fn optimize(
     }
 }
 
-/// Validates all but the function bodies, which optimizing a module does.
+/// Validates everything except function bodies, which are validated as each module is optimized.
 fn validate_outline(component: &[u8]) -> Result<(), Error> {
     let mut validator = Validator::new_with_features(WasmFeatures::all());
     for payload in Parser::new(0).parse_all(component) {

@@ -7,12 +7,13 @@ use crate::report::{Report, Selector};
 pub fn merge(reports: Vec<Report>) -> Report {
     let mut whole = Report::default();
     merge_warnings(&reports, &mut whole);
-    // A liberty taken in any module must show. Otherwise the largest speaks: the rest are mostly glue.
+    // If any module used the stack assumptions, report that. Otherwise report the largest module:
+    // the rest are mostly glue.
     let stack = (reports.iter()).max_by_key(|it| (it.shadow_stack.is_assumed(), it.code_before));
     whole.shadow_stack = stack.map(|it| it.shadow_stack.clone()).unwrap_or_default();
     whole.profile = (reports.iter().filter_map(|it| it.profile)).max_by_key(|it| it.matched);
     for report in reports {
-        // Spelled out, so that a new field can't be forgotten.
+        // Destructured, so that a new field can't be forgotten.
         let Report {
             calls_inlined,
             code_before,
@@ -54,10 +55,11 @@ pub fn in_module(index: usize, message: &str) -> String {
     format!("core module {index}: {message}")
 }
 
-/// A glob or a rule is meant for one module, so it is a mistake only if it matches in none. The
-/// largest module then gives the advice: the others are mostly glue.
+/// A glob or a rule is meant for one module, so warn only if it matches in none. Use the largest
+/// module's warning, since the others are mostly glue.
 fn merge_warnings(reports: &[Report], whole: &mut Report) {
-    // A rule is idle whether it is a glob that matches no function, or the rule that matches no call.
+    // Treat a rule's two warnings alike: a glob that matches no function, and a rule that matches
+    // no call.
     let identity = |selector: &Selector| match *selector {
         Selector::Rule { number, .. } => Selector::Rule {
             number,

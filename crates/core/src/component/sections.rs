@@ -6,7 +6,7 @@ use wasmparser::{BinaryReader, Parser};
 use crate::Error;
 
 const HEADER_LEN: usize = 8;
-/// Each level is a copy of what it holds, and a frame on the stack.
+/// Each level of nesting costs a copy of its contents and a level of recursion.
 const MAX_NESTING: usize = 100;
 
 /// Replaces each core module of a component, nested ones too, with what `edit` makes of it. They

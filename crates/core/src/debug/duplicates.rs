@@ -1,4 +1,4 @@
-//! Keeps the debug info of a function true once it also serves the callers of an equal one.
+//! Keeps a function's debug info correct when an identical function is merged into it.
 
 use rustc_hash::FxHashMap;
 
@@ -15,7 +15,7 @@ pub fn merge_duplicate(program: &mut Program, original: Func, duplicate: Func) {
     }
 }
 
-/// Each instruction that has code of its own, and where that starts.
+/// Each IR instruction that was emitted, with the position where its code starts.
 fn own_steps(code: &Code) -> impl Iterator<Item = ((u32, u32), Value)> {
     let steps = code.debug_map.iter().flat_map(|debug_map| &debug_map.steps);
     steps.filter_map(|step: &Step| {

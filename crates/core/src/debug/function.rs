@@ -15,22 +15,24 @@ pub struct Written<'a> {
     pub(super) sources: &'a Sources,
     pub(super) trace: Trace,
     pub(super) debug_map: &'a DebugMap,
-    /// Its bytes in the code section's contents.
+    /// Its byte range within the code section's contents.
     pub(super) range: Range<u32>,
-    /// The same for each step's start, and for the end of the last.
+    /// The address at which each step starts, then the end of the last.
     addresses: Vec<u32>,
 }
 
-/// Consecutive steps that are at one place of the input.
+/// Consecutive steps (emitted wasm instructions) that have the same debug location.
 pub struct Run {
     pub steps: Range<u32>,
     pub place: Option<Place>,
-    /// It only borrows the place of the code before it, so that ranges stay whole.
+    /// It has no location of its own, and takes that of the preceding code to keep ranges
+    /// contiguous.
     pub is_stray: bool,
 }
 
 impl<'a> Written<'a> {
-    /// `filled` has the bytes that the first n holes take, for each n. `None` without a trace.
+    /// `filled[n]` is the size of the first `n` indices patched into the code. `None` if the
+    /// function has no debug trace.
     pub fn new(
         debug: &'a DebugInfo<'_>,
         func: Func,
@@ -53,7 +55,7 @@ impl<'a> Written<'a> {
         })
     }
 
-    /// The function of the input that it is, or is made from.
+    /// The input function that it corresponds to.
     pub(super) fn source(&self) -> Func {
         self.function.origin.named_after.unwrap_or(self.func)
     }
@@ -62,7 +64,7 @@ impl<'a> Written<'a> {
         self.addresses[steps.start as usize]..self.addresses[steps.end as usize]
     }
 
-    /// Those that have bytes, in order.
+    /// The non-empty runs, in order.
     pub(super) fn runs(&self) -> impl Iterator<Item = Run> {
         let key = |step: &crate::lower::Step| (step.inst, step.role == Role::Stray);
         let mut end = 0;

@@ -9,7 +9,7 @@ use crate::ir::Func;
 use crate::ir::trace::{Bound, Kind, Storage};
 use crate::lower::Location;
 
-/// A local that serves more names than this gets none.
+/// A local that would have more names than this gets none.
 const MAX_NAMES: usize = 3;
 
 /// By function and local.

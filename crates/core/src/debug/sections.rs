@@ -1,4 +1,4 @@
-//! Reads the sections that hold debug info, and writes them again or says why not.
+//! Reads the debug sections and writes their replacements, or warns that they were dropped.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -32,7 +32,7 @@ pub fn source_map_url(wasm: &[u8]) -> Option<&str> {
     BinaryReader::new(url, 0).read_unlimited_string().ok()
 }
 
-/// What the input has, before it is looked into.
+/// The input's debug sections, not yet parsed.
 #[derive(Default)]
 pub struct Sections<'a> {
     by_name: FxHashMap<&'a str, &'a [u8]>,
@@ -63,7 +63,7 @@ pub struct Module<'a> {
 }
 
 impl<'a> Sections<'a> {
-    /// Takes the section if it is debug info.
+    /// Keeps the section if it is debug info, and returns whether it is.
     pub fn add(&mut self, name: &'a str, data: &'a [u8]) -> bool {
         let is_ours = name.starts_with(".debug_") || [SOURCE_MAP_URL, EXTERNAL].contains(&name);
         if is_ours {
@@ -76,7 +76,7 @@ impl<'a> Sections<'a> {
         self.bodies.0.push((func, start as u32..end as u32));
     }
 
-    /// `local_names` are the names that are to follow their values.
+    /// `local_names` are the names of the locals to track through optimization.
     pub fn read(
         mut self,
         settings: &Settings,
@@ -125,7 +125,7 @@ impl<'a> Sections<'a> {
 }
 
 impl DebugInfo<'_> {
-    /// For a body that has its parameters and nothing more.
+    /// The recorder for lifting `func`, whose `body` has only its parameters so far.
     pub fn recorder(&self, func: Func, body: &Body) -> Option<Recorder<'_>> {
         let sources = self.sources.as_ref()?;
         let start = sources.body(func).map_or(0, |range| range.start);

@@ -1,4 +1,5 @@
-//! Source maps of version 3. A module's has one line, whose columns are offsets in the file.
+//! Version 3 source maps. A wasm module's map has one line, whose columns are byte offsets in the
+//! file.
 
 use serde_json::{Map, Value};
 
@@ -12,13 +13,13 @@ const CONTINUES: u64 = 32;
 pub struct SourceMap {
     /// All but the mappings.
     fields: Map<String, Value>,
-    /// Each with the offset from which it holds, in order.
+    /// Each mapping with the offset at which it starts, sorted.
     segments: Vec<(u32, Option<Mapping>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Mapping {
-    /// Counts from 1, where the file counts from 0.
+    /// Lines and columns count from 1 here, but from 0 in the file.
     pub position: Position,
     name: Option<u32>,
 }
@@ -48,7 +49,7 @@ impl SourceMap {
         Ok(Self { fields, segments })
     }
 
-    /// A segment ends with its function, at the latest.
+    /// The mapping at `loc`. A segment never extends past the end of its function.
     pub fn at(&self, loc: u32, bodies: &Bodies) -> Option<Mapping> {
         let before = &self.segments[..self.segments.partition_point(|it| it.0 <= loc)];
         let &(start, mapping) = before.last()?;
@@ -67,7 +68,8 @@ impl SourceMap {
             encoder.add(code_start + function.range.start, opening);
             for run in function.runs() {
                 let stack = run.place.map(|place| function.trace.stack(place));
-                // A map has no frames, so code without a line of its own shows that of its call.
+                // Source maps can't express inlining, so code with no line of its own gets that of
+                // its call site.
                 let mut activations = stack.iter().flat_map(|it| it.activations.iter().rev());
                 let mapping = activations.find_map(|it| self.certain(it, &sources.bodies));
                 encoder.add(code_start + function.addresses(&run.steps).start, mapping);
@@ -127,7 +129,7 @@ fn decode(text: &str, sources: usize, names: usize) -> Option<Vec<(u32, Option<M
     Some(segments)
 }
 
-/// Five bits to a digit, the lowest first; the lowest bit of all is the sign.
+/// Reads a base64 VLQ: five bits per digit, lowest first, with the sign in the lowest bit.
 fn read_number(digits: &mut impl Iterator<Item = u8>) -> Option<i64> {
     let mut bits = 0;
     for shift in (0..35).step_by(5) {

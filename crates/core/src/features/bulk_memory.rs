@@ -1,4 +1,4 @@
-//! `memory.copy` and `memory.fill` on memory 0, as loops.
+//! Implements `memory.copy` and `memory.fill` on memory 0 as loops.
 
 use super::writer::Writer;
 use crate::ir::{Access, Body, IntOp, MemoryInfo, Op, Signature, Type, Value, Width, opcode};
@@ -19,7 +19,7 @@ pub fn copy(memory: MemoryInfo) -> (Signature, Body) {
         let value = out.value(Op::Load(access), &[from], access.ty());
         out.run(Op::Store(access.as_store()), &[to, value]);
     };
-    // The direction is the one that reads overlapping bytes before it overwrites them.
+    // As in `memmove`, pick the direction that reads overlapping bytes before overwriting them.
     out.leave_if(moves_up, |out| descend(out, length, copy_at));
     ascend(&mut out, length, copy_at);
     out.finish()

@@ -1,7 +1,7 @@
 //! Rewrites the instructions of features that the output may not use.
 //!
-//! This comes after optimizing, which understands the original instructions better and removes
-//! many of them. What can't be rewritten stays, for the check of the output to report.
+//! This runs after optimization, which understands the original instructions better and removes
+//! many of them. Anything that can't be rewritten is left for the host check to report.
 
 mod bulk_memory;
 mod multi_value;
@@ -22,11 +22,12 @@ use crate::program::{Function, Program};
 enum Helper {
     Copy,
     Fill,
-    /// By the instruction's second byte.
+    /// A saturating conversion, by the second byte of its opcode.
     Saturation(u8),
 }
 
-/// No function may be stale, and those that are edited go stale. `declarations` may gain globals.
+/// Requires that no function is stale, and marks the edited ones stale. `declarations` may gain
+/// globals.
 pub fn lower_features(
     program: &mut Program,
     declarations: &mut Declarations,

@@ -12,13 +12,13 @@ use crate::ir::{
 use crate::module::{Declarations, Links};
 use crate::program::Program;
 
-/// What becomes of a function type.
+/// The lowered form of a function type.
 struct Lowered {
     ty: u32,
-    /// For each result but the first.
+    /// The global for each result but the first.
     globals: Vec<u32>,
-    /// Unused `i32` parameters at the end. They keep the type apart from all others, so that an
-    /// indirect call with the wrong type still traps.
+    /// How many unused `i32` parameters are appended. They keep the type distinct from all others,
+    /// so that an indirect call with the wrong type still traps.
     padding: usize,
 }
 
@@ -37,7 +37,8 @@ pub fn lower(program: &mut Program, declarations: &mut Declarations) {
         if signature.results.len() < 2 || signature.results.iter().any(Type::is_reference_type) {
             continue;
         }
-        // One such type fails the module. Lowering none keeps tail calls between them valid.
+        // The host sees this type, so the module will be refused anyway. Lower nothing, which keeps
+        // tail calls between multi-value functions valid.
         if outside.contains(&ty) {
             return;
         }
@@ -85,7 +86,7 @@ fn types_in_use(program: &Program) -> (Vec<u32>, FxHashSet<u32>) {
     (used, indirect)
 }
 
-/// The types that the host may call or provide a function of, which must stay as they are.
+/// The types of functions that the host may call or provide. These can't be changed.
 fn types_seen_outside(
     program: &Program,
     links: &Links,
@@ -181,7 +182,8 @@ fn rewrite(program: &mut Program, types: &FxHashMap<u32, Lowered>) {
     }
 }
 
-/// Puts a call with one result in the place of `old`. `replaced` gains the new value of each result.
+/// Replaces `old` with a single-result call and reads of the globals. Records each old result's new
+/// value in `replaced`.
 fn call(
     body: &mut Body,
     old: Value,
@@ -199,7 +201,7 @@ fn call(
     let zero = body.int(Width::W32, 0);
     args.insert_many(params, std::iter::repeat_n(zero, callee.padding));
 
-    // A tail call has no results: its callee has left them where the caller's caller looks.
+    // A tail call has no results to read: its callee leaves them in the globals for our caller.
     let (results, types): (Values, _) = (body.results(old).collect(), body.result_types(old));
     let new = body.make(op, &args, &types[..types.len().min(1)]);
     body[new].note = body[old].note;

@@ -1,4 +1,4 @@
-//! The saturating conversions from floats to integers, as range tests round the trapping ones.
+//! Implements the saturating float-to-integer conversions as range checks around the trapping ones.
 
 use super::writer::Writer;
 use crate::ir::{Body, Op, Signature, Type, Width, opcode};

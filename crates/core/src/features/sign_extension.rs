@@ -1,4 +1,4 @@
-//! The sign extensions, as a shift left and a signed shift right.
+//! Lowers the sign-extension operators to a shift left and an arithmetic shift right.
 
 use crate::ir::{Body, IntOp, Op, Value, Values, Width, opcode};
 use crate::program::Program;

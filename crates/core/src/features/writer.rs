@@ -1,4 +1,4 @@
-//! Writes a new function's body from top to bottom.
+//! A small builder for the bodies of helper functions.
 
 use crate::ir::{Block, Body, Edge, IntOp, Op, Region, Signature, Type, Value, Width};
 
@@ -51,7 +51,7 @@ impl Writer {
         self.value(Op::Int(op, self.width(left)), &[left, right], Type::I32)
     }
 
-    /// Where `condition` holds, runs what `arm` writes, which must end with a terminator.
+    /// Emits `if condition { arm }`. `arm` must end with a terminator.
     pub fn leave_if(&mut self, condition: Value, arm: impl FnOnce(&mut Self)) {
         let fork = self.current;
         self.run(Op::Branch, &[condition]);
@@ -61,7 +61,7 @@ impl Writer {
         self.body[fork].edges = [taken, rest].map(|it| Edge::new(it, &[])).into();
     }
 
-    /// A loop with one variable. `step` gives its next value while `goes_on` holds. Returns its last.
+    /// Emits `v = first; while goes_on(v) { v = step(v) }`, and returns `v`.
     pub fn repeat(
         &mut self,
         first: Value,

@@ -1,4 +1,4 @@
-//! Counts in a module what hosts have limits on.
+//! Measures the quantities in a module that hosts limit.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -61,7 +61,7 @@ impl Counts {
         }
         counts.multi_value_boundary = ((0..counts.imported_funcs).chain(exported))
             .find(|&func| has_several_results[counts.func_types[func as usize] as usize]);
-        // After the functions, so that one of them is named where it can be.
+        // Done after the functions, so that the error names a function if one has this type.
         let widest = counts.type_params.iter().copied().max().unwrap_or(0);
         counts.raise(Limit::Params, widest, None);
         Ok(counts)

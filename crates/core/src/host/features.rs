@@ -17,8 +17,8 @@ pub fn refused(wasm: &[u8], allowed: F, counts: &Counts) -> Vec<Misfit> {
     if validate(wasm, allowed).is_ok() {
         return Vec::new();
     }
-    // The validator's errors name no flag, so the features are taken away one by one. Those that
-    // the module can do without stay away, since some constructs are valid under either of two.
+    // The validator's errors name no feature, so disable features one at a time. Those that the
+    // module does not need stay disabled, since some constructs are valid under either of two.
     let mut needed = module::FEATURES | allowed;
     let (mut misfits, mut offsets) = (Vec::new(), Vec::new());
     for &(name, feature) in FEATURES.iter().filter(|it| !allowed.contains(it.1)) {
@@ -42,7 +42,7 @@ pub fn refused(wasm: &[u8], allowed: F, counts: &Counts) -> Vec<Misfit> {
     misfits
 }
 
-/// Two features each include a smaller one that has a name of its own.
+/// Removes from `feature` the sub-feature that has a name of its own, if any.
 fn without_parts(feature: F) -> F {
     match feature {
         F::BULK_MEMORY => feature - F::BULK_MEMORY_OPT,

@@ -1,4 +1,4 @@
-//! Optimizes a module so that it fits its host, holding back more after each output that does not.
+//! Optimizes a module to fit its host's limits, retrying with tighter settings while it does not.
 
 use inline_opt_config::{Limit, Preset, Settings};
 
@@ -71,7 +71,7 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    /// Tells whether another attempt has a chance: each misfit must have a remedy left.
+    /// Tightens the settings. Returns whether every violation still had a setting to tighten.
     fn hold_back(&mut self, misfits: &[Misfit]) -> bool {
         use Limit::*;
         let (old, settings) = (self.settings.clone(), &mut self.settings);

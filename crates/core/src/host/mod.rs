@@ -1,4 +1,4 @@
-//! Holds a module to the features and the limits of a host.
+//! Checks a module against the features and the limits of a host.
 
 mod counts;
 mod features;

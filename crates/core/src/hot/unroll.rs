@@ -1,14 +1,15 @@
-//! Replaces a counted loop with one copy of its blocks for each trip.
+//! Full loop unrolling: replaces a loop of known trip count with one copy of its blocks per
+//! iteration.
 
 use rustc_hash::FxHashMap;
 
 use super::trips::{CountedLoop, Known, Trip, taken_edge};
 use crate::ir::{Block, Body, Edge, IntOp, Op, Region, Value, Values, Variables, Width};
 
-/// `loops` are in order. Blocks are numbered anew.
+/// `loops` must be in block order. Renumbers the blocks.
 pub fn unroll(body: &mut Body, loops: &[CountedLoop]) {
     let mut originals = FxHashMap::default();
-    // Backwards, since the way into a loop may be the way out of an earlier one.
+    // Backwards, since a loop's entry edge may be the exit edge of an earlier loop.
     for counted in loops.iter().rev() {
         body[counted.entry].target = Block(body.blocks.len() as u32);
         for (index, trip) in counted.trips.iter().enumerate() {
@@ -20,7 +21,7 @@ pub fn unroll(body: &mut Body, loops: &[CountedLoop]) {
     rejoin(body, &originals);
 }
 
-/// Appends the copies, whose back edge goes to the block that will be added next.
+/// Appends the blocks of one iteration. Its back edge goes to the block that will be added next.
 fn copy_trip(
     body: &mut Body,
     counted: &CountedLoop,
@@ -30,7 +31,7 @@ fn copy_trip(
 ) {
     let first = body.blocks.len();
     let target_of = |old: Block| match counted.blocks.binary_search(&old) {
-        // No way leads to the last trip's back edge.
+        // The last iteration's back edge is unreachable.
         Ok(0) if is_last => old,
         Ok(0) => Block((first + counted.blocks.len()) as u32),
         Ok(place) => Block((first + place) as u32),
@@ -72,7 +73,8 @@ fn copy_trip(
     }
 }
 
-/// A counter as its base plus a constant, so that it does not wait for the trips before.
+/// Rewrites an induction variable as its base plus a constant, so that it does not depend on
+/// earlier iterations.
 fn spell(body: &mut Body, block: Block, param: Value, trip: &Trip) -> Option<Value> {
     let (&Known { base, bits }, width) = trip.get(&param).zip(Width::of(body.ty(param)))?;
     let args = [base?, body.int(width, bits)];
@@ -81,7 +83,7 @@ fn spell(body: &mut Body, block: Block, param: Value, trip: &Trip) -> Option<Val
     Some(sum)
 }
 
-/// After the loop, each of its values comes from whichever trip has left it.
+/// Repairs SSA: a use after the loop gets the value from whichever iteration exited.
 fn rejoin(body: &mut Body, originals: &FxHashMap<Value, Value>) {
     let gone: rustc_hash::FxHashSet<Value> = originals.values().copied().collect();
     let mut variables = Variables::default();

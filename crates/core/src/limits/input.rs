@@ -12,9 +12,9 @@ const MAX_TYPES: usize = 200_000;
 const MAX_NESTING: usize = 100_000;
 const MAX_SPANS: u64 = 50_000_000;
 const MAX_MERGES: u64 = 1_000_000;
-/// A smaller body has too few instructions to be past any of the three above.
+/// A smaller body has too few instructions to exceed any of the three limits above.
 const SMALL_BODY_BYTES: usize = 4096;
-/// Each is held against the names of every function.
+/// Each is matched against the names of every function.
 const MAX_GLOBS_AND_RULES: usize = 10_000;
 
 pub fn check_size(wasm: &[u8]) -> Result<(), Error> {
@@ -25,7 +25,7 @@ pub fn check_size(wasm: &[u8]) -> Result<(), Error> {
 }
 
 pub fn check_settings(settings: &Settings) -> Result<(), Error> {
-    // The tuner's rules hold plain names, which are looked up.
+    // The tuner's rules don't count: they hold plain names, which take only a hash lookup.
     let rules = settings.rules.iter().filter(|rule| !rule.tuned).count();
     let count = settings.always.len() + settings.never.len() + rules;
     if count > MAX_GLOBS_AND_RULES {
@@ -36,7 +36,7 @@ pub fn check_settings(settings: &Settings) -> Result<(), Error> {
     Ok(())
 }
 
-/// Passes a malformed module: reading it gives the better message.
+/// Accepts a malformed module, since the reader gives a better message for it.
 pub fn check_module(wasm: &[u8]) -> Result<(), Error> {
     match first_excess(wasm) {
         Ok(Some(excess)) => Err(Error::Limit(excess)),

@@ -8,14 +8,16 @@ use crate::module::FuncNames;
 use crate::program::Program;
 use crate::{Error, Report};
 
-/// Whether the host counts locals. Then its own count decides, in the finished module.
+/// Whether the host limits locals. If so, `host` checks the finished module by the host's own
+/// count.
 fn host_counts_locals(settings: &Settings) -> bool {
     (settings.limit(Limit::Locals))
         .or(settings.limit(Limit::TotalLocals))
         .is_some()
 }
 
-/// The input's functions that have grown past `max-locals`; for a host, also those that were past it.
+/// The input functions that have grown past `max-locals`. If the host limits locals, also those
+/// that were already past it.
 pub fn past_max_locals(program: &Program, settings: &Settings) -> Vec<Func> {
     let (max, is_strict) = (
         settings.max_locals.min(ENGINE_LOCALS),
@@ -29,7 +31,8 @@ pub fn past_max_locals(program: &Program, settings: &Settings) -> Vec<Func> {
         .collect()
 }
 
-/// Warns of the `crowded` functions, and refuses those that no engine would take.
+/// Warns of the `crowded` functions, which exceed `max-locals`, and refuses any function that
+/// engines would reject.
 pub fn check(
     program: &Program,
     names: &FuncNames<'_>,

@@ -1,6 +1,7 @@
-//! Estimates, in one pass over a body, the two costs of SSA that grow faster than the body does.
+//! Estimates, in one pass over a body, the two superlinear costs of SSA construction: liveness and
+//! block parameters.
 //!
-//! A place is the number of control instructions that come before it.
+//! A position in the body, called a place here, is the number of control instructions before it.
 
 use std::iter;
 
@@ -20,14 +21,14 @@ pub struct Shape {
 struct Construct {
     start: u32,
     end: u32,
-    /// The paths that meet at its label.
+    /// How many control-flow paths meet at its label.
     paths: u32,
-    /// The one round it; in the end, the nearest such one where paths meet.
+    /// The enclosing construct. After the scan, the nearest enclosing one where paths meet.
     outer: Option<usize>,
 }
 
 struct Local {
-    /// 0 if the local is read before it is written.
+    /// The place of its first access; 0 if it is read before it is written.
     first: u32,
     last: u32,
     last_write: u32,
@@ -35,7 +36,7 @@ struct Local {
 
 struct Write {
     local: u32,
-    /// The place of the local's write before this one.
+    /// The place of the previous write to this local.
     previous: u32,
     construct: Option<usize>,
 }

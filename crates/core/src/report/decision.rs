@@ -1,4 +1,4 @@
-//! The verdict on one call.
+//! The inlining decision on one call, as reported.
 
 use serde::{Deserialize, Serialize};
 
@@ -41,13 +41,14 @@ pub struct Decision {
     pub inlined: bool,
     pub reason: Reason,
     pub in_loop: bool,
-    /// Whether a trial was finished. If not, the copy counts as large as the callee, and nothing as removed.
+    /// Whether a trial inlining was completed. If not, the inlined code is assumed to be as large
+    /// as the callee, with nothing removed.
     pub tried: bool,
-    /// Bytes of the copy, less those of the call and `freed`.
+    /// Bytes of the inlined code, minus those of the call and `freed`.
     pub growth: f64,
-    /// This call's share of the callee's bytes, if the callee dies.
+    /// This call's share of the callee's bytes, if inlining lets the callee be deleted.
     pub freed: f64,
-    /// For the calls and loops that the copy brings along.
+    /// The penalty for the calls and loops that inlining adds to the caller.
     pub penalty: f64,
     /// The worth of `removed`, times `frequency`.
     pub benefit: f64,
@@ -56,9 +57,9 @@ pub struct Decision {
     pub removed: Counts,
     /// The caller runs once, so `threshold` is the `toplevel-threshold`.
     pub toplevel: bool,
-    /// Which run of rounds this one belongs to, and so which values applied.
+    /// The stage that this round belongs to, which decides the values that applied.
     pub pass: Stage,
-    /// The round within that stage, from 0: the place in a per-round list.
+    /// The round within that stage, from 0: the index into a per-round list.
     pub pass_round: u32,
     /// The least `bisect` that lets this call be inlined; `None` for a call refused on other grounds.
     pub number: Option<u32>,
@@ -69,7 +70,8 @@ pub struct Decision {
     pub functions: Option<(u32, u32)>,
 }
 
-/// A run of rounds under one set of rules.
+/// A sequence of inlining rounds under one cost model. "Freed bytes" are those of a callee that is
+/// deleted once all its calls are inlined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

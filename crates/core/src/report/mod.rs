@@ -25,7 +25,7 @@ pub struct Report {
     pub variables: Variables,
     pub shadow_stack: StackAssumptions,
     pub panics: PanicReport,
-    /// By `keep-exports` and `remove-exports`.
+    /// How many exports `keep-exports` and `remove-exports` removed.
     pub exports_removed: usize,
     /// `None` without a profile.
     pub profile: Option<ProfileMatch>,
@@ -36,7 +36,7 @@ pub struct Report {
     pub hint_conflicts: Vec<Conflict>,
     /// Empty unless [`Options::decisions`](crate::Options) asks for them.
     pub functions: Vec<FunctionSizes>,
-    /// The globs and rules that match nothing, each with the place of its warning in `warnings`.
+    /// The globs and rules that match nothing, each with the index of its warning in `warnings`.
     pub(crate) unmatched: Vec<(Selector, usize)>,
 }
 
@@ -45,7 +45,7 @@ pub struct Report {
 pub enum Selector {
     Always(String),
     Never(String),
-    /// A rule by its number: one of its globs, or with `is_glob` unset, the whole.
+    /// A rule, by number. With `is_glob`, one of its globs; otherwise the rule as a whole.
     Rule {
         number: u32,
         is_glob: bool,
@@ -71,7 +71,7 @@ impl Report {
 pub struct ProfileMatch {
     /// The functions that the module defines.
     pub functions: usize,
-    /// Those that the profile has counts for, be they zero.
+    /// Those that the profile covers, even with counts of zero.
     pub matched: usize,
     /// The share of the profile's counts that are of such functions, from 0 to 1.
     pub share: f64,

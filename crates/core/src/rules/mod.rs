@@ -9,8 +9,8 @@ pub mod watch;
 use crate::ir::{Op, Width};
 
 impl Rule {
-    /// Returns `result`. In a build with debug assertions it also notes that the rule fired, and
-    /// returns `falsify(result)` if a test has asked to break the rule.
+    /// Returns `result`. With debug assertions, also records that the rule fired, and returns
+    /// `falsify(result)` if a test is injecting a fault into this rule.
     #[inline(always)]
     #[cfg_attr(not(debug_assertions), expect(unused_variables))]
     pub(crate) fn apply<T>(self, width: Width, result: T, falsify: impl FnOnce(T) -> T) -> T {
@@ -21,7 +21,8 @@ impl Rule {
         result
     }
 
-    /// Like [`Self::apply`], for an operator that takes another's place. Broken, it keeps `old`.
+    /// Like [`Self::apply`], for replacing the operator `old` with `new`. The injected fault keeps
+    /// `old`.
     #[inline(always)]
     pub(crate) fn replace(self, old: Op, new: Op) -> Op {
         match old {
@@ -222,7 +223,8 @@ rules! {
     InBoundsByAccess   [32, 64] "the bytes from x to the end of an earlier access exist";
 }
 
-/// What a worker thread calls as it starts, so that it reports to the same watch as this thread.
+/// A start handler for worker threads, so that a test that watches rules on this thread also sees
+/// theirs.
 pub fn inherit_watch() -> impl Fn(usize) + Send + Sync + 'static {
     #[cfg(debug_assertions)]
     return watch::inherit();

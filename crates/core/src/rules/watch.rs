@@ -1,4 +1,5 @@
-//! Lets a test see which rules fire, and break one. A release build has none of this.
+//! Lets a test see which rewrite rules fire, and inject a fault into one. Absent from release
+//! builds.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;

@@ -42,7 +42,7 @@ pub enum Error {
     /// The caller's mistake rather than the module's.
     #[error("wrong settings: {0}")]
     Settings(String),
-    /// Only the tuner asks for this, and it does not pass the error on.
+    /// Only the tuner cancels runs, and it does not pass this error on.
     #[error("the run was cancelled")]
     Cancelled,
     #[error("could not start the worker threads: {0}")]

@@ -18,7 +18,7 @@ pub struct Options<'a> {
     pub source_map: Option<InputMap<'a>>,
     /// Called with the name of each step as it begins: a pass, or `read`, `simplify`, `remove-unused` or `write`.
     pub on_step: Option<&'a (dyn Fn(&'static str) + Sync)>,
-    /// Asked as work is done. If it says so, the run ends with [`Error::Cancelled`].
+    /// Polled as work is done. If it returns true, the run ends with [`Error::Cancelled`].
     pub(crate) is_cancelled: Option<&'a (dyn Fn() -> bool + Sync)>,
 }
 

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use super::Error;
 use super::fault::{self, OfFunc};
 
-/// Like [`map`], and a panic names the function that its item stands for.
+/// Like [`map`], but a panic is attributed to the item's function.
 pub fn map_funcs<T: OfFunc + Send, R: Send>(
     items: Vec<T>,
     work: impl Fn(T) -> R + Send + Sync,
@@ -20,17 +20,18 @@ pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync)
     items.into_par_iter().with_max_len(2).map(work).collect()
 }
 
-/// The workers that an input of this size keeps busy. More would mostly be woken, and spin.
+/// How many threads an input of this size can keep busy. More would mostly spin.
 pub fn threads_for(bytes: usize) -> Option<NonZeroUsize> {
     const BYTES_PER_THREAD: usize = 256 << 10;
     let cores = std::thread::available_parallelism().ok()?;
     Some(cores.min(NonZeroUsize::MIN.saturating_add(bytes / BYTES_PER_THREAD)))
 }
 
-/// Runs `job` with `threads` workers behind [`map`]; with all cores for `None`. Each calls `on_start` first.
+/// Runs `job` in a pool of `threads` workers for [`map`], or one per core for `None`. Each worker
+/// calls `on_start` first.
 ///
-/// Idle workers search each other's queues, at a cost that grows with the square of their number.
-/// So there are no more than the cores, or than a few on a small machine.
+/// Idle workers search each other's queues, at a cost that is quadratic in their number. So the
+/// count is capped at the number of cores, or at a few on a small machine.
 #[cfg(not(target_family = "wasm"))]
 pub fn with_threads<R: Send>(
     threads: Option<NonZeroUsize>,
@@ -69,8 +70,8 @@ pub fn workers() -> usize {
     1
 }
 
-/// Cuts work into runs of limited size, for steps whose results take much
-/// memory until the run is done. `bytes` gives an item's share.
+/// Splits `items` into batches of limited total size, to bound the memory that pending results
+/// take. `bytes` gives an item's size.
 pub fn batches<T>(items: Vec<T>, bytes: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
     const BATCH_BYTES: usize = 128 << 10;
     let mut batches: Vec<Vec<T>> = Vec::new();

@@ -1,4 +1,5 @@
-//! Judges many moves in one run. Each gets functions of its own, and only their bytes count for it.
+//! Evaluates many moves (reversed inlining decisions) in one optimizer run. Each move owns a
+//! disjoint set of functions, and is judged by their sizes alone.
 
 use std::collections::BTreeSet;
 
@@ -9,13 +10,13 @@ use super::search::Search;
 use crate::ir::Func;
 use crate::pipeline::RunLog;
 
-/// So many bytes of other code go before a move's functions, for a compressor to learn from.
+/// Bytes of neighbouring code to put before a move's functions, to prime the compressor.
 const CONTEXT_BYTES: usize = 2048;
 
 #[derive(Default)]
 pub struct Batch {
     pub moves: Vec<Move>,
-    /// The move that each function answers to.
+    /// The move that each function's change in size is attributed to.
     owners: FxHashMap<Func, usize>,
 }
 
@@ -47,7 +48,7 @@ pub fn take(waiting: &mut Vec<Move>, log: &RunLog, count: usize) -> Vec<Batch> {
     batches
 }
 
-/// The ends of a move's calls, and the functions that hold copies of them.
+/// The functions that a move may change: its callers and callees, and those they are inlined into.
 fn touched(next: &Move, hosts: &FxHashMap<Func, Vec<Func>>) -> FxHashSet<Func> {
     let mut touched = FxHashSet::default();
     let mut work: Vec<Func> = next.ends.iter().copied().collect();
@@ -60,7 +61,8 @@ fn touched(next: &Move, hosts: &FxHashMap<Func, Vec<Func>>) -> FxHashSet<Func> {
 }
 
 impl Batch {
-    /// Each move, with the bytes that it seems to save. `after` is of the best run with all of them made.
+    /// Returns each move with its estimated saving in bytes. `after` is the log of a run with all
+    /// the batch's moves applied to the best settings so far.
     pub fn judge(mut self, search: &Search<'_>, after: &RunLog) -> Vec<(Move, i64)> {
         let before = &search.best.log;
         let all = before.functions.keys().chain(after.functions.keys());
@@ -106,8 +108,8 @@ impl Batch {
             .collect()
     }
 
-    /// A change spreads along calls, as when a callee loses a parameter. The functions that it
-    /// reaches answer to the move that it came from.
+    /// Attributes unowned changed functions to the move of a changed caller or callee. Changes
+    /// spread along calls, as when a callee loses a parameter.
     fn adopt(&mut self, changed: &BTreeSet<Func>, traces: [&RunLog; 2]) {
         const MAX_STEPS: usize = 3;
         let calls = traces.iter().flat_map(|log| &log.verdicts);

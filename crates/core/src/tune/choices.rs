@@ -1,4 +1,4 @@
-//! The single decisions that the tuner has taken, and the rules that spell them.
+//! The tuner's per-call inlining choices, and their conversion to and from rules.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,8 @@ use crate::ir::Func;
 use crate::pipeline::load;
 use crate::{Error, Options, Report, Settings};
 
-/// Some of the input's calls to one function. The wider ones sort first, so that the narrower win.
+/// A set of the input's calls to one function. Wider scopes sort first, so that the rules for
+/// narrower ones override them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Scope {
     pub callee: Func,
@@ -20,7 +21,8 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// This one call, all from its caller, and all to its callee.
+    /// The three scopes that contain a call: that call alone, its caller's calls to the callee, and
+    /// all calls to the callee.
     pub fn around((caller, callee, site): (Func, Func, u32)) -> [Self; 3] {
         [
             (Some(caller), Some(site)),
@@ -69,13 +71,13 @@ impl Calls {
         })
     }
 
-    /// The scopes round the input's call at `loc`, if a rule can name it.
+    /// The scopes that contain the input's call at `loc`, if a rule can name it.
     pub fn at(&self, loc: u32) -> Option<[Scope; 3]> {
         let call = *self.by_loc.get(&loc)?;
         (self.globs[call.0].is_some() && self.globs[call.1].is_some()).then(|| Scope::around(call))
     }
 
-    /// Whether it goes by more than its index, which the next build may give to another function.
+    /// Whether `func` has a name other than its index, which may change in the next build.
     pub fn has_name(&self, func: Func) -> bool {
         self.globs[func]
             .as_ref()
@@ -95,7 +97,8 @@ impl Calls {
             rule
         };
         let mut rules: Vec<Rule> = choices.iter().map(rule).collect();
-        // By name, so that two files compare well. The sort is stable.
+        // Sort by name, so that tuned files diff well. The sort is stable, so narrower rules stay
+        // last.
         rules.sort_by(|a, b| a.callee.cmp(&b.callee));
         rules
     }

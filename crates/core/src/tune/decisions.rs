@@ -1,5 +1,5 @@
-//! Searches single decisions. Batches pick out the moves that seem to pay, and the goal's own measure
-//! of a whole module then confirms them.
+//! Searches over individual inlining decisions. Batched runs pick the reversals ("moves") that seem
+//! to pay, and measuring the whole module then confirms them.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -8,7 +8,7 @@ use super::moves::{Move, moves};
 use super::search::{Point, Search};
 use crate::Error;
 
-/// Batches between two confirmations, unless there are workers for more.
+/// How many batches to run between confirmations; rounded up to keep all workers busy.
 const MIN_BATCHES: usize = 4;
 
 pub fn search(search: &mut Search<'_>) -> Result<(), Error> {
@@ -20,7 +20,7 @@ pub fn search(search: &mut Search<'_>) -> Result<(), Error> {
             let promising = screen(search, &mut waiting)?;
             has_improved |= confirm(search, promising)?;
         }
-        // What was gained changes the other verdicts, so they get another pass.
+        // An improvement changes the other decisions, so go over them again.
         if search.is_over() || !has_improved {
             return Ok(());
         }
@@ -46,13 +46,13 @@ fn screen(search: &mut Search<'_>, waiting: &mut Vec<Move>) -> Result<Vec<Move>,
     let takes_back = |next: &Move| next.edits.iter().all(|(_, inlines)| inlines.is_none());
     judged.retain(|(next, saving)| *saving > 0 || (*saving == 0 && takes_back(next)));
     judged.sort_by_key(|&(_, saving)| -saving);
-    // Moves on one callee were judged apart, and claim the same bytes.
+    // Moves on one callee were judged separately but claim the same saving, so keep only the best.
     let mut callees = BTreeSet::new();
     judged.retain(|(next, _)| callees.insert(next.edits[0].0.callee));
     Ok(judged.into_iter().map(|(next, _)| next).collect())
 }
 
-/// Makes all the moves if that pays, and otherwise tries each half, a few times over.
+/// Applies all the moves if that pays; otherwise bisects them, for a few runs at most.
 fn confirm(search: &mut Search<'_>, promising: Vec<Move>) -> Result<bool, Error> {
     const MAX_RUNS: usize = 5;
     let mut groups = VecDeque::from([&promising[..]]);

@@ -1,6 +1,8 @@
-//! The search for the settings that make one module smallest: first the numbers, then single decisions.
+//! The tuner: searches for the settings that make one module smallest, first the cost model's
+//! numbers and then individual inlining decisions.
 //!
-//! Only a whole run under the very settings that are handed back counts as a result, so they replay.
+//! Every result comes from a full run under exactly the settings that are returned, so it is
+//! reproducible.
 
 mod batch;
 mod choices;
@@ -18,7 +20,7 @@ use search::Search;
 
 /// What the search needs from outside: the goal, a clock, and somewhere to show progress.
 pub trait TuneHost: Sync {
-    /// The figure to make small, for a whole module.
+    /// The size to minimize, for a whole module.
     fn measure(&self, wasm: &[u8]) -> usize;
 
     /// A quick stand-in for [`Self::measure`], for a few functions' bytes.
@@ -58,8 +60,8 @@ pub struct Tuned {
     pub is_complete: bool,
 }
 
-/// Searches from `start`, on all cores unless `threads` is given. The run under `start` itself is
-/// finished whatever the budget.
+/// Searches from `start`, on all cores unless `threads` is given. The run under `start` itself
+/// always finishes, whatever the budget.
 pub fn tune(
     wasm: &[u8],
     start: &Settings,

@@ -1,4 +1,4 @@
-//! The decisions of a run that could be reversed, the closest first.
+//! Lists the inlining decisions of a run that could be reversed, the most marginal first.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,19 +8,19 @@ use crate::inline::Verdict;
 use crate::ir::Func;
 use crate::pipeline::RunLog;
 
-/// An estimate is taken to be off by about this many bytes, and this share of the bytes copied.
+/// The assumed error of a size estimate: this many bytes, plus this share of the growth.
 const DOUBT: (f64, f64) = (12.0, 0.1);
-/// A move is not worth a trial if its estimate would have to be off by more than so many doubts.
+/// Skip a move whose estimated cost is more than this many times that error.
 const MAX_DOUBTS: f64 = 8.0;
 
 /// One decision reversed.
 #[derive(Clone)]
 pub struct Move {
-    /// `None` takes an earlier choice back.
+    /// Whether to inline the calls in each scope. `None` removes an earlier choice.
     pub edits: Vec<(Scope, Option<bool>)>,
     /// The callers and callees of the calls that it steers.
     pub ends: BTreeSet<Func>,
-    /// The bytes that it is expected to cost, in doubts.
+    /// Its estimated cost in bytes, divided by the estimate's assumed error.
     odds: f64,
 }
 
@@ -35,7 +35,7 @@ impl Move {
     }
 }
 
-/// A verdict, with the scopes round its call from the narrowest to the widest.
+/// A decision, with the scopes that contain its call, narrowest first.
 type Placed = (Verdict, [Scope; 3]);
 
 pub fn moves(log: &RunLog, calls: &Calls, choices: &Choices) -> Vec<Move> {
@@ -112,14 +112,15 @@ fn reversals(
     };
     let mut moves = Vec::new();
     if !open.is_empty() {
-        // An index alone could force the wrong function in the next build. With its caller's, it just goes stale.
+        // An index alone could force the wrong function in the next build. Paired with the caller,
+        // it just stops matching.
         let widest = |&(_, [_, pair, all]): &Placed| match calls.has_name(all.callee) {
             true => all,
             false => pair,
         };
         moves.push(reversal(&open, open.iter().map(widest).collect(), freed));
     }
-    // One call alone does not pay for bringing its callee back.
+    // If the callee was deleted, un-inlining a single call can't pay for restoring it.
     if by_site.len() > 1 && left.is_some() {
         let alone = |(&site, placed): (&Scope, &Vec<Placed>)| reversal(placed, [site].into(), 0.0);
         moves.extend(by_site.iter().map(alone));

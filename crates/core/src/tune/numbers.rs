@@ -5,7 +5,7 @@ use inline_opt_config::PerRound;
 use super::search::{Point, Search};
 use crate::{Error, Settings};
 
-/// The share of the budget after which single decisions get their turn.
+/// The share of the budget to spend on numbers, before moving on to individual decisions.
 const SHARE: f64 = 0.25;
 
 struct Number {
@@ -24,7 +24,8 @@ const NUMBERS: [Number; 5] = [
 ];
 
 pub fn search(search: &mut Search<'_>) -> Result<(), Error> {
-    // The start may be worse than its preset: with numbers of the user's, or another build's rules.
+    // The plain preset may beat the start, which can have the user's numbers or another build's
+    // rules.
     let mut plain = search.best.point.settings.clone();
     let mut preset = Settings::preset(plain.preset);
     for Number { field, .. } in NUMBERS {
@@ -51,7 +52,8 @@ pub fn search(search: &mut Search<'_>) -> Result<(), Error> {
     Ok(())
 }
 
-/// Steps both ways, further after a gain and less far after none.
+/// Line search on one number: tries a step each way, doubling it after a gain and quartering it
+/// otherwise.
 fn vary(search: &mut Search<'_>, number: &Number) -> Result<(), Error> {
     let current =
         |search: &Search<'_>| (number.field)(&mut search.best.point.settings.clone()).at(0);

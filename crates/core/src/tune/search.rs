@@ -6,10 +6,10 @@ use crate::pipeline::RunLog;
 use crate::support::parallel;
 use crate::{Error, Optimized, Options, Settings, host, pipeline};
 
-/// Runs go side by side only while their inputs add up to less than this, since each takes its own memory.
+/// Limits memory: runs are concurrent only while their inputs add up to less than this.
 const MAX_BYTES_AT_ONCE: usize = 4 << 20;
 
-/// A place in the search.
+/// A point in the search space.
 #[derive(Clone)]
 pub struct Point {
     /// Without tuned rules.
@@ -21,7 +21,7 @@ pub struct Outcome {
     pub point: Point,
     optimized: Optimized,
     pub log: RunLog,
-    /// The goal's figure, if it was asked for.
+    /// The size by the host's measure, if it was requested.
     figure: Option<usize>,
 }
 
@@ -35,7 +35,7 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// Tuned rules in `start` that have gone stale are dropped.
+    /// Drops the tuned rules in `start` that no longer match a call.
     pub fn new(
         wasm: &'a [u8],
         calls: &'a Calls,
@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
         self.was_cut_short
     }
 
-    /// How many runs go side by side.
+    /// How many runs to do concurrently.
     pub fn width(&self) -> usize {
         (MAX_BYTES_AT_ONCE / self.wasm.len()).clamp(1, parallel::workers())
     }
@@ -121,7 +121,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Keeps `outcome` if it is the best so far, and tells whether it was. Of equals, fewer rules win.
+    /// Keeps `outcome` if it is the best so far, and returns whether it was. Ties go to fewer
+    /// rules.
     pub fn offer(&mut self, outcome: Outcome) -> bool {
         let rank = |it: &Outcome| (it.figure.unwrap_or(usize::MAX), it.point.choices.len());
         let warnings = |it: &Outcome| it.optimized.report.warnings.len();

@@ -1,4 +1,4 @@
-//! Copies a unit's entries, less all that they say of the input's code.
+//! Copies a unit's entries, without the attributes that describe the input's code.
 
 use gimli::write::{self, Address, ConvertUnit, ConvertUnitEntry, DebugInfoRef, UnitEntryId};
 use gimli::{AttributeValue, constants as dw};
@@ -29,7 +29,7 @@ pub fn copy_entries<'a, 'd: 'a>(
     }
 }
 
-/// A reference from `unit` to what stands for the entry at `offset`.
+/// A reference from `unit` to the output's counterpart of the input entry at `offset`.
 pub fn reference(
     unit: &ConvertUnit<'_, Reader<'_>>,
     index: &Index,
@@ -53,7 +53,7 @@ fn copy_attributes<'d>(
     global: &dyn Fn(u32) -> Option<u32>,
 ) -> Result {
     let read = entry.read_unit;
-    // The addresses that are left are those of data, which stays where it is.
+    // The remaining addresses are those of data, which does not move.
     let unchanged = |address| Some(Address::Constant(address));
     for attribute in entry.attrs.iter().filter(|it| !is_outdated(it.name())) {
         let value = match attribute.value() {
@@ -79,7 +79,7 @@ fn copy_attributes<'d>(
     Ok(())
 }
 
-/// It tells of code, or points into a section that is not written again.
+/// Whether the attribute describes the input's code, or points into a section that is dropped.
 fn is_outdated(name: gimli::DwAt) -> bool {
     matches!(
         name,

@@ -1,4 +1,4 @@
-//! Works out the rows, scopes and variables of one function of the output.
+//! Computes the line rows, scopes and variable locations of one output function.
 
 use std::ops::Range;
 
@@ -14,19 +14,20 @@ use crate::ir::Func;
 use crate::ir::trace::{Activation, Node, Position};
 
 pub struct Description {
-    /// The function's own, or else that of the first code inlined in it. `None` if none has DWARF.
+    /// The function's compilation unit, or else that of the first code inlined into it. `None` if
+    /// none of it has DWARF.
     pub unit: Option<u32>,
     pub rows: Vec<(u32, Row)>,
     /// The function comes first, and a parent before its children.
     pub instances: Vec<Instance>,
 }
 
-/// A copy of a scope of the input.
+/// One instance, in the output, of a scope of the input.
 pub struct Instance {
     pub parent: usize,
     pub tag: gimli::DwTag,
     pub template: Template,
-    /// Of an inlined call.
+    /// The call's position, if this is an inlined call.
     pub call: Position,
     pub ranges: Vec<Range<u32>>,
     /// For each variable of the template.
@@ -36,7 +37,7 @@ pub struct Instance {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Template {
     Scope(usize),
-    /// A function that has no entry.
+    /// A function that has no DWARF entry.
     Bare(Func),
 }
 
@@ -73,7 +74,7 @@ struct Describer<'a> {
     index: &'a Index,
     function: &'a Written<'a>,
     locator: Locator<'a>,
-    /// By parent, the call that it came through, and template.
+    /// Indices into `out.instances`, keyed by parent instance, inlined call and template.
     known: FxHashMap<(usize, Node, Template), usize>,
     has_left_prologue: bool,
     out: Description,

@@ -1,4 +1,5 @@
-//! Location expressions, with the parts that optimizing changes set apart.
+//! DWARF location expressions, parsed so that their locals, globals and stack entries can be
+//! rewritten.
 
 use std::ops::Range;
 
@@ -18,12 +19,12 @@ pub struct Expression {
 #[derive(Clone, Default)]
 pub struct Piece {
     terms: Vec<Term>,
-    /// The operation that says how many; empty for all.
+    /// The encoded `DW_OP_piece` that gives its size; empty if it is the whole variable.
     size: Vec<u8>,
-    /// The terms give the bytes themselves, and not their address.
+    /// The terms compute the value itself rather than its address.
     is_value: bool,
     dereferences: bool,
-    /// Of the `DW_OP_fbreg` that it starts with.
+    /// The operand of its leading `DW_OP_fbreg`, if any.
     frame_offset: Option<u32>,
     /// What `size` says, in whole bytes.
     bytes: Option<u32>,
@@ -36,7 +37,7 @@ enum Term {
     Global(u32),
 }
 
-/// What stands for a storage location of the input.
+/// The output's replacement for a storage location of the input.
 pub enum Operand {
     Location(Location),
     Constant(u64),
@@ -68,10 +69,10 @@ pub fn reads_machine(
 }
 
 impl Expression {
-    /// `None` if it branches, refers to entries or can't be read.
+    /// `None` if the expression branches, refers to DWARF entries or is malformed.
     ///
-    /// A function has one frame base, and a function with inlined calls would need several. So
-    /// `DW_OP_fbreg` is spelled out from `frame_base`.
+    /// A function has one frame base, but after inlining it would need several. So `DW_OP_fbreg` is
+    /// expanded in terms of `frame_base`.
     pub fn parse(
         unit: Unit<'_, '_>,
         expression: gimli::Expression<Reader<'_>>,
@@ -155,7 +156,8 @@ impl Expression {
         self.pieces.iter().flat_map(Piece::storages)
     }
 
-    /// Writes the pieces that `wanted` allows and that have all their operands; tells whether any do.
+    /// Writes the pieces that `wanted` accepts and whose operands are all available. Returns
+    /// whether there were any.
     pub fn encode(
         &self,
         out: &mut Vec<u8>,
@@ -182,7 +184,8 @@ impl Piece {
         self.terms.is_empty()
     }
 
-    /// Writes to globals may have been removed. A global that gives an address never changes.
+    /// Whether the value is held in a wasm global, writes to which may have been removed. A global
+    /// that only supplies an address is assumed constant.
     pub fn is_a_global(&self) -> bool {
         self.is_value && self.terms.iter().any(|it| matches!(it, Term::Global(_)))
     }
@@ -191,7 +194,7 @@ impl Piece {
         self.dereferences || !self.is_value
     }
 
-    /// It is a `DW_OP_fbreg` and no more.
+    /// Whether it is a lone `DW_OP_fbreg`.
     pub fn is_in_own_frame(&self) -> bool {
         self.frame_offset.is_some() && self.terms.len() == 2
     }
@@ -212,7 +215,8 @@ impl Piece {
         Some(start..start.checked_add(bytes)?)
     }
 
-    /// The same `bytes` of the frame, put together from `cells`, which are in order and apart.
+    /// Describes the same `bytes` of the frame by the values of `cells`, which must be sorted and
+    /// disjoint.
     pub fn by_value(&self, bytes: &Range<u32>, cells: impl Iterator<Item = Cell>) -> Vec<Self> {
         let sized = |range: Range<u32>| {
             let mut size = self.size.clone();
@@ -247,7 +251,8 @@ impl Piece {
         })
     }
 
-    /// A frame base in the stack pointer's global won't do: an inlined copy may have moved that.
+    /// Expands `DW_OP_fbreg`. Fails if the frame base is the stack pointer global, which inlined
+    /// code may have moved.
     fn add_frame_offset(&mut self, frame_base: &Expression, offset: i64) -> Option<()> {
         let [base] = &frame_base.pieces[..] else {
             return None;

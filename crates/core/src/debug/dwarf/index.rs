@@ -1,4 +1,5 @@
-//! The input's DWARF, by offset in the module. Entries go by their offset in `.debug_info`.
+//! An index of the input's DWARF by module offset. Entries are identified by their offset in
+//! `.debug_info`.
 
 use std::ops::Range;
 
@@ -13,14 +14,15 @@ use crate::ir::trace::{Position, SourceFrame};
 #[derive(Default)]
 pub struct Index {
     pub(super) files: Files,
-    /// Each holds up to the next; `None` ends a sequence.
+    /// Each row applies up to the next one's offset; `None` ends a sequence.
     pub(super) rows: Vec<(u32, Option<Row>)>,
     pub(super) scopes: Vec<Scope>,
     /// The innermost scope, from each offset up to the next.
     pub(super) spans: Vec<(u32, Option<usize>)>,
     /// The unit and the scope of each function that has an entry.
     pub(super) routines: FxHashMap<Func, (u32, usize)>,
-    /// The entries that describe nothing but the input's code, each with its abstract origin.
+    /// The entries that only describe the input's code and so are not copied, each with its
+    /// abstract origin.
     pub(super) dropped: FxHashMap<usize, Option<usize>>,
 }
 
@@ -29,7 +31,7 @@ pub struct Scope {
     pub parent: Option<usize>,
     pub tag: DwTag,
     pub origin: Option<usize>,
-    /// Of an inlined call.
+    /// The call's position, if this is an inlined call.
     pub call: Position,
     pub variables: Vec<Variable>,
 }
@@ -37,7 +39,7 @@ pub struct Scope {
 pub struct Variable {
     pub tag: DwTag,
     pub origin: usize,
-    /// Its size, if it is in the frame and may be followed by value.
+    /// Its size, if it is in the frame and simple enough to track as SSA values.
     pub bytes: Option<u32>,
     pub constant: Option<gimli::write::AttributeValue>,
     /// Sorted. `None` for an expression that can't be rewritten.
@@ -67,7 +69,7 @@ impl Index {
         find(&self.rows, loc)
     }
 
-    /// From the function inwards.
+    /// The scopes that contain `loc`, outermost first.
     pub(super) fn scopes_at(&self, loc: u32) -> Vec<usize> {
         let innermost = find(&self.spans, loc);
         let mut scopes: Vec<_> =
@@ -76,7 +78,7 @@ impl Index {
         scopes
     }
 
-    /// From the function inwards; one at least.
+    /// The source frames at `loc`, outermost first. Never empty.
     pub fn frames(&self, loc: u32) -> Vec<SourceFrame> {
         let scopes = self.scopes_at(loc);
         let scopes = scopes.iter().map(|&scope| &self.scopes[scope]);
@@ -92,7 +94,8 @@ impl Index {
         frames
     }
 
-    /// The entry that stands for `entry` in the output.
+    /// The entry that replaces `entry` in the output: itself, or its abstract origin if it is
+    /// dropped.
     pub(super) fn surviving(&self, entry: usize) -> Option<usize> {
         match self.dropped.get(&entry) {
             Some(origin) => origin.filter(|origin| !self.dropped.contains_key(origin)),

@@ -20,18 +20,18 @@ pub struct Row {
 pub struct Files {
     all: Vec<File>,
     numbers: FxHashMap<Vec<u8>, u32>,
-    /// For each unit, by its own index.
+    /// For each unit, maps its own file indices to indices into `all`.
     of_unit: Vec<Vec<Option<u32>>>,
 }
 
 struct File {
-    /// Joined to its unit's.
+    /// Already joined to the unit's `DW_AT_comp_dir`.
     folder: Vec<u8>,
     name: Vec<u8>,
     md5: Option<[u8; 16]>,
 }
 
-/// Paths are those of the machine that compiled, which need not be this one's kind.
+/// Joins paths without `std::path`: they come from the compiling machine, which may run another OS.
 fn join(folder: &[u8], path: &[u8]) -> Vec<u8> {
     match (folder, path) {
         ([], _) | (_, [b'/' | b'\\', ..] | [_, b':', b'/' | b'\\', ..]) => path.to_vec(),
@@ -70,7 +70,7 @@ impl Files {
         Ok(())
     }
 
-    /// In the unit that was added last.
+    /// `file` is a file index of the most recently added unit.
     pub fn position(&self, file: u64, line: u64, column: u64) -> Position {
         let position = || {
             Some(Position {
@@ -83,7 +83,8 @@ impl Files {
     }
 }
 
-/// Adds the rows of the unit that `files` got last. `locate` turns an address into an offset.
+/// Reads the rows of `unit`, which must be the latest added to `files`. `locate` turns a DWARF
+/// address into a module offset.
 pub fn read(
     unit: Unit<'_, '_>,
     files: &Files,
@@ -102,7 +103,8 @@ pub fn read(
         let covered = sequence.pop_if(|last| last.0 == loc).and_then(|it| it.1);
         if row.end_sequence() {
             sequence.push((loc, None));
-            // The linker leaves the rows of a function that it has removed, at no function's address.
+            // Skip the sequences of functions that the linker removed, which start outside every
+            // body.
             if bodies.at(sequence[0].0).is_some() {
                 out.append(&mut sequence);
             }

@@ -1,7 +1,7 @@
-//! DWARF, through gimli.
+//! Reads and rewrites DWARF, using gimli.
 //!
-//! The entries that describe types and declarations are copied. Each function's entry stays too,
-//! but without addresses, as the abstract origin of the entries that are made for the output's code.
+//! Entries for types and declarations are copied. Each function's entry is kept without its
+//! addresses, as the abstract origin of the new entries that describe the output's code.
 
 mod copy;
 mod describe;
@@ -56,7 +56,7 @@ fn offset_in_section(unit: Unit<'_, '_>, entry: gimli::UnitOffset) -> usize {
     unit.header.offset().0.saturating_add(entry.0)
 }
 
-/// The same for the entry that an attribute refers to.
+/// The offset in `.debug_info` of the entry that an attribute refers to.
 fn referent(unit: Unit<'_, '_>, value: gimli::AttributeValue<Reader<'_>>) -> Option<usize> {
     match value {
         gimli::AttributeValue::UnitRef(entry) => Some(offset_in_section(unit, entry)),

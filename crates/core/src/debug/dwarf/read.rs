@@ -16,7 +16,7 @@ use crate::ir::Func;
 use crate::ir::trace::Storage;
 use crate::lift::{StackFrame, Watched};
 
-/// Also gives the storage locations that variables are in.
+/// Also returns, for each function, the storage locations that hold variables.
 pub fn read(
     sections: &FxHashMap<&str, &[u8]>,
     code_start: u32,
@@ -67,12 +67,13 @@ struct Indexer<'a> {
     spans: BTreeMap<u32, Option<usize>>,
     watched: FxHashMap<Func, Watched>,
     shapes: Shapes,
-    /// Each scope whose function has a frame, with the function and the local of the frame's address.
+    /// The scopes with variables in a function that has a frame: the scope, the function, and the
+    /// local that holds the frame's address.
     framed: Vec<(usize, Func, u32)>,
     units: u32,
 }
 
-/// What an entry means for its children.
+/// The state that an entry passes down to its children.
 #[derive(Clone, Default)]
 struct Context {
     offset: usize,
@@ -172,7 +173,8 @@ impl Indexer<'_> {
         })
     }
 
-    /// Comes last, since a variable's type may be anywhere.
+    /// Registers the frame variables to track. Runs last, since a variable's type may be defined in
+    /// any unit.
     fn watch_frames(&mut self) {
         self.shapes.finish();
         self.framed.sort_unstable();
@@ -280,7 +282,7 @@ impl Indexer<'_> {
         (self.spans).extend([(range.start, Some(scope)), (range.end, after)]);
     }
 
-    /// `None` for a static variable, whose own entry goes on saying where it is.
+    /// `None` for a static variable, whose copied entry keeps its location.
     fn variable<'d>(
         &mut self,
         unit: Unit<'_, 'd>,

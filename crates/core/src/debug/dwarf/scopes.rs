@@ -22,7 +22,7 @@ pub struct Scopes<'a, 'u, 'd> {
     pub lines: Lines<'a>,
     pub index: &'a Index,
     pub func_names: &'a FxHashMap<Func, &'a str>,
-    /// The abstract entries made for functions that had none.
+    /// Abstract entries created for functions that had no DWARF entry.
     pub bare: FxHashMap<Func, UnitEntryId>,
 }
 
@@ -33,7 +33,7 @@ impl Scopes<'_, '_, '_> {
             (functions.iter().map(|it| it.instances[0].ranges[0].clone())).collect();
         let root = self.unit.unit.root();
         if !ranges.is_empty() {
-            // Lists count from the unit's lowest address.
+            // Range and location lists are relative to the unit's `DW_AT_low_pc`.
             self.set(
                 root,
                 dw::DW_AT_low_pc,

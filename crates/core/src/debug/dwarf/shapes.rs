@@ -1,4 +1,5 @@
-//! The sizes of variables that are small and hold no array, so that no index can lead into them.
+//! Finds the sizes of variables that are small and contain no array, and so are never accessed with
+//! a variable index.
 
 use gimli::constants as dw;
 
@@ -8,7 +9,7 @@ const MAX_BYTES: u64 = 64;
 /// Ends the search in a type that contains itself.
 const MAX_PARTS: usize = 256;
 
-/// Entries go by their offset in `.debug_info`, and are added in that order.
+/// Entries are identified by their offset in `.debug_info`, and must be added in that order.
 #[derive(Default)]
 pub struct Shapes {
     /// `None` for an array, and for a type that is too large.

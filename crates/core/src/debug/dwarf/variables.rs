@@ -1,5 +1,5 @@
-//! Finds a variable in the output: from where the input stored it, to the value that was stored
-//! there, to the local or stack entry that holds that value now.
+//! Locates a variable in the output: from its storage in the input, to the SSA value stored there,
+//! to the local or stack entry that now holds that value.
 
 use std::ops::Range;
 
@@ -17,9 +17,9 @@ use crate::ir::{Value, table};
 pub struct Whereabouts {
     /// Expressions, each with its addresses, in order.
     pub locations: Vec<(Range<u32>, Vec<u8>)>,
-    /// The input locates it at some instruction that the output still has.
+    /// The input gives it a location at some instruction that the output still has.
     pub was_located: bool,
-    /// The output also has its value there, for all that we know.
+    /// As far as we can tell, the output also still computes its value there.
     pub survives: bool,
 }
 
@@ -88,7 +88,7 @@ impl<'a> Locator<'a> {
         self.add(&Expression { pieces }, activation.call, out);
     }
 
-    /// Whether the output has the input's value wherever `piece` looks.
+    /// Whether the storage that `piece` reads holds the same value as in the input.
     fn can_read(&self, piece: &Piece) -> bool {
         // A pointer may lead into any caller's frame.
         let may_be_edited = match piece.is_in_own_frame() {
@@ -98,8 +98,8 @@ impl<'a> Locator<'a> {
         !piece.is_a_global() && !(piece.reads_memory() && (may_be_edited || self.has_stale_memory))
     }
 
-    /// Locates a piece in the frame through the values that the input has stored there.
-    /// Also tells whether it may have a value that those don't show.
+    /// Describes a piece in the frame by the SSA values that the input stored there. Also returns
+    /// whether its address escapes, so that it may have other values too.
     fn by_value(
         &self,
         variable: &Variable,
@@ -163,10 +163,11 @@ impl<'a> Locator<'a> {
     }
 }
 
-/// The bindings that hold at one node. Neighbouring instructions share most, so moving is cheap.
+/// The variable bindings in effect at one trace node. Neighbouring instructions share most, so
+/// moving is cheap.
 struct Bindings<'a> {
     trace: &'a Trace,
-    /// From the root down: each node, the call that it is in, and the binding that it hides.
+    /// From the root down: each node, its enclosing inlined call, and the binding that it shadows.
     path: Vec<(Node, Node, Option<Bound>)>,
     is_on_path: PrimaryMap<Node, bool>,
     current: FxHashMap<(Node, Storage), Bound>,
