@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-/// How much is read before it is judged.
+/// How many bytes are read before `can_start` is asked.
 const HEAD_BYTES: usize = 4096;
 
-/// A kind of input.
+/// The size limit and the expected start of one kind of input.
 #[derive(Clone, Copy)]
 pub(crate) struct Bound {
     pub max_bytes: usize,
@@ -35,13 +35,14 @@ impl Bound {
     pub fn read(self, path: &Path) -> io::Result<Option<Vec<u8>>> {
         let file = File::open(path)?;
         match usize::try_from(file.metadata()?.len()) {
-            // A pipe or a device claims to be empty.
+            // A pipe or a device reports length 0, so `read_stream` checks the limit again.
             Ok(length) if length <= self.max_bytes => self.read_stream(file, length),
             _ => Ok(None),
         }
     }
 
-    /// For a path that the user did not give, where a pipe would keep us waiting unasked.
+    /// Reads only a regular file. For paths that the user did not give, where a pipe would block
+    /// unexpectedly.
     pub fn read_regular(self, path: &Path) -> io::Result<Vec<u8>> {
         if !fs::metadata(path)?.is_file() {
             return Err(io::Error::other("it is not a file"));
@@ -60,7 +61,8 @@ impl Bound {
         (&mut stream)
             .take(HEAD_BYTES as u64)
             .read_to_end(&mut bytes)?;
-        // After a short head the stream has ended, and a terminal would wait for a second end.
+        // A short head means end of file. Reading again would make a terminal wait for a second
+        // Ctrl-D.
         if bytes.len() == HEAD_BYTES && (self.can_start)(&bytes) {
             bytes.try_reserve_exact(expected_bytes.saturating_sub(HEAD_BYTES))?;
             stream.read_to_end(&mut bytes)?;

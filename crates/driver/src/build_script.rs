@@ -11,10 +11,10 @@ const OUTER_BUILDS: [&str; 3] = [
     "RUSTC_WORKSPACE_WRAPPER",
 ];
 
-/// `None` outside a build script. The outer cargo holds a lock on its own folder, for which an
-/// inner one would wait forever.
+/// The target folder for a nested cargo build; `None` outside a build script. The outer cargo locks
+/// its own target folder, so sharing that would deadlock.
 pub fn target_dir() -> Option<PathBuf> {
-    // `cargo run` sets `OUT_DIR` too, but not this.
+    // Detects a build script: `cargo run` sets `OUT_DIR` too, but not this.
     env::var_os("CARGO_CFG_TARGET_ARCH")?;
     Some(PathBuf::from(env::var_os("OUT_DIR")?).join("target"))
 }

@@ -1,7 +1,7 @@
-//! Remembers the last run for each output file, so that unchanged work is not done again.
+//! Caches the last run for each output file, so that unchanged work is not redone.
 //!
-//! An entry is a folder with a record, the output and, after a run in place, the input. The record
-//! holds the digests of both, so an entry that is damaged or half written counts as none.
+//! An entry is a folder with a record, the output and, after an in-place run, the input. The record
+//! holds the digests of both, so a damaged or half-written entry is a cache miss.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, path};
@@ -35,12 +35,12 @@ struct Record {
     remarks: Remarks,
 }
 
-/// What a run had to tell the user, and a run that reuses its output tells again.
+/// A run's messages to the user, which are repeated on a cache hit.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Remarks {
     pub warnings: Vec<String>,
     pub has_unmatched_glob: bool,
-    /// The summary's lines about the liberties that were taken.
+    /// The summary's lines about changes in behaviour: the stack assumptions and trapping panics.
     pub liberties: Vec<String>,
 }
 
@@ -55,7 +55,7 @@ impl Cache {
         }
     }
 
-    /// For a module that its output replaces.
+    /// For a module that is overwritten by its optimized form. The entry also keeps the input.
     pub fn in_place(target_dir: &Path, module: &Path) -> Self {
         let module = fs::canonicalize(module).unwrap_or_else(|_| module.to_owned());
         Self {
@@ -64,7 +64,7 @@ impl Cache {
         }
     }
 
-    /// What `wasm` was made from, if it is the output of the last run in place.
+    /// The original module, if `wasm` is the output of the last in-place run.
     pub fn original_of(&self, wasm: &[u8]) -> Option<Vec<u8>> {
         let record = self.record().filter(|it| it.output == digest(wasm))?;
         self.read(INPUT, &record.input)
@@ -112,11 +112,12 @@ impl Cache {
     }
 }
 
-/// A digest of all that decides the output, but for the input.
+/// A digest of everything but the input that determines the output: the executable and the
+/// settings.
 pub(super) struct Recipe(String);
 
 impl Recipe {
-    /// `None` if this build of the optimizer can't be told from another.
+    /// `None` if the running executable can't be identified.
     pub fn new(settings: &Settings, dropped_sections: &[&str]) -> Option<Self> {
         let program = env::current_exe().ok()?;
         let file = fs::metadata(&program).ok()?;

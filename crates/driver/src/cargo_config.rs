@@ -1,4 +1,5 @@
-//! Reads the few keys of cargo's own configuration that concern us. Stable cargo can't be asked.
+//! Reads the few keys of cargo's own configuration that we need. Stable cargo has no command for
+//! that.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -12,7 +13,8 @@ use serde::Deserialize;
 use crate::{Failure, read_settings_file};
 
 pub(super) struct CargoConfig {
-    /// The strongest first: configuration files from cargo's folder outwards, then the manifest.
+    /// Highest precedence first: configuration files from cargo's working folder outwards, then the
+    /// manifest.
     files: Vec<File>,
     pub paths: Vec<PathBuf>,
 }
@@ -103,7 +105,8 @@ impl CargoConfig {
         with_list.map(|(key, _)| key.as_str())
     }
 
-    /// Every profile that a file declares, and `in_use`, which the environment alone may declare.
+    /// Every profile that a file declares, plus `in_use`, which may be declared only in the
+    /// environment.
     pub fn profiles(&self, in_use: &str) -> Profiles {
         let mut profiles = Profiles::default();
         let declared = self.files.iter().flat_map(|file| file.profile.keys());
@@ -116,8 +119,8 @@ impl CargoConfig {
         profiles
     }
 
-    /// If the profile strips the names of `package`: the key under `profile.NAME.package` whose
-    /// `strip` has the last word on that.
+    /// If the profile strips the names of `package`, returns the package spec under
+    /// `profile.NAME.package` with which to override `strip`.
     pub fn strips_names(&self, lineage: &[&str], package: &Package) -> Option<String> {
         let nearest_first = || lineage.iter().rev();
         let overrides = || {
@@ -136,7 +139,7 @@ impl CargoConfig {
                     .find_map(|table| table.strip.as_ref().map(Strip::removes_names)),
             })
         })?;
-        // Cargo refuses two spellings of one package, so use the one that is there.
+        // Cargo refuses two specs for one package, so reuse an existing one.
         let spec = overrides().next().map_or(&*package.name, |(spec, _)| spec);
         strips.then(|| spec.to_owned())
     }

@@ -32,8 +32,8 @@ pub struct Check {
     pub workload: Option<Workload>,
 }
 
-/// A command of the user's, and a temporary folder where it finds each module in turn. The path is
-/// the same for both, since a program may print it or copy it to its heap.
+/// A user's command, and a temporary folder in which it is given each module in turn. Both modules
+/// get the same path, since a program may print it or copy it to its heap.
 pub struct Workload {
     pub command: Vec<OsString>,
     wasm: PathBuf,
@@ -66,7 +66,7 @@ impl Workload {
     pub fn new(command: Vec<OsString>, parent: &Path, name: &OsStr) -> Result<Self, Failure> {
         let mut builder = tempfile::Builder::new();
         builder.prefix("inline-opt-verify-");
-        // The command may change its folder.
+        // An absolute path, since the command may change its working folder.
         let folder = path::absolute(parent).and_then(|parent| builder.tempdir_in(parent));
         let folder = folder.map_err(|error| {
             let parent = parent.display();
@@ -79,7 +79,8 @@ impl Workload {
         })
     }
 
-    /// The module has the name of `original`, and on Unix links to its neighbours, such as its glue.
+    /// A workload whose module has the file name of `original`. On Unix, the folder also has
+    /// symlinks to the files next to `original`, such as its JavaScript glue.
     pub fn beside(command: Vec<OsString>, original: &Path) -> Result<Self, Failure> {
         let name = original.with_extension("wasm");
         let name = name.file_name().unwrap_or_default();

@@ -1,4 +1,4 @@
-//! What a module weighs on the wire.
+//! A module's size, raw and compressed.
 
 use std::io::{self, Write};
 

@@ -1,4 +1,4 @@
-//! Where an adapter's words go: to the terminal, or back to the program that linked it.
+//! Where messages go: to the terminal, or back to the caller when used as a library.
 
 use std::cell::RefCell;
 use std::ffi::OsString;
@@ -17,7 +17,7 @@ pub struct Console {
 pub struct Finished {
     pub succeeded: bool,
     pub stdout: Vec<u8>,
-    /// Empty if the terminal had it.
+    /// Empty if it went to the terminal.
     stderr: Vec<u8>,
 }
 
@@ -72,7 +72,7 @@ impl Console {
 }
 
 impl Finished {
-    /// `message`, and the program's own words if nobody has seen them.
+    /// A failure with `message`, followed by the program's stderr if that was captured.
     pub fn failure(&self, message: &str) -> Failure {
         let words = String::from_utf8_lossy(&self.stderr);
         Failure::Job(format!("{message}\n{words}").trim_end().to_owned())

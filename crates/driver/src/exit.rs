@@ -13,7 +13,8 @@ use crate::{Failure, terminal};
 ///
 /// It sets the process's panic hook, so that even a bug ends as a failed job.
 pub fn exit_status(command: impl FnOnce() -> Result<(), Failure> + UnwindSafe) -> ExitCode {
-    // The core turns its own panics into errors, which lack only the place. So nothing is printed yet.
+    // Only record the panic here. The core turns its panics into errors, to which we add the source
+    // location below.
     static FIRST_PANIC: OnceLock<(String, String)> = OnceLock::new();
     panic::set_hook(Box::new(|panic| {
         let what = panic.payload_as_str().unwrap_or("no message");

@@ -27,7 +27,7 @@ pub struct ExplainFlags {
 }
 
 impl ExplainFlags {
-    /// Refuses a wrong glob, for a caller that has work to do first.
+    /// Validates the globs early, for a caller that has slow work to do before [`Self::explain`].
     pub fn check(&self) -> Result<(), Failure> {
         Selection::new(self.caller.as_deref(), self.callee.as_deref()).map(drop)
     }
@@ -82,7 +82,7 @@ impl ExplainFlags {
     }
 }
 
-/// Debug info takes time, and changes no decision.
+/// Optimizes for the decisions alone. Debug info is stripped, since it takes time and changes none.
 fn decide(input: &Input, settings: &Settings, run: &RunFlags) -> Result<Report, Failure> {
     let mut settings = settings.clone();
     settings.debug = DebugInfo::Strip;

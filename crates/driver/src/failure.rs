@@ -7,7 +7,7 @@ use crate::text::printable;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Failure {
-    /// The call was right, and the work could not be done.
+    /// The command line was valid, but the work could not be done.
     #[error("{0}")]
     Job(String),
     #[error("{0}")]
@@ -23,7 +23,7 @@ pub enum Failure {
     /// Verifying found no difference, and could not run enough to say that there is none.
     #[error("{0}")]
     Inconclusive(String),
-    /// The reader has all that it wants, as in `| head`.
+    /// The output pipe was closed, as by `| head`. This counts as success.
     #[error("the output's reader has gone")]
     ClosedPipe,
 }

@@ -1,4 +1,4 @@
-//! Holds a module, as it is, against a host's features and limits.
+//! Checks a module, without optimizing it, against a host's features and limits.
 
 use inline_opt_config::Settings;
 

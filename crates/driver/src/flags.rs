@@ -77,7 +77,7 @@ impl SettingsFlags {
         files.add_all(Role::InputProfile, &settings.pgo)
     }
 
-    /// Lays these flags over the settings that an adapter found.
+    /// Adds these flags on top of the settings that an adapter found.
     pub fn add_to(&self, config: &mut Config) -> Result<(), Failure> {
         for path in &self.config {
             config.add_file(&path.display().to_string(), &read_settings_file(path)?)?;
@@ -100,7 +100,7 @@ impl SettingsFlags {
     }
 }
 
-/// Reads a file of settings; one that can't be read makes the call wrong.
+/// Reads a settings file. One that can't be read is a usage error.
 pub fn read_settings_file(path: &Path) -> Result<String, Failure> {
     let name = path.display().to_string();
     let unreadable = |error: &dyn std::error::Error| {

@@ -15,7 +15,7 @@ const BOUND: Bound = Bound {
     },
 };
 
-/// The text parser takes about 100 bytes for each word.
+/// Bounds memory: the text parser takes about 100 bytes for each word.
 const MAX_TEXT_WORDS: usize = 5_000_000;
 
 #[derive(Clone, Debug)]
@@ -63,7 +63,7 @@ pub(crate) fn has_text_extension(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "wat")
 }
 
-/// What is neither text nor binary goes to the core, which says what is wrong with it.
+/// Input that is neither text nor binary counts as binary, so that the core reports what is wrong.
 fn is_text(path: &Path, bytes: &[u8]) -> bool {
     match wat::Detect::from_bytes(bytes) {
         wat::Detect::WasmText => true,

@@ -1,4 +1,4 @@
-//! Takes one module from its bytes to its file.
+//! Optimizes one module and writes it, with caching, verification and size limits.
 
 use std::path::Path;
 use std::time::Instant;
@@ -16,7 +16,7 @@ use crate::{
     Written, create_folder_of, holds, shown, summary, verify,
 };
 
-/// Its files must have been added to a [`Files`](crate::Files).
+/// The work on one module. Its files must have been added to a [`Files`](crate::Files).
 pub struct Job<'a> {
     pub input: &'a Input,
     pub output: &'a Path,
@@ -26,7 +26,8 @@ pub struct Job<'a> {
     pub cache: Option<&'a Cache>,
     /// How to verify the output before it is written. See [`Written::accepted`].
     pub check: Option<&'a Check>,
-    /// Cargo's profile strips, and we told it to hold back.
+    /// Cargo's profile asks to strip, but we overrode that to keep names, so the stripping is left
+    /// to us.
     pub finishes_strip: bool,
 }
 
@@ -38,7 +39,7 @@ impl Job<'_> {
         })
     }
 
-    /// The same, where `optimize` makes the output and rewrites `map`.
+    /// Like [`Self::run`], with a custom `optimize` that makes the output and rewrites `map`.
     pub(crate) fn run_with(
         &self,
         console: &Console,
@@ -50,11 +51,11 @@ impl Job<'_> {
         } else {
             &[]
         };
-        // A result depends on what the profile holds, and not only on its name.
+        // Load the profile first: the cache key must cover its contents, not only its name.
         let mut settings = self.settings.clone();
         crate::profile::supply(&mut settings)?;
         let cache = self.cache.zip(Recipe::new(&settings, dropped));
-        // A report, the summary of a bisection and a check need the core's report, which is not kept.
+        // Some flags need the core's report or a real run, which the cache can't supply.
         if self.report.is_none()
             && self.check.is_none()
             && !self.run.timings
@@ -162,7 +163,7 @@ impl Job<'_> {
     }
 }
 
-/// Goes through every result, so that one bad module doesn't hold up the others.
+/// Collects every result, so that one bad module doesn't stop the others.
 pub fn attempt_all<T>(
     results: impl Iterator<Item = Result<T, Failure>>,
 ) -> Result<Vec<T>, Failure> {

@@ -43,7 +43,7 @@ pub(crate) fn command(program: &OsStr, folder: &Path, script: &str) -> io::Resul
     Ok(command)
 }
 
-/// Puts `wasm` for `{wasm}`, and its folder for `{dir}`.
+/// Substitutes `wasm` for `{wasm}` in `word`, and its folder for `{dir}`.
 pub fn fill_in(word: &OsString, wasm: &Path) -> OsString {
     let Some(text) = word.to_str() else {
         return word.clone();

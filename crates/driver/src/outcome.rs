@@ -20,12 +20,12 @@ pub struct Written {
     pub path: PathBuf,
     pub size_before: usize,
     pub size_after: usize,
-    /// The module and the settings were an earlier run's, so the optimizer did not run.
+    /// The output came from the cache, so the optimizer did not run.
     pub reused: bool,
     pub(crate) has_unmatched_glob: bool,
     /// Why verifying was inconclusive.
     pub(crate) doubt: Option<String>,
-    /// Which of `max-size`, `max-gzip` and `max-brotli` it is past.
+    /// The error message, if it exceeds `max-size`, `max-gzip` or `max-brotli`.
     pub(crate) excess: Option<String>,
 }
 
@@ -42,8 +42,8 @@ impl Written {
         }
     }
 
-    /// Fails if the module is past a limit, or was not verified. The adapters call it once they have
-    /// written what goes with the module.
+    /// Fails if the module exceeds a size limit, or verifying was inconclusive. Adapters call this
+    /// after writing the module's companion files.
     #[doc(hidden)]
     pub fn accepted(mut self) -> Result<Self, Failure> {
         if let Some(excess) = self.excess.take() {

@@ -1,4 +1,4 @@
-//! Writes a module or a report whole or not at all.
+//! Writes a module or a report atomically.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -34,7 +34,7 @@ impl Output {
         }
         let sink = Sink::open(path).map_err(|error| cannot_write(&name, &error))?;
         if let Sink::File(path) = &sink {
-            // This file has no name, and shows whether the folder takes new ones.
+            // Check that the folder is writable, with an unnamed temporary file.
             tempfile::tempfile_in(folder_of(path)).map_err(|error| cannot_write(&name, &error))?;
         }
         let (name, is_terminal) = match &sink {
@@ -50,7 +50,7 @@ impl Output {
         Ok(Self { name, sink })
     }
 
-    /// The same for text, which a terminal may take.
+    /// Like [`Self::new`], for text, which may be written to a terminal.
     pub(crate) fn for_text(path: &Path) -> Result<Self, Failure> {
         let name = path.display().to_string();
         let sink = Sink::open(path).map_err(|error| cannot_write(&name, &error))?;
@@ -116,7 +116,7 @@ impl Sink {
     }
 }
 
-/// Following /dev/stdout would replace the file that the shell has open.
+/// /dev/stdout counts too: resolving it would replace the file that the shell has open.
 pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-") || path == Path::new("/dev/stdout")
 }
@@ -132,9 +132,9 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// A finished file beside `path`.
+/// Writes `bytes` to a temporary file beside `path`, ready to be renamed.
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
-    // Made as any new file is, and not private as temporary ones are.
+    // Use the default permissions of a new file, not the private ones of a temporary file.
     let mut temporary = tempfile::Builder::new()
         .prefix(".inline-opt-")
         .make_in(folder_of(path), |path| File::create_new(path))?;

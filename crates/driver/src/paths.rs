@@ -30,8 +30,8 @@ pub fn create_folder_of(path: &Path) -> Result<(), Failure> {
         .map_err(|error| Failure::Job(format!("cannot create {}: {error}", shown(folder))))
 }
 
-/// `report` itself for a lone module. Of several, each adds what tells its path from the others':
-/// `calls.json` becomes `calls.app.json` and `calls.examples.demo.json`.
+/// The report's path for one of `all` modules. With several, each inserts the distinguishing part
+/// of its path: `calls.json` becomes `calls.app.json` and `calls.examples.demo.json`.
 pub fn report_path(report: &Path, module: &Path, all: &[PathBuf]) -> PathBuf {
     if all.len() == 1 {
         return report.to_owned();

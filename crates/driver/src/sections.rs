@@ -1,5 +1,5 @@
-//! Finds and removes custom sections, without reading the rest of a module. Of a component, those
-//! of its core modules count.
+//! Finds and removes custom sections, without parsing the rest of a module. For a component, this
+//! applies to its core modules.
 
 use std::iter;
 use std::ops::Range;
@@ -48,7 +48,8 @@ pub(crate) fn remove(wasm: &mut Vec<u8>, goes: impl Fn(&str) -> bool) {
     }
 }
 
-/// Each with its bytes, header included. Stops at a malformed section, which the core will report.
+/// Each custom section's name and byte range, header included. Stops at a malformed section, which
+/// the core will report.
 fn custom_sections(wasm: &[u8]) -> impl Iterator<Item = (&str, Range<usize>)> {
     let body = wasm
         .get(HEADER_SIZE..)

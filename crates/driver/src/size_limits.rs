@@ -1,4 +1,4 @@
-//! Holds an output to `max-size`, `max-gzip` and `max-brotli`.
+//! Checks an output against `max-size`, `max-gzip` and `max-brotli`.
 
 use std::cmp::Reverse;
 
@@ -52,7 +52,8 @@ pub fn excess(
     let Some((how, measure)) = last else {
         return Ok(None);
     };
-    // Listing the functions slows every run, so only one that fails does it, by running again.
+    // Recover stripped names by optimizing again: listing functions in the first run would slow
+    // every build.
     let has_lost_names =
         sections::has(&input.wasm, NAME_SECTION) && !sections::has(wasm, NAME_SECTION);
     let quietly = RunFlags {

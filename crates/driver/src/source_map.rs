@@ -36,7 +36,7 @@ impl SourceMap {
         Self::find_among(&mut Files::default(), input, from, to, settings)
     }
 
-    /// The same, and adds both maps to the command's `files`.
+    /// Like [`Self::find`], and also adds both maps to the command's `files`.
     pub fn find_among(
         files: &mut Files,
         input: &Input,
@@ -119,7 +119,8 @@ impl SourceMap {
     }
 }
 
-/// The folder that the map is served from, if the URL says so, and the map's path from the module.
+/// Splits a map's URL into the folder that it is served from, if absolute, and its path relative to
+/// the module.
 fn split(url: &str) -> (&str, &str) {
     let url = url.split(['?', '#']).next().unwrap_or(url);
     match url.rfind('/') {

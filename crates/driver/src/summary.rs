@@ -132,7 +132,7 @@ impl Summary {
     }
 }
 
-/// The lines that name the liberties which a run has taken.
+/// The summary lines about changes in behaviour: the stack assumptions and trapping panics.
 pub(crate) fn liberties(report: &Report) -> Vec<String> {
     let stack = report
         .shadow_stack

@@ -2,7 +2,7 @@
 
 use inline_opt_report::is_printable;
 
-/// Spells out the characters that a terminal would obey rather than show.
+/// Escapes the characters that a terminal would interpret rather than display.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {

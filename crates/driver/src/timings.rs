@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 #[derive(Default)]
 pub(crate) struct Timings {
-    /// Each step as it began.
+    /// Each step's name and start time, in order.
     starts: Mutex<Vec<(&'static str, Instant)>>,
 }
 

@@ -97,7 +97,7 @@ impl Workspace {
         self.cargo_config.targets()
     }
 
-    /// Whether we found the profile's definition. Cargo has the last word.
+    /// Whether we found the profile's definition. Cargo may know profiles that we missed.
     pub fn declares(&self, profile: &str) -> bool {
         let profiles = self.cargo_config.profiles(profile);
         matches!(profiles.lineage(profile)[0], "dev" | "release")
@@ -122,7 +122,8 @@ impl Workspace {
         ))
     }
 
-    /// For a module that someone else had cargo build, and in which a glob matched nothing.
+    /// Advice for when a glob matched nothing in a module that another tool had cargo build: the
+    /// profile may have stripped the names.
     pub fn advice_on_strip(&self, package: &Package, profile: &str) -> Option<String> {
         let profile = self.cargo_profile(profile);
         self.override_of_strip(package, profile)?;
@@ -146,8 +147,8 @@ impl Workspace {
         self.cargo_config.targets_with_rustflags()
     }
 
-    /// Where to build with an override. In cargo's usual folder, the build would replace the
-    /// stripped module with one that isn't.
+    /// The target folder for a build that overrides `strip`. In cargo's usual folder, it would
+    /// replace the stripped module with an unstripped one.
     pub fn folder_for_override(target_dir: &Path) -> PathBuf {
         target_dir.join("inline-opt").join("build")
     }
@@ -172,7 +173,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// Warnings about settings that no build of `package` reads. `config` has all that one does.
+    /// Warnings about settings that no build of `package` reads. `config` holds the settings that
+    /// are read.
     pub fn ignored_settings(&self, config: &Config, package: Option<&Package>) -> Vec<String> {
         let own = package.map(|it| it.manifest_path.clone().into_std_path_buf());
         let tables = config.unreachable_tables();

@@ -1,5 +1,5 @@
-//! Numbers that lean towards the edges where rules go wrong. The text suits both a call's
-//! argument and a `const`.
+//! Random numbers, biased towards edge cases. Their text is valid both as a call's argument and in
+//! a `const` instruction.
 
 use fastrand::Rng;
 

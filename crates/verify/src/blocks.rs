@@ -1,4 +1,4 @@
-//! Divides code into the units by which reach is counted.
+//! Divides code into basic blocks, for measuring coverage.
 
 use wasmparser::{FunctionBody, Operator};
 
@@ -16,7 +16,8 @@ pub fn decode<'a>(body: &FunctionBody<'a>) -> wasmparser::Result<(Vec<Operator<'
     Ok((code, offsets))
 }
 
-/// Adds `code[index]`, which takes `bytes`, to the last block or to a new one. True if it is new.
+/// Adds `code[index]`, which takes `bytes`, to the last block or to a new one. Returns whether it
+/// started a new one.
 pub fn add(blocks: &mut Vec<Block>, code: &[Operator<'_>], index: usize, bytes: usize) -> bool {
     // An `end` by itself is not worth a probe.
     let is_new = index == 0 || (is_join_or_fork(&code[index - 1]) && !ends_arm(&code[index]));

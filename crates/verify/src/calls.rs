@@ -20,7 +20,7 @@ const INITIALIZERS: [&str; 4] = [
 ];
 /// Enough for most calls. Generated arguments often make a loop that never ends.
 const SHORT_FUEL: u64 = 10_000_000;
-/// Shared among the exports, for those that never finish on less.
+/// A larger allowance, divided among the exports, for those that never finish on `SHORT_FUEL`.
 pub const LONG_FUEL: u64 = 4_000_000_000;
 /// An export gets the long fuel after this many calls that all ran out.
 const SHORT_TRIES: u32 = 2;
@@ -31,7 +31,8 @@ const ENOUGH_WORK: u64 = 1_000_000_000;
 const BYTES_PER_WORK: usize = 4;
 /// The largest argument of the first round.
 const SMALL: i64 = 8;
-/// A table's functions are mostly internal ones, which random arguments suit least.
+/// Few table entries are called: they are mostly internal functions, which random arguments suit
+/// least.
 const ELEMENTS_PER_ROUND: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +53,8 @@ pub struct Planner<'a> {
     options: &'a Options,
     rng: Rng,
     constants: &'a [i64],
-    /// Where frames may be. No argument points there, since only a frame's own address may reach it.
+    /// The addresses where frames may be. Arguments avoid them, since a frame may be accessed only
+    /// through its own address.
     frames: Option<RangeInclusive<i64>>,
     entries: Vec<Entry>,
     initializers: Vec<Call>,
@@ -71,7 +73,7 @@ pub struct Planner<'a> {
 struct Entry {
     target: Target,
     params: Vec<ValType>,
-    /// Calls that ran out before any finished.
+    /// How many calls ran out of fuel, stack or heap before any finished.
     failed_tries: u32,
     has_finished: bool,
 }
@@ -153,7 +155,8 @@ impl<'a> Planner<'a> {
         let bytes: usize = states.chain([&step.state]).map(|it| it.bytes()).sum();
         self.work += step.fuel + (bytes / BYTES_PER_WORK) as u64;
         let Some(entry) = self.current.map(|index| &mut self.entries[index]) else {
-            // An initializer that stubs don't satisfy would end every session.
+            // An initializer that fails with stub imports would end every session, so stop calling
+            // it.
             if !step.leaves_instance_usable() {
                 self.initializers.truncate(self.calls_in_session - 1);
             }
@@ -196,7 +199,7 @@ impl<'a> Planner<'a> {
         self.rounds += 1;
     }
 
-    /// They come before the elements.
+    /// The indices of the exports in `entries`, which come before the table entries.
     fn exports(&self) -> std::ops::Range<usize> {
         0..(self.entries).partition_point(|it| matches!(it.target, Target::Export(_)))
     }
@@ -216,7 +219,7 @@ impl<'a> Planner<'a> {
         loop {
             let rng = &mut self.rng;
             let value = match rng.u8(..10) {
-                // The first round is the likeliest to get far.
+                // Small arguments in the first round, since those are the likeliest to get far.
                 _ if self.rounds == 1 => Some(rng.i64(0..=SMALL)),
                 0..3 => rng.choice(&self.results).copied(),
                 3..5 => (rng.choice(self.constants))

@@ -1,7 +1,8 @@
-//! Compares one step of the two modules.
+//! Compares one step (instantiation or a call) of the two modules.
 //!
-//! What the stack's liberties allow is found by experiment: a value that differs among variants of
-//! the module before optimizing comes from a slot's address or from dead stack, and may differ.
+//! The optimizer may move frames and change dead stack bytes. What that affects is found by
+//! experiment: the original is rerun in variants with its frames shifted and prefilled, and a value
+//! that differs among those may also differ after optimizing.
 
 use std::collections::HashMap;
 use std::mem::discriminant;
@@ -112,7 +113,8 @@ impl Comparison<'_> {
         })
     }
 
-    /// Below the deepest frame, only bytes that are still zero can be taken for stack.
+    /// Whether `address` is in the stack. Below the original's deepest frame, only bytes that it
+    /// left zero count.
     fn is_in_stack(&self, stack: &Stack, before: &Snapshot, address: usize) -> bool {
         let deepest = (stack.top - self.before.readings.depth) as usize;
         let reach = deepest
@@ -122,7 +124,8 @@ impl Comparison<'_> {
             && (address >= deepest || before.aligned(address) == [0])
     }
 
-    /// Moving a frame need not change every byte of its address.
+    /// Whether the byte at `address` differs among the variants. A stack address is compared as a
+    /// whole word, since moving a frame need not change all its bytes.
     fn varies(&self, before: &Snapshot, others: &[&Snapshot], address: usize) -> bool {
         let word: [u8; 4] = before.aligned(address);
         let is_address = self.is_address(u32::from_le_bytes(word).into());
@@ -144,7 +147,7 @@ impl Comparison<'_> {
         let agrees = |(index, (old, new)): (usize, (&String, &String))| {
             let mut seen = others.iter().filter_map(|words| words.get(index));
             let varies = seen.clone().any(|other| other != old);
-            // A slot may move, and is still a slot.
+            // A stack address may change, but must remain a stack address.
             let is_slot = is_address(old) && seen.all(is_address);
             old == new || (varies && (!is_slot || is_address(new)))
         };
@@ -177,7 +180,8 @@ fn in_pointees(before: &ImportCall, after: &ImportCall, others: &[&ImportCall]) 
     })
 }
 
-/// The engine makes every computed NaN the canonical one, where any quiet one would be right.
+/// Whether the byte is part of a canonical NaN before and another quiet NaN after. The engine
+/// canonicalizes computed NaNs, but the spec allows any quiet one.
 fn is_other_nan(before: &Snapshot, after: &Snapshot, address: usize) -> bool {
     const NAN_32: u32 = 0x7fc0_0000;
     const NAN_64: u64 = 0x7ff8_0000_0000_0000;

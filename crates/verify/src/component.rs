@@ -4,7 +4,7 @@ use wasmparser::{Parser, Payload, Validator, WasmFeatures};
 
 pub struct Parts<'a> {
     pub is_component: bool,
-    /// Nested ones too, in the order of the file. A module is its own only one.
+    /// In file order, including nested ones. For a core module, just itself.
     pub modules: Vec<&'a [u8]>,
     /// Each section's id and contents. Those that hold a module or a component count as empty,
     /// and `None` ends a component.

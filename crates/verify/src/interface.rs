@@ -57,7 +57,7 @@ pub fn is_valid(wasm: &[u8]) -> bool {
     Interface::validator().validate_all(wasm).is_ok()
 }
 
-/// Wasmtime can't run these.
+/// Whether the module uses legacy exceptions, which Wasmtime can't run.
 pub fn needs_legacy_exceptions(wasm: &[u8]) -> bool {
     let mut validator = Validator::new_with_features(SUPPORTED - Features::LEGACY_EXCEPTIONS);
     validator.validate_all(wasm).is_err() && is_valid(wasm)

@@ -1,4 +1,5 @@
-//! Decides what a step shows, given how the module before optimizing fares with other stack layouts.
+//! Decides whether a step shows a real difference, given how the original module behaves in
+//! variants with other stack layouts.
 
 use crate::compare::Comparison;
 use crate::host::Outcome;
@@ -6,22 +7,24 @@ use crate::probes::Variant;
 use crate::run::Step;
 use crate::stack::Stack;
 
-/// One for each variant. The first two differ in every bit.
+/// The byte that each variant fills new frames with. The first two differ in every bit.
 const FILLERS: [u8; 6] = [0xff, 0x00, 0x55, 0xaa, 0x01, 0x80];
-/// These explain most differences. All are run, more closely watched, before one is reported.
+/// This many variants explain most differences. Before one is reported, all are run, with memory
+/// accesses traced.
 const QUICK_VARIANTS: usize = 2;
 
 pub enum Judgement {
     Same,
     /// The outcomes agree, and the rest depends on the stack's layout.
     SameOutcome,
-    /// The outcome does too.
+    /// Even the outcome depends on the stack's layout.
     Unsettled,
     Different(String),
 }
 
 impl Judgement {
-    /// Judges the last of the steps in `history`. Each variant has the steps of the same calls.
+    /// Judges the last of the original's steps in `history`. Each variant holds its steps for the
+    /// same calls.
     pub fn of(
         history: &[Step],
         after: &Step,
@@ -63,7 +66,8 @@ impl Judgement {
     }
 }
 
-/// The variants to run if `count` of them have not explained a difference. Frames take `depth` bytes.
+/// The variants to run next, after `count` of them have not explained a difference. `depth` is the
+/// stack that the original used.
 pub fn next_variants(count: usize, stack: &Stack, depth: u32) -> Option<Vec<Variant>> {
     let (count, follows_accesses) = match count {
         0 => (QUICK_VARIANTS, false),
@@ -71,7 +75,7 @@ pub fn next_variants(count: usize, stack: &Stack, depth: u32) -> Option<Vec<Vari
         _ => return None,
     };
     let variant = |(number, filler): (u32, u8)| {
-        // Clear of the frames' usual place if there is room, and with other low bytes.
+        // Prefer a shift that avoids the frames' usual addresses and also changes their low bytes.
         let shifts = [depth.next_multiple_of(16) + 0x110 * number, 16 * number];
         let fits = |shift: &u32| shift.saturating_add(depth) <= stack.top - stack.floor;
         Variant {
@@ -83,7 +87,7 @@ pub fn next_variants(count: usize, stack: &Stack, depth: u32) -> Option<Vec<Vari
     Some((1..).zip(FILLERS).take(count).map(variant).collect())
 }
 
-/// Stands for the instructions that ran, and the addresses that they used.
+/// A fingerprint of the instructions that ran and the addresses that they accessed.
 fn path(steps: &[Step]) -> (u32, u32) {
     let fuel: u64 = steps.iter().map(|step| step.fuel).sum();
     let last = &steps[steps.len() - 1].readings;

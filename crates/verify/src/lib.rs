@@ -46,7 +46,7 @@ pub struct Options {
     pub calls: Option<NonZeroU32>,
     /// For each call; about one unit an instruction.
     pub fuel: Option<NonZeroU64>,
-    /// Allow no liberty with the stack in linear memory.
+    /// Require the stack in linear memory to match byte for byte.
     pub exact_stack: bool,
     /// Let the optimized module lack some of the imports.
     pub imports_may_go: bool,
@@ -63,7 +63,7 @@ pub enum Error {
     InvalidAfter(String),
 }
 
-/// A module or a component to hold others against. It is compiled once, when first needed.
+/// An original module or component to compare others with. It is compiled once, when first needed.
 pub struct Verifier<'a> {
     parts: Parts<'a>,
     subjects: Vec<OnceLock<Result<Subject, String>>>,
@@ -108,7 +108,8 @@ impl<'a> Verifier<'a> {
         Ok(report)
     }
 
-    /// Whether the calls that showed `difference` show one in `after` too. Quicker than a check.
+    /// Whether replaying the calls that showed `difference` also shows one in `after`. Quicker than
+    /// a full check.
     pub fn recurs(&self, difference: &Difference, after: &[u8]) -> Result<bool, Error> {
         let after = Parts::of(after).map_err(Error::InvalidAfter)?;
         let index = difference.module.unwrap_or(0);
@@ -162,7 +163,7 @@ fn cannot_run(error: anyhow::Error) -> String {
     format!("Wasmtime cannot run it: {error:#}{}", note_on_cap())
 }
 
-/// For the end of a message about a failure to run.
+/// A hint to append to a failure to run, if the address space is capped.
 fn note_on_cap() -> &'static str {
     match host::is_address_space_capped() {
         true => {

@@ -28,7 +28,7 @@ struct Session {
 struct Findings<'a> {
     tally: &'a mut Tally,
     reached: Vec<bool>,
-    /// Why the lack of a difference would not be enough.
+    /// Why finding no difference would be inconclusive.
     doubt: Option<String>,
 }
 
@@ -150,7 +150,8 @@ impl<'a> Pair<'a> {
         Ok(None)
     }
 
-    /// Runs variants, and keeps their steps in `variants`, only as far as a difference calls for.
+    /// Judges one step, running more variants only while it still looks different. Their steps are
+    /// cached in `variants`.
     fn judge(
         &self,
         session: &Session,
@@ -174,7 +175,8 @@ impl<'a> Pair<'a> {
         }
     }
 
-    /// Stops early where the instance is of no more use. `fuel` maps a step's index and its usual fuel.
+    /// Replays `calls` on a fresh instance, stopping after a step that does not return. `fuel`
+    /// gives each step's fuel from its index and its usual fuel.
     fn repeat(
         &self,
         calls: &[Call],
@@ -197,7 +199,7 @@ impl<'a> Pair<'a> {
     }
 }
 
-/// For a run that should take about `fuel`.
+/// A generous allowance for a run that should take about `fuel`.
 fn ample(fuel: u64) -> u64 {
     fuel.saturating_mul(10).saturating_add(10_000_000)
 }

@@ -1,5 +1,5 @@
-//! Makes in the module before optimizing the changes of behaviour that the user asked for, so that
-//! the rest can be compared as usual. It shares none of the optimizer's judgement.
+//! Applies to the original module the changes in behaviour that the user asked for, so that
+//! everything else can be compared as usual. It shares no logic with the optimizer.
 
 use std::collections::HashSet;
 
@@ -10,8 +10,8 @@ use crate::Error;
 use crate::interface::Interface;
 use crate::sections::Sections;
 
-/// Every Rust panic passes through one of these before it has any effect. Each is the parts of a
-/// name, which all manglings spell out.
+/// Every Rust panic passes through one of these before it has any effect. Each is given as
+/// substrings, which appear in every mangling.
 const PANIC_ROOTS: [&[&str]; 5] = [
     &["core", "panicking", "panic_fmt"],
     &["core", "panicking", "panic_nounwind_fmt"],
@@ -43,7 +43,8 @@ pub fn with_exports_of(before: &[u8], after: &[u8]) -> Result<Vec<u8>, Error> {
                 }
             }
         }
-        // `ref.func` needs its function named outside the code, which the export may have done.
+        // The target of a `ref.func` must be declared outside the code, which a removed export may
+        // have done.
         let segment = sections.append(SectionId::Element);
         segment.extend(DECLARED_FUNCTIONS);
         removed.encode(segment);

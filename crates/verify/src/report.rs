@@ -18,7 +18,7 @@ pub enum Verdict {
     #[default]
     Same,
     Different(Difference),
-    /// No difference was found, and this is why that means little.
+    /// No difference was found, but for this reason that is weak evidence.
     Inconclusive(String),
 }
 
@@ -50,7 +50,7 @@ pub struct Tally {
 pub struct Difference {
     /// Which core module of a component.
     pub(crate) module: Option<usize>,
-    /// Made on a fresh instance. The last one shows the difference.
+    /// The calls made on a fresh instance. The last one shows the difference.
     pub(crate) session: Vec<Call>,
     what: String,
 }

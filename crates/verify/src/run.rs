@@ -16,9 +16,10 @@ use crate::state::State;
 use crate::subject::{MEMORY_BASE, Room, Subject};
 
 const MAX_TABLE_ELEMENTS: usize = 10_000_000;
-/// In each step. Stubs never give what a loop waits for, so more counts as running out of fuel.
+/// Per step. A loop may wait for a result that a stub never gives, so more counts as running out of
+/// fuel.
 const MAX_IMPORT_CALLS: usize = 100_000;
-/// The host looks at the whole state during this many import calls of each step.
+/// The whole state is captured at this many of each step's first import calls.
 const WATCHED_IMPORT_CALLS: usize = 3;
 const MAX_POINTEE_BYTES: usize = 256;
 
@@ -224,7 +225,8 @@ fn take_state(cx: &mut Cx<'_>) -> Result<State> {
     Ok(state)
 }
 
-/// With probes, each ends with its frame. Without, the other module's lengths decide.
+/// The bytes behind each argument that is a stack address. With probes, each range ends with its
+/// frame. Without, it is a fixed length, and the comparison cuts it to the original's.
 fn pointees(cx: &mut Cx<'_>, args: &[Val]) -> Vec<(usize, Vec<u8>)> {
     let recorder = &cx.data().watcher;
     let (Some(stack), Some(memory)) = (&recorder.stack, recorder.memory.clone()) else {
@@ -242,7 +244,8 @@ fn pointees(cx: &mut Cx<'_>, args: &[Val]) -> Vec<(usize, Vec<u8>)> {
         (position, address as usize..address as usize + length)
     };
     let extents: Vec<(usize, Range<usize>)> = addresses.map(extent).collect();
-    // The end of an array may be the start of a frame that the import has no address of.
+    // Skip a pointer one past the end of another argument's frame: it only seems to point into the
+    // next frame.
     let is_an_end = |at: usize| probes.is_some() && extents.iter().any(|it| it.1.end == at);
     let read = |bytes: &mut [u8]| {
         let starts = extents.iter().filter(|(_, it)| !is_an_end(it.start));

@@ -32,7 +32,7 @@ pub struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    /// Gives the bodies apart.
+    /// Returns the function bodies separately, leaving the code section empty.
     pub fn read(wasm: &'a [u8]) -> wasmparser::Result<(Self, Vec<FunctionBody<'a>>)> {
         let (mut sections, mut bodies) = (Self::default(), Vec::new());
         for payload in Parser::new(0).parse_all(wasm) {
@@ -57,7 +57,8 @@ impl<'a> Sections<'a> {
         Ok((sections, bodies))
     }
 
-    /// Gives the bytes to which exactly one entry is to be added.
+    /// Counts one more entry in a section, and returns the buffer to which the caller must append
+    /// it.
     pub fn append(&mut self, id: SectionId) -> &mut Vec<u8> {
         let (count, entries) = self.slot(id.into()).get_or_insert_default();
         *count += 1;
@@ -87,7 +88,7 @@ impl<'a> Sections<'a> {
     }
 
     pub fn finish(mut self) -> Vec<u8> {
-        // A function's index is encoded as a count is.
+        // The start section is just an index, which encodes like a count with no entries.
         *self.slot(SectionId::Start.into()) = self.start.map(|index| (index, Vec::new()));
         let add_customs = |module: &mut Module, first: bool| {
             for &(data, _) in self.customs.iter().filter(|it| it.1 == first) {

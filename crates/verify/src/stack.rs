@@ -16,18 +16,19 @@ pub const STACK_POINTER: &str = "__stack_pointer";
 pub struct Stack {
     /// The index of the global.
     pub pointer: u32,
-    /// The pointer's first value.
+    /// The pointer's initial value.
     pub top: u32,
-    /// A module does not say where its stack ends. This is the end of the nearest data segment below it.
+    /// The assumed lowest address of the stack, which a module does not declare: the end of the
+    /// nearest data segment below `top`.
     pub floor: u32,
-    /// What the host calls the stack pointer and its memory, if it holds them.
+    /// The import and export names of the stack pointer, and below of its memory.
     pub pointer_names: Vec<String>,
     pub memory_names: Vec<String>,
 }
 
 #[derive(Default)]
 struct Survey {
-    /// For each global, its first value if it could be a stack pointer.
+    /// For each global, its initial value if it could be a stack pointer.
     tops: Vec<Option<u32>>,
     named: Option<u32>,
     with_frames: Option<u32>,
@@ -167,7 +168,7 @@ impl Survey {
     }
 }
 
-/// The global that `code` starts by reading, and the constant that it then takes from the value.
+/// If `code` starts by subtracting a constant from a global, returns the global and the constant.
 pub(crate) fn prologue(code: &[Operator<'_>]) -> Option<(u32, u32)> {
     use Operator::{GlobalGet, I32Add, I32Const, I32Sub};
     let (global, size) = match *code {

@@ -9,7 +9,7 @@ use crate::host::{Cx, Watcher, values, with_bytes};
 
 const PAGE: usize = 4096;
 const ZEROES: [u8; PAGE] = [0; PAGE];
-/// Of each table. The others are compared only by calling them.
+/// How many entries of each table are compared. The others are compared only by calling them.
 const MAX_ELEMENTS: u64 = 256;
 
 #[derive(Clone, Default)]
@@ -19,7 +19,8 @@ pub struct State {
     pub values: Vec<(String, String)>,
 }
 
-/// Pages of zeroes are `None`, and the others are shared with the snapshot before if they can be.
+/// A memory's contents, by page. Zero pages are `None`, and unchanged pages are shared with the
+/// previous snapshot.
 #[derive(Clone)]
 pub struct Snapshot(Arc<[Option<Arc<[u8]>>]>);
 
@@ -77,7 +78,7 @@ impl Snapshot {
         Self(pages.collect())
     }
 
-    /// The `N` bytes round `address` that are aligned to `N`. Zeroes past the end.
+    /// The aligned `N` bytes that contain `address`. Zeroes past the end.
     pub fn aligned<const N: usize>(&self, address: usize) -> [u8; N] {
         let bytes = &self.page(address / PAGE)[address % PAGE / N * N..];
         *bytes.first_chunk().expect("N divides a page")

@@ -1,4 +1,4 @@
-//! The module before optimizing: compiled with probes, and what running it needs to know.
+//! The original module, compiled with probes, and the facts needed to run it.
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
@@ -12,7 +12,8 @@ use crate::probes;
 use crate::stack::{IMPORTED_STACK_TOP, STACK_POINTER, Stack};
 use crate::{Options, host};
 
-/// Optimizing changes the use of the native stack, so the other module gets eight times as much.
+/// The original's native stack. Optimizing changes stack use, so the optimized module gets eight
+/// times as much.
 const TIGHT_STACK: usize = host::AMPLE_STACK / 8;
 /// Where a side module's data goes: above the stack that it is given.
 pub const MEMORY_BASE: u32 = IMPORTED_STACK_TOP.next_multiple_of(1 << 16);
@@ -20,18 +21,18 @@ const PAGE_BYTES: u64 = 1 << 16;
 
 pub struct Subject {
     pub module: Module,
-    /// For the one that also follows accesses, which few checks need.
+    /// Kept for compiling `following`, the form that also traces accesses, which few checks need.
     wasm: Vec<u8>,
     following: OnceLock<Module>,
     pub blocks: Vec<Block>,
-    /// `None` if there is no liberty to allow.
+    /// `None` if there is no shadow stack, or it must match exactly.
     pub stack: Option<Stack>,
     /// The integers in the code. Branches often test for them.
     pub constants: Vec<i64>,
     pub room: Room,
 }
 
-/// What a run gives the module.
+/// The memory and table sizes that a run provides.
 #[derive(Clone, Copy, Default)]
 pub struct Room {
     /// A side module leaves it to the loader to make its imported memory and table large enough.
@@ -116,7 +117,7 @@ impl Room {
     fn reserve(&mut self, bytes: u32, elements: u32) {
         let pages = (u64::from(MEMORY_BASE) + u64::from(bytes)).div_ceil(PAGE_BYTES);
         self.imported_pages = self.imported_pages.max(pages);
-        // Slot 0 stays null.
+        // Table index 0 stays null.
         self.imported_elements = self.imported_elements.max(u64::from(elements) + 1);
     }
 }

@@ -1,4 +1,4 @@
-//! Pairs the calls of two builds by name, and says what moved.
+//! Pairs the calls of two builds by name, and describes how their inlining decisions changed.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use super::{Call, Outcome, Verdict};
 
 #[derive(Default)]
 pub struct Differences<'a> {
-    /// The outcome differs, or else the reason for it: old, then new.
+    /// The (old, new) pairs whose outcome or reason differs.
     pub changed: Vec<(&'a Call<'a>, &'a Call<'a>)>,
     pub appeared: Vec<&'a Call<'a>>,
     pub vanished: Vec<&'a Call<'a>>,
@@ -41,8 +41,8 @@ impl<'a> Differences<'a> {
         differences
     }
 
-    /// The instances of a generic function share a name, in no lasting order. So those that ended
-    /// alike are paired first, and then the rest.
+    /// Pairs calls that have equal names, as in the instances of a generic function, whose order is
+    /// not stable. Those with the same outcome and reason are paired first, then the rest.
     fn add_namesakes(&mut self, mut old: Vec<&'a Call<'a>>, mut new: Vec<&'a Call<'a>>) {
         let ending = |call: &Call<'_>| (call.outcome(), call.deciding().reason);
         let count = old.len();
@@ -68,9 +68,9 @@ pub fn ending(call: &Call<'_>) -> String {
     format!("{words} ({})", wording::key(reason))
 }
 
-/// The figures that differ, and the new reason in words unless they account for it.
+/// Lists the figures that differ, then the new reason if the figures don't explain the change.
 pub fn cause(old: &Call<'_>, new: &Call<'_>) -> String {
-    // Passes count with different values, so both verdicts come from the pass that inlined.
+    // Stages use different cost values, so take both verdicts from the stage that inlined.
     let (before, after) = match old.deciding() {
         before if before.inlined => (before, counterpart(before, new)),
         _ => (counterpart(new.deciding(), old), new.deciding()),
@@ -88,7 +88,7 @@ pub fn cause(old: &Call<'_>, new: &Call<'_>) -> String {
     }
 }
 
-/// The verdict on `call` that is best held against `verdict`.
+/// The verdict on `call` that is most comparable to `verdict`: same stage, nearest round.
 fn counterpart<'a>(verdict: &Decision, call: &Call<'a>) -> &'a Decision {
     let deciding = call.deciding();
     if deciding.pass == verdict.pass {
@@ -99,7 +99,7 @@ fn counterpart<'a>(verdict: &Decision, call: &Call<'a>) -> &'a Decision {
     nearest.copied().unwrap_or(deciding)
 }
 
-/// Leaves out what only a finished trial gives, if there was none.
+/// The named figures of a decision. Those from a trial are left out if none was completed.
 fn figures(decision: &Decision) -> Vec<(String, String)> {
     let mut figures = vec![
         ("pass".to_owned(), wording::key(decision.pass)),

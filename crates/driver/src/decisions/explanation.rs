@@ -73,7 +73,8 @@ fn table(decision: &Decision) -> [String; 2] {
 }
 
 fn arithmetic(decision: &Decision, net: f64) -> String {
-    // The freed bytes are shared so that each last call just meets the threshold, but for rounding.
+    // Freed bytes are shared out so that a `LastCall` exactly meets the threshold; ignore rounding
+    // errors.
     let is_within = net <= decision.threshold || decision.reason == Reason::LastCall;
     let freed = if decision.freed > 0.0 {
         let bytes = counted(decision.freed.round() as usize, "freed byte");

@@ -1,7 +1,8 @@
 //! Finds the settings that reverse a call's outcome.
 //!
-//! One verdict's numbers can't tell: a higher threshold also changes the callee and the rivals for
-//! the budget. So a reason only suggests a change, and a run with that change has the last word.
+//! One verdict's numbers are not enough: a higher threshold also changes the callee, and the other
+//! calls that compete for the budget. So each candidate change is confirmed by rerunning the
+//! optimizer.
 
 use inline_opt_core::{Decision, Reason, Settings};
 use inline_opt_report::raised_limit;
@@ -35,7 +36,8 @@ impl Search<'_> {
         self.remove_obstacles(call)
     }
 
-    /// Answers each reason with a change, until the outcome flips or no answer is left.
+    /// Changes the setting behind each refusal in turn, until the outcome flips or no change is
+    /// left.
     fn remove_obstacles(&self, call: &Call<'_>) -> Result<Option<Vec<String>>, Failure> {
         let mut changes: Vec<String> = Vec::new();
         let (mut settings, mut verdict) = (self.settings.clone(), call.deciding().clone());
@@ -69,7 +71,7 @@ impl Search<'_> {
             return self.steering(call, "never");
         }
         match verdict.reason {
-            // Another level would meet the same refusal, so what is left is to force the call.
+            // Raising `max-unroll` did not help, and raising it further won't, so force the call.
             Reason::Recursive if !changes.is_empty() && verdict.caller == verdict.callee => {
                 self.steering(call, "always")
             }
@@ -113,7 +115,7 @@ fn is_flipped(before: &Call<'_>, after: &Call<'_>) -> bool {
     let copies = |call: &Call<'_>| call.verdicts.iter().filter(|it| it.inlined).count();
     match before.outcome() {
         Outcome::Inlined => after.outcome() == Outcome::Kept,
-        // Each copy of a recursive function brings the call along again.
+        // Inlining a recursive call always leaves another copy of it, so count the inlined ones.
         _ if before.deciding().reason == Reason::Recursive => copies(after) > copies(before),
         _ => after.outcome() == Outcome::Inlined,
     }

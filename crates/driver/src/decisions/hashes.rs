@@ -1,8 +1,8 @@
-//! Takes out of a name the parts that change from build to build.
+//! Strips from a name the hashes that change from build to build.
 
 use std::ops::RangeInclusive;
 
-/// What opens a hash, how many hex digits it has, and what closes it.
+/// Each kind of hash: its prefix, its number of hex digits, and its suffix.
 const FORMS: &[(&str, RangeInclusive<usize>, &str)] = &[
     // A symbol's, in Rust's legacy mangling.
     ("::h", 16..=16, ""),
@@ -14,7 +14,8 @@ const FORMS: &[(&str, RangeInclusive<usize>, &str)] = &[
     (".llvm.", 1..=20, ""),
 ];
 
-/// The core removes only the first two forms, and a symbol's only at the very end of a name.
+/// More thorough than the core's demangling, which removes only the first two forms, and a symbol's
+/// hash only at the very end of a name.
 pub fn without_hashes(name: &str) -> String {
     let mut plain = String::with_capacity(name.len());
     let mut rest = name;

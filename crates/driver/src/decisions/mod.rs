@@ -1,4 +1,5 @@
-//! Reads the core's decisions for people: by call, in words, and against another run's.
+//! Presents the core's inlining decisions: selected by call, explained in words, or compared with
+//! another run's.
 
 pub mod differences;
 pub mod explanation;
@@ -12,7 +13,7 @@ use inline_opt_core::Decision;
 pub use inline_opt_report::{Call, Outcome, Selectors, Verdict, calls};
 pub use selection::Selection;
 
-/// What is held against the threshold. `None` without a finished trial.
+/// The cost that is compared with the threshold. `None` without a completed trial.
 pub fn net_cost(decision: &Decision) -> Option<f64> {
     decision
         .tried

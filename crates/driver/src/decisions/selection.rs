@@ -33,7 +33,7 @@ impl Selection {
         self.0.iter().all(|pattern| pattern.matches(call))
     }
 
-    /// Why it includes none of `calls`.
+    /// The error message for when it includes none of `calls`.
     pub fn complaint(&self, calls: &[Call<'_>]) -> String {
         let is_unmatched = |pattern: &&Pattern| !calls.iter().any(|call| pattern.matches(call));
         match self.0.iter().find(is_unmatched) {

@@ -21,7 +21,8 @@ enum Contents {
     Other,
 }
 
-/// A module or a profile gives way only to its own kind, and a profile replaces no other kind.
+/// Refuses to overwrite a module or a profile with another kind of file, or another kind of file
+/// with a profile.
 pub(crate) fn check_replaceable(role: Role, path: &Path) -> Result<(), Failure> {
     let place = resolve(path);
     let Some(contents) = Contents::of(&place).filter(|_| !is_stdout(path)) else {
@@ -34,7 +35,7 @@ pub(crate) fn check_replaceable(role: Role, path: &Path) -> Result<(), Failure> 
         Contents::BinaryModule if !writes_module => "a WebAssembly module",
         Contents::TextModule if !(writes_module && is_named("wasm")) => "a module's text",
         Contents::Profile if !writes_profile => "a profile",
-        // By its name, it is a profile that is damaged from the first byte on.
+        // A file named `*.profile` is taken for a profile whose header is damaged.
         Contents::Other if writes_profile && !is_named("profile") => "not a profile",
         _ => return Ok(()),
     };
@@ -45,7 +46,7 @@ pub(crate) fn check_replaceable(role: Role, path: &Path) -> Result<(), Failure> 
 }
 
 impl Contents {
-    /// `None` if there is nothing to lose.
+    /// `None` if the file is missing, empty or not a regular file.
     fn of(path: &Path) -> Option<Self> {
         path.metadata()
             .ok()
@@ -55,7 +56,7 @@ impl Contents {
         // The head may end within a character.
         let text = String::from_utf8_lossy(&head);
         let detected = wat::Detect::from_bytes(text.trim_start_matches('\u{feff}'));
-        // Any text that opens with a parenthesis is detected, and a report may.
+        // `wat` detects any text that starts with a parenthesis, which a report may do too.
         let is_text = detected == wat::Detect::WasmText
             && ["(module", "(component", "(func"]
                 .iter()

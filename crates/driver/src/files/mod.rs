@@ -73,9 +73,9 @@ impl Files {
 }
 
 impl Entry {
-    /// `None` for a pipe or a device, which keeps nothing that could be lost.
+    /// `None` for a pipe or a device, which has no contents to lose.
     fn new(role: Role, path: &Path) -> Option<Self> {
-        // The shell may have put a file behind the stream.
+        // The shell may have redirected the stream to or from a file.
         let place = resolve(match path == Path::new("-") {
             true if role.is_output() => Path::new("/dev/stdout"),
             true if role == Role::Input => Path::new("/dev/stdin"),
@@ -94,7 +94,8 @@ impl Entry {
     }
 
     fn is_same_file(&self, other: &Self) -> bool {
-        // Tools that save space make hard links of equal outputs. Writing one parts them.
+        // Hard links between files of the same role are fine: deduplicating tools make them, and
+        // writing one replaces it without touching the other.
         let are_linked = self.role != other.role && self.id.is_some() && self.id == other.id;
         self.place == other.place || are_linked
     }

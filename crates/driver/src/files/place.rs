@@ -3,10 +3,10 @@
 use std::fs::{self, Metadata};
 use std::path::{self, Component, Path, PathBuf};
 
-/// Ends a cycle of links. Linux follows as many.
+/// Stops a cycle of symlinks. Linux has the same limit.
 const MAX_LINKS: u32 = 40;
 
-/// What the hard links of a file have in common.
+/// A device and inode number, which hard links share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct FileId(u64, u64);
 

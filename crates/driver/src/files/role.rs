@@ -1,4 +1,4 @@
-//! What a file is to a command.
+//! The role that a file has in a command.
 
 use std::fmt;
 
@@ -39,7 +39,7 @@ impl Role {
             (self, other),
             (Output | Instrumented, Input)
                 | (OutputProfile, InputProfile)
-                // The command that trains may spell out where its module is written.
+                // The training command may name the module that we write for it.
                 | (Output | Instrumented | InstrumentedGlue, Argument)
                 // A search may go on from its last result. `TunedFile` protects other settings.
                 | (Tuned, Settings)

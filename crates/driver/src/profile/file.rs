@@ -30,7 +30,7 @@ pub struct ProfileFile {
 #[derive(Debug)]
 enum Keeps {
     All,
-    /// Those saved since the file was opened.
+    /// Those that other processes have saved since this one opened the file.
     Later(Journal),
     None,
 }
@@ -83,7 +83,7 @@ impl ProfileFile {
 
         let name = self.output.name();
         let is_a_run = !matches!(self.keeps, Keeps::None);
-        // Our own journal ends here.
+        // Close our own journal first, so that our counts are not added to it.
         drop(self.keeps);
         if let Some(lock) = lock.filter(|_| is_a_run)
             && let Err(error) = lock.add_to_journals(&runs.to_bytes())
@@ -136,7 +136,7 @@ pub fn read(path: &Path) -> Result<Profile, Failure> {
     Profile::from_bytes(&bytes).map_err(|error| cannot_use(path, &error))
 }
 
-/// Reads the profile that the settings name into them, unless they have one.
+/// Loads the profile that `pgo` names into `pgo_bytes`, unless that is already set.
 pub fn supply(settings: &mut Settings) -> Result<(), Failure> {
     if let (Some(path), None) = (&settings.pgo, &settings.pgo_bytes) {
         settings.pgo_bytes = Some(read_bytes(path, Failure::WrongCall)?.into());

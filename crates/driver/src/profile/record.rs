@@ -106,7 +106,8 @@ impl Recording {
     }
 }
 
-/// Ctrl-C is how a server's run ends. It reaches this process too, which has yet to save the counts.
+/// Runs `wait` with Ctrl-C ignored. Ctrl-C is how a server's run ends, and it also reaches this
+/// process, which has yet to save the counts.
 fn outlive_interrupt<T>(wait: impl FnOnce() -> T) -> T {
     static IS_FATAL: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
         let is_fatal = Arc::new(AtomicBool::new(true));

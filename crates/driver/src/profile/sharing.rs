@@ -13,32 +13,32 @@ use crate::files::FileId;
 const ALIVE: &str = "alive";
 const COUNTS: &str = "counts";
 
-/// The sole right to write a profile. Each write replaces the profile's own file, so the lock is on
-/// another. The system frees it if the process dies.
+/// An exclusive lock on a profile. It is held on a separate file, since each write replaces the
+/// profile's own. The system releases it if the process dies.
 pub(super) struct Lock {
     path: PathBuf,
     _file: File,
 }
 
-/// Collects the counts that others save during a run that will replace the profile. That run is
-/// meant to drop only what was there when it began.
+/// Collects the counts that other processes save during a run that will replace the profile, since
+/// that run should drop only the counts that were there when it began.
 #[derive(Debug)]
 pub(super) struct Journal {
-    // First, since Windows can't remove a folder with an open file.
+    // Declared first so that it is dropped first: Windows can't remove a folder with an open file.
     _alive: File,
     folder: TempDir,
 }
 
 impl Lock {
-    /// Waits for its turn. `profile` is a canonical path.
+    /// Blocks until it has the lock. `profile` is a canonical path.
     pub fn take(profile: &Path) -> io::Result<Self> {
-        // The profile's name may be too long to add to.
+        // Use a hash, since the profile's name may be too long to take a suffix.
         let name = profile.file_name().unwrap_or_default().to_ascii_lowercase();
         let digest = format!("{:x}", Sha256::digest(name.as_encoded_bytes()));
         let path = profile.with_file_name(format!(".inline-opt-{}", &digest[..16]));
         loop {
             let file = open_locked(&path)?;
-            // The last holder removes the file, and a lock on a removed one keeps nobody out.
+            // The previous holder may have removed the file that we locked. If so, try again.
             let id = FileId::of(&file.metadata()?);
             match path.metadata() {
                 Ok(present) if FileId::of(&present) == id => return Ok(Self { path, _file: file }),
@@ -84,7 +84,7 @@ impl Lock {
         Ok(())
     }
 
-    /// Their folder, and how their names start.
+    /// The folder that holds the journals, and the prefix of their names.
     fn journals(&self) -> (&Path, String) {
         let name = self.path.file_name().unwrap_or_default().display();
         (self.path.parent().unwrap_or(&self.path), format!("{name}-"))
@@ -93,7 +93,7 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // Without a `FileId`, those who wait could not tell that it is gone.
+        // Only on Unix: elsewhere there is no `FileId`, so waiters could not detect the removal.
         if cfg!(unix) {
             let _ = fs::remove_file(&self.path);
         }
@@ -101,7 +101,7 @@ impl Drop for Lock {
 }
 
 impl Journal {
-    /// Profiles, one after another.
+    /// The file of concatenated profiles.
     pub fn counts(&self) -> PathBuf {
         self.folder.path().join(COUNTS)
     }

@@ -63,7 +63,7 @@ impl ReportFile {
             Format::Html => html::render(input, settings, optimized)?,
         };
         match self.output.write(contents.as_bytes()) {
-            // The module is still wanted.
+            // Carry on, since the module must still be written.
             Err(Failure::ClosedPipe) => Ok(()),
             written => written,
         }

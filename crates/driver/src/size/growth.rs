@@ -10,7 +10,7 @@ use crate::decisions::hashes::without_hashes;
 
 const LISTED: usize = 20;
 
-/// Nothing unless both reports list their functions.
+/// Empty unless both reports list their functions.
 pub fn lines(old: &[Function], new: &[Function]) -> Vec<String> {
     if old.is_empty() || new.is_empty() {
         return Vec::new();

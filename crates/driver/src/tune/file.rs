@@ -9,7 +9,7 @@ use inline_opt_core::{Error, Settings};
 use crate::bounded::Bound;
 use crate::{Failure, Output};
 
-/// Opens the file, and marks it as one that the next search may replace.
+/// Starts the file, and marks it as one that the next search may replace.
 const HEADING: &str = "# Written by `inline-opt tune`";
 
 /// Where tuned settings go. Open it before the search, so that a wrong path fails at once.
@@ -23,7 +23,7 @@ impl TunedFile {
     /// `-` is stdout. Nothing is created or changed yet.
     pub fn new(path: &Path) -> Result<Self, Failure> {
         let output = Output::for_text(path)?;
-        // A slip such as `-o Cargo.toml` must not cost the user a file.
+        // A mistake such as `-o Cargo.toml` must not overwrite the user's file.
         if output.is_file() && path.exists() {
             let name = output.name();
             let earlier = Bound::any(MAX_FILE_BYTES)

@@ -1,4 +1,4 @@
-//! The clock, Ctrl-C, the progress bar and the goal, as the core's search asks for them.
+//! Gives the core's tuner its clock, Ctrl-C handling, progress bar and size measure.
 
 use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -33,7 +33,8 @@ pub struct Host {
     budget: Duration,
     started: Instant,
     interrupted: &'static AtomicBool,
-    /// The longest that measuring a module has taken. It can't be cut short, so that much time is held back.
+    /// The longest that measuring a module has taken. Measuring can't be interrupted, so that much
+    /// of the budget is reserved.
     measuring_micros: AtomicU64,
     progress: Progress,
 }
@@ -41,7 +42,7 @@ pub struct Host {
 enum Progress {
     Hidden,
     Bar(ProgressBar),
-    /// With the second from which the next line is due.
+    /// Log lines, with the elapsed seconds at which the next is due.
     Lines(AtomicU64),
 }
 

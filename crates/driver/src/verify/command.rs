@@ -1,4 +1,4 @@
-//! Runs a user's command on one module, under `node/trace.cjs`, and gathers what that wrote.
+//! Runs a user's command on one module, under `node/trace.cjs`, and collects that script's logs.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -53,7 +53,8 @@ impl<'a> Runner<'a> {
         let mut known = Vec::new();
         if let Some(traced) = &trial.traced {
             fs::write(self.path("traced.wasm"), traced)?;
-            // While bisecting, the given one is neither of the first two.
+            // While bisecting, the given module is a third one, besides the original and the
+            // output.
             for (index, module) in self.known.iter().chain([&trial.given]).enumerate() {
                 let path = self.path(&format!("known-{index}.wasm"));
                 fs::write(&path, module)?;

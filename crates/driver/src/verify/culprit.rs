@@ -1,11 +1,12 @@
-//! Finds the decision or the pass behind a difference, by optimizing with less and less.
+//! Finds the inlining decision or the pass that causes a difference, by bisecting and by skipping
+//! passes.
 
 use inline_opt_config::ShadowStack;
 use inline_opt_core::{Decision, Report, Settings};
 
 use crate::Failure;
 
-/// Leaving out any one of these ends the difference.
+/// Disabling any one of these removes the difference.
 pub struct Causes {
     pub stack_assumptions: bool,
     /// By their names in `skip-passes`.
@@ -24,7 +25,8 @@ pub fn find(settings: &Settings, attempt: Attempt<'_>) -> Result<Causes, Failure
     };
     let decision = bisect(settings, attempt)?;
     let mut passes = Vec::new();
-    // A difference that comes with one inlined call would also go with each pass that leads to that call.
+    // Skip this if one inlined call is to blame: every pass that enables that call would look
+    // guilty too.
     for pass in inline_opt_core::passes().filter(|it| it.is_optional && decision.is_none()) {
         if is_cured_by(&|it| it.skip_passes.push(pass.name.to_owned()))? {
             passes.push(pass.name);

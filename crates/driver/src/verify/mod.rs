@@ -142,7 +142,7 @@ impl<'a> Checked<'a> {
         })
     }
 
-    /// For a check without a difference.
+    /// The summary of a check that found no difference. Fails if it was inconclusive.
     fn conclusion(self, pair: &str) -> Result<Vec<String>, Failure> {
         let mut lines = self.extent;
         if let Verdict::Inconclusive(why) = &self.verdict {

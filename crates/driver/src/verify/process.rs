@@ -1,5 +1,5 @@
-//! A command that can be stopped together with what it started: a wrong module may loop forever,
-//! in a grandchild such as `npm test` makes.
+//! A child process that can be killed with all its descendants: a miscompiled module may loop
+//! forever in a grandchild, as under `npm test`.
 
 use std::process::{Child, ChildStdin, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,8 +13,8 @@ use crate::Failure;
 
 const POLL: Duration = Duration::from_millis(5);
 
-/// The command has a process group of its own, which the terminal's signals don't reach. So while
-/// it runs, they only set a flag here.
+/// The command has its own process group, which the terminal's signals don't reach. So while it
+/// runs, they only set a flag here, and we kill it before exiting.
 struct Signals {
     are_fatal: Arc<AtomicBool>,
     came: Arc<AtomicBool>,
@@ -48,7 +48,8 @@ impl Process {
         self.0.stdin.take()
     }
 
-    /// `None` if it was stopped, because `has_had_enough`.
+    /// Waits for the command to exit. Kills it and returns `None` once `has_had_enough` returns
+    /// true.
     pub fn wait(
         mut self,
         has_had_enough: impl Fn() -> bool,

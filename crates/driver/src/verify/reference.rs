@@ -1,4 +1,4 @@
-//! What an output is compared with, where the settings ask for a change of behaviour.
+//! Builds the reference to compare an output with, when the settings ask for a change in behaviour.
 
 use inline_opt_config::{Panics, Settings};
 use inline_opt_core::map_modules;

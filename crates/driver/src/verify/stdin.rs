@@ -9,8 +9,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 const MAX_BYTES: u64 = 256 << 20;
-/// An input that ends this soon is given as a file, whose reads never come up short. Another goes
-/// through a pipe as it comes, since it may stay open for good.
+/// Input that ends within this time is given as a file, whose reads are never short. Other input is
+/// streamed through a pipe, since it may never end.
 const SOON: Duration = Duration::from_millis(300);
 const POLL: Duration = Duration::from_millis(2);
 
@@ -21,7 +21,7 @@ pub struct Stdin {
     is_file: bool,
 }
 
-/// One run's input goes on while this lives.
+/// Keeps feeding one run's input until it is dropped.
 pub struct Feeding(Arc<OnceLock<u64>>, #[expect(dead_code)] Arc<()>);
 
 impl Stdin {

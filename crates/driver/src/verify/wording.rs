@@ -7,7 +7,7 @@ use inline_opt_verify::workload::{self, End};
 use super::culprit::Causes;
 use crate::text::printable;
 
-/// None if nothing could be run.
+/// Empty if nothing could be run.
 pub fn tally(tally: &Tally) -> Vec<String> {
     if tally.functions == 0 {
         return Vec::new();

@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     pub output: Option<PathBuf>,
     /// `None` if no flag says.
     pub keeps_names: Option<bool>,
-    /// For [`OwnFlags`].
+    /// The arguments to parse as [`OwnFlags`].
     pub own: Vec<OsString>,
     pub warnings: Vec<String>,
     pub features: FeatureFlags,
@@ -101,7 +101,7 @@ impl Arguments {
         keys.insert("never", serde_json::json!(self.never).to_string());
         keys.insert("preset", serde_json::json!(preset).to_string());
         keys.insert("names", "'strip'".to_owned());
-        // As in wasm-opt, it counts only when optimizing hard for speed.
+        // As in wasm-opt, this size applies only when optimizing hard for speed.
         if let Some(size) = self.flexible_size.filter(|_| preset == "speed") {
             keys.insert("call-penalty", size.to_string());
         }
@@ -109,7 +109,7 @@ impl Arguments {
         lines.collect()
     }
 
-    /// Names are not among them: globs need those until the end.
+    /// Whether to drop this custom section. Never the name section, which globs need until the end.
     pub fn drops_section(&self, name: &str) -> bool {
         if name == MAP_URL_SECTION && self.map.output.is_some() {
             return self.map.url.is_none();

@@ -1,11 +1,12 @@
-//! wasm-opt's flags on features. `-mvp` and `--disable-…` check the input, and three passes lower.
+//! wasm-opt's feature flags. `-mvp` and `--disable-…` check the input, and three passes lower a
+//! feature.
 
 use inline_opt_config::Settings;
 use wasmparser::WasmFeatures as F;
 
 use crate::{Failure, Input};
 
-/// By Binaryen's names. With no feature, the flag is accepted and decides nothing.
+/// By Binaryen's names. A flag whose feature set is empty is accepted and ignored.
 const FEATURES: &[(&str, F)] = &[
     ("bulk-memory", F::BULK_MEMORY),
     ("bulk-memory-opt", F::BULK_MEMORY_OPT),

@@ -1,11 +1,12 @@
-//! People run wasm-opt to shrink a module, at `-O3` too. So a level inlines only what fits.
+//! Keeps the output from growing: people run wasm-opt to shrink a module, even at `-O3`.
 
 use inline_opt_config::{Preset, Settings};
 use inline_opt_core::Optimized;
 
 use crate::Failure;
 
-/// Optimizes with less and less growth, until the output has at most `bytes`.
+/// Optimizes with tighter and tighter `max-growth`, until the output has at most `bytes` or no
+/// tighter value is left.
 pub(super) fn within(
     bytes: usize,
     settings: &Settings,
@@ -20,7 +21,8 @@ pub(super) fn within(
     Ok(optimized)
 }
 
-/// There are none if the user has steered the inliner, and so asked for the bytes.
+/// The tighter settings to try. There are none if the user has steered the inliner, and so has
+/// accepted the growth.
 fn fallbacks(settings: &Settings) -> Vec<Settings> {
     let level = Settings::preset(settings.preset);
     let steering = |it: &Settings| {

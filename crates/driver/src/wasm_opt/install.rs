@@ -48,7 +48,7 @@ fn is_stand_in(program: &Path) -> bool {
     answer.is_ok_and(|answer| String::from_utf8_lossy(&answer.stdout).contains("(inline-opt "))
 }
 
-/// Where `path` itself is, be it a link or not.
+/// The canonical path of `path` itself, without following it if it is a symlink.
 fn place(path: &Path) -> PathBuf {
     let folder = path.parent().and_then(|it| fs::canonicalize(it).ok());
     folder
@@ -61,7 +61,7 @@ fn replace(program: &Path, folder: &Path, path: &Path) -> io::Result<()> {
     if path.symlink_metadata().is_ok() {
         fs::remove_file(path)?;
     }
-    // A link follows upgrades, but on Windows it takes a privilege.
+    // A symlink follows upgrades, but on Windows creating one needs a privilege.
     #[cfg(unix)]
     return std::os::unix::fs::symlink(program, path);
     #[cfg(not(unix))]

@@ -1,4 +1,4 @@
-//! wasm-opt's flags on source maps, which name the files whatever the module says.
+//! wasm-opt's source map flags, which name the files regardless of the module's own URL.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use crate::{Failure, Files, Input, Role, SourceMap};
 pub(super) struct MapFlags {
     pub input: Option<PathBuf>,
     pub output: Option<PathBuf>,
-    /// What the module is to call its map. Without it, the module names none.
+    /// The map's URL to record in the output. Without it, the output records none.
     pub url: Option<String>,
 }
 

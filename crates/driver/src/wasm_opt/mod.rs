@@ -131,7 +131,7 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
 
     let has_map = args.map.output.is_some();
     match has_map {
-        // The map counts from the start of the file, so no section may go yet.
+        // The map holds file offsets, so no section may be removed before optimizing.
         true => name_a_map(&mut input.wasm),
         false => sections::remove(&mut input.wasm, |name| args.drops_section(name)),
     }
@@ -169,7 +169,8 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
     })
 }
 
-/// From the bottom: wasm-opt's flags, the project's settings, and our own flags.
+/// Layers the settings, lowest precedence first: wasm-opt's flags, the project's settings, and our
+/// own flags.
 fn settings(
     args: &Arguments,
     own: &SettingsFlags,

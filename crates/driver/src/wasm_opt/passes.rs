@@ -1,5 +1,5 @@
-//! The flags of wasm-opt that need nothing done but optimizing. Any flag that is neither here nor
-//! in `arguments.rs` is refused, so a pass that we have not heard of is never skipped unnoticed.
+//! The flags of wasm-opt that only ask for optimization, or for nothing. Any flag that is neither
+//! here nor in `arguments.rs` is refused, so an unknown pass is never silently skipped.
 
 /// Passes that only make a module smaller or faster, or prepare for one that does.
 #[rustfmt::skip]
@@ -25,7 +25,7 @@ const OPTIMIZATIONS: &[&str] = &[
     "avoid-reinterprets", "optimize-for-js", "outlining", "reorder-functions-by-name",
 ];
 
-/// Liberties that we don't take, features that we detect, and wasm-opt's own workings.
+/// Unsafe assumptions that we don't make, features that we detect anyway, and wasm-opt's internals.
 #[rustfmt::skip]
 const WITHOUT_EFFECT: &[&str] = &[
     "--ignore-implicit-traps", "-iit", "--traps-never-happen", "-tnh", "--low-memory-unused",

@@ -21,8 +21,8 @@ pub(super) enum Project {
 }
 
 impl Project {
-    /// Looks above the module, then above the current folder. Tools often write into another
-    /// package's folder, so a package that builds a module of this name beats a nearer one.
+    /// Searches upwards from the module, then from the current folder. Tools often write into
+    /// another package's folder, so a package that builds a module of this name beats a nearer one.
     pub fn find(module: &Path) -> Result<Self, Failure> {
         let mut files = Vec::from_iter([module, Path::new(".")].into_iter().filter_map(nearest));
         files.dedup();
@@ -71,7 +71,7 @@ impl Project {
                 workspace.ignored_settings(config, package.as_deref())
             }
             Self::Manifest(path) => unread_files(config, [path.clone()]),
-            // `--profile` may name any table here, so one is suspect only if none applies.
+            // `--profile` may name any table here, so warn of unknown ones only if none applies.
             _ if config.check_profile(profile).is_err() => {
                 let tables = config.unreachable_tables();
                 tables.iter().map(ToString::to_string).collect()

@@ -8,7 +8,7 @@ use wasmtime::{Collector, Config, Engine, Memory, MemoryType, OptLevel, Store};
 /// The most native stack that a run may be given.
 pub const AMPLE_STACK: usize = 8 << 20;
 const THREAD_STACK: usize = 4 * AMPLE_STACK;
-/// All of a memory is read after each call, so it may grow by only so much.
+/// All of a memory is read after each call, so its growth is limited.
 pub const MAX_GROWTH_BYTES: u64 = 128 << 20;
 
 pub fn config(stack: usize) -> Config {
@@ -23,7 +23,7 @@ pub fn config(stack: usize) -> Config {
         .consume_fuel(true)
         .async_stack_size(THREAD_STACK)
         .max_wasm_stack(stack)
-        // These two fix what the spec leaves open.
+        // These two make the spec's nondeterministic results deterministic.
         .cranelift_nan_canonicalization(true)
         .relaxed_simd_deterministic(true)
         // Each module runs briefly: compiling is the cost.
@@ -62,7 +62,7 @@ pub fn is_address_space_capped() -> bool {
     *IS_CAPPED
 }
 
-/// An allocation that fails in the compiler would end the process, so this asks beforehand.
+/// A failed allocation in the compiler would abort the process, so test for room beforehand.
 pub fn has_room_to_compile(wasm_bytes: usize) -> bool {
     let estimate = wasm_bytes.saturating_mul(32).saturating_add(256 << 20);
     let mut room = Vec::<u8>::new();

@@ -31,9 +31,9 @@ pub struct Host<W> {
     limits: StoreLimits,
 }
 
-/// What a kind of check does beyond what every host does.
+/// The hooks through which each kind of check customizes the host.
 pub trait Watcher: Sized + Send + 'static {
-    /// Makes the import that is called `field` in its module, unless the plain stub will do.
+    /// Creates the import whose field name is `field`, or returns `None` to use the default stub.
     fn provide(cx: &mut Cx<'_, Self>, field: &str, ty: &ExternType) -> Result<Option<Extern>>;
 
     /// Called before a stub makes up its results. An error ends the call.
@@ -45,7 +45,8 @@ pub enum Outcome {
     Returned(String),
     Trapped(String),
     Threw(String),
-    /// Ran out of `fuel`, `stack` or the like. When that happens is no part of a module's behaviour.
+    /// Ran out of `fuel`, `stack` or the like. When that happens is not part of a module's
+    /// behaviour.
     Exhausted(String),
 }
 

@@ -1,7 +1,7 @@
-//! Imports for any module.
+//! Stub imports for any module.
 //!
-//! A function tells the watcher of its call, and returns small values that change from call to call.
-//! A memory or a global that is imported twice under one name is one object.
+//! A stub function reports its call to the watcher, and returns small values that change from call
+//! to call. A memory or a global that is imported twice under one name is one object.
 
 use std::collections::HashMap;
 
@@ -18,7 +18,7 @@ const VALUE_RANGE: u64 = 8;
 #[error("the stub has no value to return")]
 pub struct NoResult;
 
-/// Also adds them to the host's items.
+/// Creates a stub for each import, and also adds them to the host's items.
 pub fn create_imports<W: Watcher>(cx: &mut Cx<'_, W>, module: &Module) -> Result<Vec<Extern>> {
     let mut created = HashMap::new();
     let mut imports = Vec::new();

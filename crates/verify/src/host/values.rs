@@ -45,7 +45,8 @@ pub fn can_make(ty: &ValType) -> bool {
     })
 }
 
-/// A number stands for a host object or an `i31` where one fits, and else for null.
+/// Parses a value. For a reference type, a number becomes a host object or an `i31` if the type
+/// allows, and otherwise null.
 pub fn parse(cx: &mut Cx<'_, impl Watcher>, ty: &ValType, text: &str) -> Result<Val> {
     Ok(match ty {
         ValType::I32 => Val::I32(parse_integer(text)? as i32),
@@ -98,7 +99,8 @@ fn show_list(cx: &mut Cx<'_, impl Watcher>, values: &[Val], depth: u32) -> Resul
     Ok(texts.collect::<Result<Vec<_>>>()?.join(" "))
 }
 
-/// Arithmetic may give any quiet NaN, so those all read `nan`. It never gives a signalling one.
+/// Arithmetic may produce any quiet NaN, so those are all shown as `nan`. Signalling NaNs keep
+/// their bits.
 fn show_to_depth(cx: &mut Cx<'_, impl Watcher>, value: &Val, depth: u32) -> Result<String> {
     const F32_QUIET_NAN: u32 = 0x7fc0_0000;
     const F64_QUIET_NAN: u64 = 0x7ff8_0000_0000_0000;

@@ -1,7 +1,7 @@
-//! Follows the plain loads and stores in the stack's memory.
+//! Traces the addresses of plain loads and stores in the memory that holds the stack.
 //!
-//! A hash map that is seeded with a slot's address takes the same branches wherever the slot is,
-//! and puts its entries elsewhere. Only the addresses show that.
+//! A hash map that is seeded with a stack address takes the same branches wherever the frame is,
+//! but puts its entries elsewhere. Only the addresses reveal that dependence.
 
 use anyhow::Result;
 use wasm_encoder::{ConstExpr, Function, InstructionSink, ValType};
@@ -10,7 +10,8 @@ use wasmparser::BinaryReader;
 use super::{Added, Flag, Helper, frames};
 use crate::stack::Stack;
 
-/// They come after the flags, and hold a store's value while its address is looked at.
+/// One global per type, after the [`Flag`] globals, to hold a store's value while its address is
+/// traced.
 pub fn scratch_globals() -> [(ValType, ConstExpr); 4] {
     [
         (ValType::I32, ConstExpr::i32_const(0)),
@@ -20,7 +21,7 @@ pub fn scratch_globals() -> [(ValType, ConstExpr); 4] {
     ]
 }
 
-/// Adds what goes before the instruction that `bytes` encode.
+/// If `bytes` encode a load or store to memory 0, emits the probe that goes before it.
 pub fn follow(code: &mut InstructionSink<'_>, bytes: &[u8], added: Added) -> Result<()> {
     const HAS_MEMORY_INDEX: u32 = 1 << 6;
     let mut reader = BinaryReader::new(bytes, 0);
@@ -45,7 +46,7 @@ pub fn follow(code: &mut InstructionSink<'_>, bytes: &[u8], added: Added) -> Res
     Ok(())
 }
 
-/// Takes an address, and returns it.
+/// The helper that records an accessed address, and returns it.
 pub fn on_access(stack: &Stack, added: Added) -> Function {
     const ADDRESS: u32 = 0;
     let (trail, escaped) = (added.flag(Flag::Trail), added.flag(Flag::Escaped));
@@ -56,7 +57,7 @@ pub fn on_access(stack: &Stack, added: Added) -> Function {
     code.global_get(trail).i32_const(31).i32_mul();
     code.i32_add().global_set(trail);
 
-    // No frame is in the bytes that the shift has left vacant.
+    // Flag an access to the bytes that shifting the frames left vacant: no frame is there.
     code.i32_const((stack.top - 1) as i32)
         .local_get(ADDRESS)
         .i32_sub();

@@ -1,5 +1,5 @@
-//! The two functions that are called before the stack pointer is read or written. Each returns its
-//! argument, and takes the same branches whether or not it fills.
+//! The helpers that are called before the stack pointer is read or written. Each returns its
+//! argument, and takes the same branches whether or not it fills the new frame.
 
 use wasm_encoder::{BlockType, Function, InstructionSink, ValType};
 
@@ -11,7 +11,8 @@ const START: u32 = 1;
 const END: u32 = 2;
 const LENGTH: u32 = 3;
 
-/// Takes the number of bytes that may be used below the pointer, without moving it.
+/// Its argument is the number of bytes below the pointer that the function may use without moving
+/// it.
 pub fn on_read(stack: &Stack, added: Added) -> Function {
     helper(|code| {
         code.global_get(stack.pointer).local_tee(END);
@@ -20,7 +21,8 @@ pub fn on_read(stack: &Stack, added: Added) -> Function {
     })
 }
 
-/// Takes the pointer's new value. The marks of frames begin at `marks`.
+/// Its argument is the pointer's new value. `marks` is the offset of the frame-end markers in the
+/// probes' memory.
 pub fn on_write(stack: &Stack, added: Added, marks: usize) -> Function {
     helper(|code| {
         code.global_get(stack.pointer).local_set(END);
@@ -49,7 +51,8 @@ fn helper(body: impl FnOnce(&mut InstructionSink<'_>)) -> Function {
     function
 }
 
-/// Leaves the helper unless `START..END` is a new frame in the stack.
+/// Records and optionally fills the new frame `START..END`. Exits the helper if that is not a frame
+/// within the stack.
 fn open_frame(code: &mut InstructionSink<'_>, stack: &Stack, added: Added) {
     for bound in [START, END] {
         is_outside(code, stack, bound);

@@ -1,8 +1,8 @@
-//! Adds probes to the module before optimizing. The optimized one runs as it is.
+//! Instruments the original module. The optimized one runs unchanged.
 //!
-//! They mark the blocks that run, follow the stack pointer, and can fill each new frame with a byte
-//! of the host's choice. Everything is appended, so no index changes. The start function becomes an
-//! export, so that the host can set the probes up first.
+//! The probes mark the blocks that run, track the stack pointer, and can fill each new frame with a
+//! byte of the host's choice. Everything is appended, so no index changes. The start function
+//! becomes an export, so that the host can set the probes up first.
 
 mod accesses;
 mod frames;
@@ -23,7 +23,8 @@ pub use readings::{Probes, Readings, Variant};
 /// Starts the name of each export that is added.
 pub const PREFIX: &str = "inline-opt-verify:";
 const START: &str = "start";
-/// A byte for each block, then a byte for each address of the stack: 1 where a frame ends.
+/// The probes' memory: a coverage byte for each block, then a byte for each stack address, which is
+/// 1 where a frame ends.
 const MARKS: &str = "marks";
 const STACK_MEMORY: &str = "memory";
 const POINTER: &str = "pointer";
@@ -44,7 +45,7 @@ enum Flag {
     Filler,
     /// How far the frames are moved down.
     Shift,
-    /// Bytes that the probes have filled, each for a unit of fuel.
+    /// How many bytes the probes have filled. Each costs a unit of fuel, which is discounted later.
     Filled,
     /// A hash of the addresses outside the stack that were loaded from or stored to.
     Trail,
@@ -100,7 +101,8 @@ impl Added {
     }
 }
 
-/// Following loads and stores makes the module several times slower, and needs a stack.
+/// Returns the instrumented module and its blocks. `follows_accesses` makes it several times
+/// slower, and requires a `stack`.
 pub fn insert(
     wasm: &[u8],
     stack: Option<&Stack>,

@@ -9,7 +9,7 @@ use super::{Flag, MARKS, POINTER, PREFIX, STACK_MEMORY, START};
 use crate::host::{Cx, Watcher, with_bytes};
 use crate::subject::Subject;
 
-/// A way to run a module that uses the stack's liberties: whatever it changes, an optimizer may too.
+/// A run with a different stack layout. Whatever this changes, the optimizer may change too.
 #[derive(Clone, Copy, Default)]
 pub struct Variant {
     /// Moves every frame down by this many bytes.
@@ -26,12 +26,12 @@ pub struct Readings {
     pub waited: bool,
     /// Bytes of the stack that have been in use so far.
     pub depth: u32,
-    /// So far, and wrapping.
+    /// Bytes that the probes have filled so far, wrapping on overflow.
     pub filled: u32,
     pub trail: u32,
     /// The stack pointer is not where it began.
     pub is_unbalanced: bool,
-    /// The pointer has left the stack, or the stack was reached through an address of no frame.
+    /// The stack pointer has left the stack, or stack bytes outside every frame were accessed.
     pub is_wild: bool,
 }
 

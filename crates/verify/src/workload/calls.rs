@@ -1,5 +1,5 @@
-//! Compares the calls that crossed a module's boundary, but for what varies between runs of the
-//! same module.
+//! Compares the calls that crossed a module's boundary, ignoring what varies among the references:
+//! the runs of the original module. The candidate is the run of the optimized one.
 //!
 //! An instance's log has a line for each event. Its fields are separated by tabs.
 //!
@@ -26,9 +26,9 @@ pub struct Comparison {
     pub compared: usize,
     /// Of those, the ones that trapped or threw.
     pub traps: usize,
-    /// Calls whose arguments, results or order are not the same in each reference.
+    /// Calls whose arguments, results or order differ among the references.
     pub varying: usize,
-    /// Calls from the first on that ran out of stack.
+    /// Calls from the first stack overflow onwards.
     pub exhausted: usize,
     /// The first difference: the instance and the line, and the message.
     pub difference: Option<((usize, usize), String)>,
@@ -42,22 +42,22 @@ struct Event<'a> {
     values: &'a str,
 }
 
-/// The values at one position of one function's arguments or results.
+/// Identifies one argument or result of one function: event kind, function name and position.
 type Column<'a> = (&'a str, &'a str, usize);
 
 /// The logs of one instance.
 struct Logs<'a> {
-    /// Each with how far its frames were moved.
+    /// Each reference's log, with how far its frames were moved.
     references: Vec<(&'a str, u32)>,
     candidate: &'a str,
 }
 
-/// A value that is the same in the references and another in the candidate, or an event that is.
+/// A value or an event on which the references agree and the candidate differs.
 struct Mismatch<'a> {
     line: usize,
     /// `None` if the events themselves differ.
     column: Option<Column<'a>>,
-    /// The host has given this call something that varies.
+    /// The host has passed this call something that varies among the references.
     has_varying_input: bool,
     calls_before: usize,
     within: Option<Event<'a>>,
@@ -69,11 +69,12 @@ struct Mismatch<'a> {
 #[derive(Default)]
 struct Noise<'a> {
     anywhere: HashSet<Column<'a>>,
-    /// Even though the call's input is the same.
+    /// The columns that vary even when the call's input does not.
     by_itself: HashSet<Column<'a>>,
 }
 
-/// A slot's address may differ by up to `stack_bytes`. `is_cut_short`: the candidate was killed.
+/// A stack address may differ by up to `stack_bytes`. `is_cut_short` means that the candidate was
+/// killed.
 pub fn compare(
     references: &[Reference],
     candidate: &[String],
@@ -110,7 +111,8 @@ pub fn compare(
     result
 }
 
-/// For each of `logs`, the one most like it. Test runners start their workers in any order.
+/// For each of `logs`, the most similar of `others`, since test runners start their workers in any
+/// order.
 fn pair_up<'a>(logs: &[String], others: &'a [String]) -> Vec<Option<&'a str>> {
     let mut equals = HashMap::<&str, Vec<usize>>::new();
     for (index, log) in others.iter().enumerate().rev() {
@@ -151,7 +153,8 @@ impl<'a> Logs<'a> {
         let mut logs: Vec<_> = logs.map(|log| log.lines().map(Event::parse)).collect();
         let mut candidate = self.candidate.lines().map(Event::parse);
         let (mut noise, mut mismatches) = (Noise::default(), Vec::new());
-        // The calls under way, each with whether all that the module gave in it was steady.
+        // The calls in progress, each with whether the module's values in it agree among the
+        // references.
         let mut open: Vec<(Event<'a>, bool)> = Vec::new();
         let (mut begun, mut has_varying_input) = (0, false);
         let (mut events, mut noted) = (Vec::new(), HashSet::new());
@@ -177,7 +180,7 @@ impl<'a> Logs<'a> {
                     before,
                     after,
                 };
-                // A later one of the same kind would be excused if this one is.
+                // Keep only the first of each kind: whatever excuses it excuses the later ones too.
                 mismatches.extend(noted.insert((column, has_varying_input)).then(mismatch));
             };
             let (Some(before), Some(after), true) = (before, after, head(&before) == head(&after))
@@ -230,7 +233,8 @@ impl<'a> Logs<'a> {
     }
 }
 
-/// The depth at which the stack runs out is no part of a module's behaviour.
+/// Cuts a log before the call that overflowed the stack, since the depth at which that happens is
+/// not part of a module's behaviour.
 fn before_overflow(log: &str) -> &str {
     let Some(overflow) = log.find("\nT\tout of stack\n") else {
         return log;
@@ -257,7 +261,8 @@ impl<'a> Noise<'a> {
         self.by_itself.extend(is_by_itself.then_some(column));
     }
 
-    /// A value with few choices, such as a coin's side, may be the same in each reference by chance.
+    /// Whether the mismatch is in a column that varies at other calls. A value with few choices,
+    /// such as a coin flip, may agree among the references by chance.
     fn explains(&self, mismatch: &Mismatch<'a>) -> bool {
         mismatch.column.is_some_and(|column| {
             self.by_itself.contains(&column)

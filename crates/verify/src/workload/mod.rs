@@ -1,5 +1,6 @@
-//! Has a user's own command run on each module, and compares the runs. The module before
-//! optimizing is run several times, as the references: what varies among those is not compared.
+//! Runs a user's own command on each module, and compares the runs. The original module is run
+//! several times, as the references, and what varies among those is not compared. A run of the
+//! optimized module is a candidate.
 
 mod calls;
 mod modules;
@@ -22,7 +23,7 @@ pub use runs::{End, Replay, Run, Runner, Trial};
 const MIN_ROUNDS: usize = 2;
 const MAX_ROUNDS: usize = 6;
 const QUICK: Duration = Duration::from_secs(4);
-/// The optimized module may take this many times as long as the slowest reference, and then some.
+/// The optimized module's time limit: this multiple of the slowest reference, plus a margin.
 const PATIENCE: (u32, Duration) = (10, Duration::from_secs(5));
 /// What new frames are filled with, in turn.
 const FILLERS: [u8; MAX_ROUNDS] = [0xff, 0x00, 0x55, 0xaa, 0x01, 0x80];
@@ -47,7 +48,7 @@ pub struct Verifier<'a, R> {
     options: Options,
     runner: R,
     is_component: bool,
-    /// `None` if there is no liberty to allow.
+    /// `None` if there is no shadow stack, or it must match exactly.
     stack: Option<Stack>,
     replay: Replay,
     references: Vec<Reference>,
@@ -118,7 +119,7 @@ impl<'a, R: Runner> Verifier<'a, R> {
         Ok(report)
     }
 
-    /// Whether `after` too has a difference of the kind that `report` found. It takes one run.
+    /// Whether `after` also has a difference of the kind that `report` found. Takes one run.
     pub fn recurs(&self, report: &Report, after: &[u8]) -> Fallible<bool, R> {
         let Some(aspect) = report.aspect else {
             let difference = self.difference_in_form(after);
@@ -138,13 +139,14 @@ impl<'a, R: Runner> Verifier<'a, R> {
         }
     }
 
-    /// The first runs the module as it is, and the second with probes.
+    /// Runs the original twice: unchanged, and then with coverage probes.
     fn run_first_references(&mut self) -> Fallible<(), R> {
         let mut probed = self.before.to_vec();
         if !self.is_component {
             (probed, self.blocks) = modules::with_probes(self.before)?;
         }
-        // A test may hold the module's clock against its own, and so fail under replay.
+        // A test may compare the module's clock with its own, and so fail under replay. Then do
+        // without.
         for (first, second) in [(Replay::Record, Replay::Play), (Replay::Off, Replay::Off)] {
             let runs = [
                 self.run(self.before, self.before.to_vec(), first, None)?,
@@ -204,14 +206,15 @@ impl<'a, R: Runner> Verifier<'a, R> {
         Ok((Verdict::Same, None))
     }
 
-    /// With its frames moved, if `variant` numbers a way to. False if the command can't bear that.
+    /// Adds a run of the original, with its frames moved if `variant` is given. Returns `false` if
+    /// there is no stack to move, or moving it changes the command's exit status.
     fn add_reference(&mut self, variant: Option<usize>) -> Fallible<bool, R> {
         let (mut wasm, mut shift) = (self.before.to_vec(), 0);
         if let Some(number) = variant {
             let Some(stack) = &self.stack else {
                 return Ok(false);
             };
-            // With other low bytes, if the stack has room.
+            // Change the addresses' two low bytes, if the stack has room.
             let step = if stack.top - stack.floor > 0x8000 {
                 0x110
             } else {
@@ -222,7 +225,8 @@ impl<'a, R: Runner> Verifier<'a, R> {
         }
         let limit = variant.map(|_| self.time_limit());
         let run = self.run(self.before, wasm, self.replay, limit)?;
-        // A layout under which the user's tests fail must not excuse the optimized module's failing.
+        // Discard a layout under which the user's tests fail: it must not excuse a failure of the
+        // optimized module.
         let counts = variant.is_none() || run.end == self.references[0].run.end;
         self.references
             .extend(counts.then_some(Reference { run, shift }));
@@ -258,7 +262,7 @@ impl<'a, R: Runner> Verifier<'a, R> {
         self.compare(candidate, &mut Report::default())
     }
 
-    /// Puts the counts in `report`.
+    /// Compares `candidate` with the references, and puts the counts in `report`.
     fn compare(&self, candidate: &Run, report: &mut Report) -> Vec<Finding> {
         let mut findings = Vec::new();
         let mut add = |aspect, found: Option<((usize, usize), String)>| {
@@ -301,7 +305,7 @@ impl<'a, R: Runner> Verifier<'a, R> {
         (self.references.iter()).all(|it| it.run.end == self.references[0].run.end)
     }
 
-    /// Why the lack of a difference is not enough.
+    /// Why finding no difference is inconclusive, if it is.
     fn doubt(&self, tally: &Tally) -> Option<String> {
         let first = &self.references[0].run;
         let why = if self.is_component {

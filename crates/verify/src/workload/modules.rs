@@ -1,5 +1,5 @@
-//! The forms of a module that a workload is given. They add no import, change no index, and use no
-//! feature that an engine of the last years lacks, so the module's own glue loads them.
+//! The instrumented forms of a module that a workload runs. They add no import, change no index,
+//! and need no recent wasm feature, so the module's own glue can load them.
 
 use wasm_encoder::{
     BlockType, ConstExpr, CustomSection, Encode, ExportKind, Function, InstructionSink, Section,
@@ -57,7 +57,8 @@ pub fn with_probes(wasm: &[u8]) -> Result<(Vec<u8>, Vec<Block>)> {
     Ok((sections.finish(), blocks))
 }
 
-/// Takes the stack's liberties: every frame lies `shift` bytes lower, and starts full of `filler`.
+/// The module with another stack layout: every frame is `shift` bytes lower, and starts filled with
+/// `filler`.
 pub fn with_frames_moved(wasm: &[u8], stack: &Stack, shift: u32, filler: u8) -> Result<Vec<u8>> {
     const I32_TO_I32: [u8; 5] = [0x60, 1, 0x7f, 1, 0x7f];
     const NONE_TO_NONE: [u8; 3] = [0x60, 0, 0];
@@ -92,7 +93,7 @@ pub fn with_frames_moved(wasm: &[u8], stack: &Stack, shift: u32, filler: u8) -> 
     Ok(sections.finish())
 }
 
-/// Takes and returns the pointer's new value.
+/// A helper that fills a new frame. It takes and returns the stack pointer's new value.
 fn fill_frame(stack: &Stack, filler: u8) -> Function {
     let (floor, top, pointer) = (stack.floor as i32, stack.top as i32, stack.pointer);
     let mut function = Function::new([]);

@@ -1,4 +1,4 @@
-//! Compares what a command printed, but for the parts that vary between runs of the same module.
+//! Compares what a command printed, ignoring the parts that vary between runs of the same module.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -27,8 +27,9 @@ struct Line<'a> {
     shape: u64,
 }
 
-/// `outputs` are the references', each with how far its frames were moved. Those with moved frames
-/// excuse only a slot's address: any other output that depends on the stack's layout is still the user's.
+/// `outputs` are those of the original module's runs, each with how far its frames were moved. Runs
+/// with moved frames excuse only a printed stack address; any other output that depends on the
+/// layout must match.
 pub fn compare(
     stream: &str,
     outputs: &[(&[u8], u32)],
@@ -75,7 +76,8 @@ pub fn compare(
     result
 }
 
-/// If the references' lines don't pair up, keeps those that come as often in each, in one order.
+/// If the references' lines don't correspond one to one, keeps only the shapes that occur equally
+/// often in each, and sorts them if their order varies.
 fn align<'a>(references: &mut [Vec<Line<'a>>], candidate: &mut Vec<Line<'a>>) {
     let pair_up = |all: &[Vec<Line<'_>>]| {
         let shapes = |index: usize| all[index].iter().map(|it| it.shape);
@@ -132,7 +134,7 @@ fn agrees(
     })
 }
 
-/// With their numbers. Stack traces are left out, since optimizing changes them.
+/// The lines, with their numbers. Stack traces are left out, since optimizing changes them.
 fn split(output: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let is_frame = |line: &[u8]| {
         let is_indented = line.first().is_some_and(u8::is_ascii_whitespace);
@@ -167,8 +169,8 @@ fn words(line: &[u8]) -> Vec<&[u8]> {
     words.filter(|it| !it[0].is_ascii_whitespace()).collect()
 }
 
-/// Leaves out durations. Two runs of one module may well print the same one, and the optimized
-/// module another each time.
+/// The words of a line, without durations. Those may agree among the original's runs by chance, and
+/// still differ for the optimized module.
 fn untimed_words(line: &[u8]) -> Vec<&[u8]> {
     let is_unit = |word: &[u8]| {
         let word = word.strip_suffix(b".").unwrap_or(word);
@@ -192,7 +194,7 @@ fn untimed_words(line: &[u8]) -> Vec<&[u8]> {
             };
         if !is_duration {
             kept.push(word);
-        // Test runners print one in brackets, and only for a slow test.
+        // Drop the parentheses too: test runners print "(12ms)" only for a slow test.
         } else if kept.last().is_some_and(|it| *it == b"(")
             && words.next_if(|it| *it == b")").is_some()
         {

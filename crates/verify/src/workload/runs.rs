@@ -1,4 +1,4 @@
-//! One run of a command: what is asked of whoever starts it, and what they give back.
+//! The interface to whoever runs the command: a request for one run, and its result.
 
 use std::fmt;
 use std::process::ExitStatus;
@@ -35,7 +35,7 @@ pub struct Run {
     pub time: Duration,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
-    /// For each instance, in the order of their making, its calls.
+    /// Each instance's log of calls, in order of instantiation.
     pub logs: Vec<String>,
     /// A bit for each block that some instance ran, lowest first.
     pub reached: Vec<u8>,
@@ -58,7 +58,7 @@ pub struct Reference {
 }
 
 impl Run {
-    /// Of a command that failed, since the user has seen nothing of it.
+    /// The end of a failed command's stderr, which the user has not seen. Empty if it succeeded.
     pub(super) fn last_words(&self) -> String {
         const LINES: usize = 15;
         if matches!(self.end, End::Exited(status) if status.success()) {

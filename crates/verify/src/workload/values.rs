@@ -1,4 +1,5 @@
-//! Holds one value of the optimized module's run against that of each reference.
+//! Compares one value from the optimized module's run with the same value in each run of the
+//! original.
 
 #[derive(PartialEq)]
 pub enum Value {
@@ -7,8 +8,8 @@ pub enum Value {
     Different,
 }
 
-/// Each reference comes with how far its frames were moved. A value that moves just as far is a
-/// slot's address, which may differ by a multiple of the frames' alignment, up to `stack_bytes`.
+/// Each reference comes with how far its frames were moved. A value that moves by just that much is
+/// a stack address, which may differ by a multiple of the frame alignment, up to `stack_bytes`.
 pub fn judge<'a>(
     mut references: impl Iterator<Item = (&'a [u8], u32)> + Clone,
     found: &[u8],
@@ -35,7 +36,7 @@ pub fn judge<'a>(
     }
 }
 
-/// Not null.
+/// Parses a non-null address.
 fn address(text: &[u8]) -> Option<u32> {
     let text = str::from_utf8(text).ok()?;
     let number = match text.strip_prefix("0x") {
