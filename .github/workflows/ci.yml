@@ -63,5 +63,5 @@ jobs:
           rustup default stable
       - uses: Swatinem/rust-cache@v2
       - run: cargo xtask dist --programs-only --debug
-      # The other packages' tests need wabt, wasm-pack, Trunk or the browsers.
-      - run: cargo test --locked -p inline-opt-config -p inline-opt-core -p inline-opt -p cargo-inline-opt
+      # The other packages' ignored tests need wabt, wasm-pack, Trunk or the browsers.
+      - run: cargo test --locked -p inline-opt-config -p inline-opt-core -p inline-opt -p cargo-inline-opt -- --include-ignored

@@ -21,17 +21,26 @@ mod tools;
 mod verify;
 mod web;
 
+use std::ffi::OsString;
+
 use anyhow::Result;
 use clap::Parser;
 use inline_opt_harness::{fuzz, spec};
+use xshell::Shell;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
 enum Task {
     /// Optimize a test project, and run it before and after
     Demo,
-    /// Run the tests, then check real programs under each preset
+    /// Run every test, then check real programs under each preset
     Test(test::Args),
+    /// Install the tools that the tests need, under target/tools
+    Tools {
+        /// A command to run with them on PATH, such as `cargo test -- --ignored`
+        #[arg(trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
     /// Build the files of a release into target/dist, and try them
     Dist(dist::Args),
     /// Package the crates, and try installing from them and from a git URL
@@ -62,6 +71,14 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
         Task::Test(args) => test::run(&args),
+        Task::Tools { command } => {
+            tools::suite::check_system()?;
+            tools::suite::provide()?;
+            match command.split_first() {
+                Some((program, args)) => Ok(Shell::new()?.cmd(program).args(args).run()?),
+                None => Ok(()),
+            }
+        }
         Task::Dist(args) => dist::run(&args),
         Task::Package => release::package::run(),
         Task::Release(args) => release::run(&args),

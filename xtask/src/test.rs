@@ -1,8 +1,10 @@
 //! `cargo xtask test`: the crates' tests, real programs under each preset, and the npm package.
 
 use std::collections::HashSet;
+use std::env;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -31,24 +33,26 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    tools::provide_wasm_target()?;
-    tools::provide_node()?;
-    tools::provide_wabt()?;
-    tools::provide_target("wasm32-wasip1")?;
-    tools::provide_browsers()?;
-    tools::provide_wasm_bindgen()?;
-    tools::provide_wasm_pack()?;
-    tools::provide_trunk()?;
-    tools::wasi::provide()?;
-    tools::provide_z3()?;
-    tools::llvm::provide_llvm()?;
     if let Some(dir) = &args.spec {
         ensure!(dir.is_dir(), "{} is not a folder", dir.display());
     }
-    let corpus = args.corpus.as_deref().map(Corpus::install).transpose()?;
+    tools::suite::check_system()?;
 
+    // The tests that need Rust alone run while another process fetches the tools.
+    let mut fetcher = Command::new(env::current_exe()?).arg("tools").spawn()?;
     let sh = cargo::workspace_shell()?;
-    cmd!(sh, "cargo test --workspace --no-fail-fast").run()?;
+    let plain = cmd!(sh, "cargo test --workspace --no-fail-fast");
+    let plain = plain.env("PATH", tools::suite::path_without_tools()?).run();
+    ensure!(fetcher.wait()?.success(), "the tools were not installed");
+    plain?;
+
+    tools::suite::provide()?;
+    let corpus = args.corpus.as_deref().map(Corpus::install).transpose()?;
+    cmd!(
+        sh,
+        "cargo test --workspace --tests --no-fail-fast -- --ignored"
+    )
+    .run()?;
     check_real_programs(corpus.as_ref(), args.refresh_sizes)?;
     stress::check(&cargo::dev_binary("inline-opt")?)?;
     web::test(corpus.as_ref())?;

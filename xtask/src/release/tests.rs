@@ -81,6 +81,7 @@ impl Repository {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn every_version_is_set_committed_and_tagged() {
     let repository = Repository::new();
     repository.release("1.0.0-rc.1", false, |_| Ok(())).unwrap();
@@ -95,6 +96,7 @@ fn every_version_is_set_committed_and_tagged() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn the_present_version_can_be_released_and_is_then_ready_to_publish() {
     let repository = Repository::new();
     let version = Version::new(0, 2, 0);
@@ -107,6 +109,7 @@ fn the_present_version_can_be_released_and_is_then_ready_to_publish() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_dry_run_checks_the_new_version_and_changes_nothing() {
     let repository = Repository::new();
     let checks = |sh: &Shell| {
@@ -118,6 +121,7 @@ fn a_dry_run_checks_the_new_version_and_changes_nothing() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_failed_check_changes_nothing() {
     let repository = Repository::new();
     for dry_run in [false, true] {
@@ -128,6 +132,7 @@ fn a_failed_check_changes_nothing() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn a_wrong_tree_or_version_is_refused() {
     let repository = Repository::new();
     repository.assert_refuses("0.1.9", "at 0.2.0 already");
@@ -143,6 +148,7 @@ fn a_wrong_tree_or_version_is_refused() {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn publishing_stops_at_a_failure_and_lists_what_is_left() {
     let repository = Repository::new();
     let steps = ["git tag done", "git tag done HEAD", "git tag left"];

@@ -5,10 +5,12 @@
 
 pub mod conda;
 mod crates_io;
-pub mod llvm;
+mod llvm;
 pub mod npm;
 mod pypi;
-pub mod wasi;
+pub mod suite;
+mod system;
+mod wasi;
 mod web;
 
 use std::env;
@@ -18,7 +20,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::cargo::{self, WASM_TARGET};
-pub use web::{provide_browsers, provide_trunk, provide_wasm_bindgen, provide_wasm_pack};
+pub use web::{provide_browsers, provide_wasm_bindgen};
 
 const NODE_MAJOR: u32 = 26;
 /// The spec runner is tested with this package, whose programs call themselves 1.0.39.
@@ -41,7 +43,7 @@ pub fn provide_wasm_target() -> Result<()> {
 }
 
 /// Adds Rust's standard library for `target` through rustup.
-pub fn provide_target(target: &str) -> Result<()> {
+fn provide_target(target: &str) -> Result<()> {
     let sh = Shell::new()?;
     let installed = || {
         let libdir = cmd!(sh, "rustc --print target-libdir --target {target}").read();

@@ -1,25 +1,17 @@
 //! The tools that build Rust for the web, and the browsers.
 
+use std::fs;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use xshell::cmd;
 
-use super::{conda, crates_io, numbers, provide, put_first_on_path, version};
+use super::{conda, crates_io, numbers, provide, put_first_on_path, system, version};
 use crate::cargo;
 
 const WASM_PACK: &str = "0.14.0";
 const TRUNK: &str = "0.21.14";
 const GECKODRIVER: &str = "0.37.1";
-/// Each program, and the Debian package that has it.
-const BROWSER_PROGRAMS: [(&str, &str); 5] = [
-    ("chromium", "chromium"),
-    ("chromedriver", "chromium-driver"),
-    ("firefox", "firefox-esr"),
-    ("WebKitWebDriver", "webkit2gtk-driver"),
-    ("Xvfb", "xvfb"),
-];
 
 /// The program reads only what the crate of the same version writes, so the lockfile decides.
 pub fn provide_wasm_bindgen() -> Result<()> {
@@ -50,16 +42,11 @@ pub fn provide_trunk() -> Result<()> {
 
 /// Installs only Firefox's driver: the rest comes from the system's packages, which takes root.
 pub fn provide_browsers() -> Result<()> {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let (programs, packages): (Vec<_>, Vec<_>) = (BROWSER_PROGRAMS.into_iter())
-        .filter(|(program, _)| !env::split_paths(&path).any(|dir| dir.join(program).is_file()))
-        .unzip();
-    ensure!(
-        programs.is_empty(),
-        "the browser tests need {} on PATH: on Debian, run `apt-get install {}`",
-        programs.join(", "),
-        packages.join(" ")
-    );
+    system::require(&system::BROWSERS, false)?;
+    provide_geckodriver()
+}
+
+pub fn provide_geckodriver() -> Result<()> {
     provide("geckodriver", &numbers(GECKODRIVER), || {
         from_conda("geckodriver", GECKODRIVER)
     })

@@ -105,15 +105,12 @@ fn components_nest_up_to_a_limit() {
 #[test]
 fn a_profile_need_fit_only_one_module() {
     let sandbox = Sandbox::new();
-    sandbox.run("instrument in.wasm -o counting.wasm", 0);
-    let script = "new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync('counting.wasm'))).exports.run(1)";
-    let mut record = sandbox.command("record -o run.profile -- node -e");
-    assert!(record.arg(script).output().unwrap().status.success());
+    sandbox.make_profile();
     let glue = wat::parse_str("(module (func (export \"glue\") (loop)))").unwrap();
     sandbox.write("both.wasm", component(&glue, &sandbox.read("in.wasm")));
-    let said = sandbox.run("both.wasm -o out.wasm --pgo run.profile", 0);
+    let said = sandbox.run("both.wasm -o out.wasm --pgo p.profile", 0);
     assert_says(&said, "the profile matches 3 of 3 functions");
     sandbox.write("glue.wasm", component(&glue, &glue));
-    let said = sandbox.run("glue.wasm -o out.wasm --pgo run.profile", 1);
+    let said = sandbox.run("glue.wasm -o out.wasm --pgo p.profile", 1);
     assert_says(&said, "it is of another program");
 }

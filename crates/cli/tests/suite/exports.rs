@@ -33,7 +33,7 @@ fn exports_go_with_all_that_only_they_reach() {
         );
         assert_says(&said, "exports removed");
         assert!(!said.contains("warning"), "{said}");
-        assert_eq!(sandbox.evaluate("out.wasm", "Object.keys(wasm)"), left);
+        assert_eq!(sandbox.export_names("out.wasm"), left);
         assert_eq!(sandbox.execute("out.wasm"), sandbox.execute("in.wasm"));
         assert!(!sandbox.stdout("size out.wasm").contains("only_for_tests"));
     }

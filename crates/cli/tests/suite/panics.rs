@@ -47,6 +47,7 @@ fn builds_arguments(wasm: &[u8]) -> bool {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_panic_traps_at_once_and_nothing_else_changes() {
     for (preset, entry) in PRESETS.into_iter().zip([V0, LEGACY, FROM_BINDGEN]) {
         let sandbox = Sandbox::with(&module(entry, "unreachable"));

@@ -34,6 +34,7 @@ fn check_calls(script: &str, status: i32, calls: u32) {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_recorded_profile_applies() {
     let sandbox = instrumented(Sandbox::new());
     assert_eq!(sandbox.execute("counting.wasm"), "42");
@@ -44,6 +45,15 @@ fn a_recorded_profile_applies() {
 }
 
 #[test]
+fn merged_profiles_add_up() {
+    let sandbox = Sandbox::new();
+    sandbox.make_profile();
+    let merged = sandbox.run("merge p.profile p.profile -o p.profile", 0);
+    assert_says(&merged, ": 6 calls");
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn counts_are_saved_however_the_program_ends() {
     check_calls("run(); process.exit(0)", 0, 3);
     check_calls("run(); process.exit(7)", 7, 3);
@@ -58,6 +68,7 @@ fn counts_are_saved_however_the_program_ends() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn every_instance_counts() {
     let each_way = r#"run();
         (await WebAssembly.instantiate(bytes)).instance.exports.run(1);
@@ -70,6 +81,7 @@ fn every_instance_counts() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn instances_in_other_contexts_count() {
     let script = r#"const vm = await import("node:vm");
         const code = "new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.run(1)";
@@ -82,6 +94,7 @@ fn instances_in_other_contexts_count() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn workers_count_however_they_end() {
     check_calls("run(); if (isMainThread) { spawn(); spawn() }", 0, 9);
     let blocked = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)";
@@ -97,17 +110,17 @@ fn workers_count_however_they_end() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn runs_add_up() {
     let sandbox = instrumented(Sandbox::new());
     record(&sandbox, "run()", 0);
     assert_says(&record(&sandbox, "run(); run()", 0), ": 9 calls");
     let fresh = sandbox.run("record --fresh -o p.profile -- node app.mjs", 0);
     assert_says(&fresh, ": 6 calls");
-    let merged = sandbox.run("merge p.profile p.profile -o p.profile", 0);
-    assert_says(&merged, ": 12 calls");
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_run_without_counts_fails_and_changes_nothing() {
     let sandbox = instrumented(Sandbox::new());
     assert_says(&record(&sandbox, "", 1), "no instrumented module ran");
@@ -123,6 +136,7 @@ fn a_run_without_counts_fails_and_changes_nothing() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_wasi_command_is_run_with_its_arguments() {
     let sandbox = instrumented(Sandbox::with(
         r#"(module
@@ -138,6 +152,7 @@ fn a_wasi_command_is_run_with_its_arguments() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn the_manuals_collector_for_pages_gives_a_profile() {
     let manual = include_str!("../../../../docs/profiles.md");
     let collector = manual.split("```js").nth(1).unwrap();
@@ -154,8 +169,8 @@ fn the_manuals_collector_for_pages_gives_a_profile() {
 
 #[test]
 fn pgo_is_relative_to_the_file_that_names_it() {
-    let sandbox = instrumented(Sandbox::new());
-    record(&sandbox, "run()", 0);
+    let sandbox = Sandbox::new();
+    sandbox.make_profile();
     fs::create_dir(sandbox.path("sub")).unwrap();
     fs::rename(sandbox.path("p.profile"), sandbox.path("sub/1.0")).unwrap();
     sandbox.write("sub/inline.toml", "pgo = '1.0'");
@@ -168,8 +183,8 @@ fn pgo_is_relative_to_the_file_that_names_it() {
 
 #[test]
 fn a_tuned_file_names_the_profile_that_it_was_tuned_with() {
-    let sandbox = instrumented(Sandbox::new());
-    record(&sandbox, "run()", 0);
+    let sandbox = Sandbox::new();
+    sandbox.make_profile();
     fs::create_dir(sandbox.path("sub")).unwrap();
     for (file, path) in [("tuned.toml", "p"), ("sub/tuned.toml", "../p")] {
         sandbox.run(&format!("tune in.wasm -o {file} --pgo p.profile"), 0);
@@ -182,6 +197,7 @@ fn a_tuned_file_names_the_profile_that_it_was_tuned_with() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn counters_past_the_limit_on_globals_leave_the_programs_memory_alone() {
     let fillers = format!("(func {})", "call 0 ".repeat(100_000)).repeat(10);
     let sandbox = instrumented(Sandbox::with(&format!(

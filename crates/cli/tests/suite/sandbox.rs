@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::Command;
 
+use inline_opt_core::{Profile, collect_profile};
 use serde_json::Value;
+use wasmtime::{Config, Engine, Instance, Linker, Module, OptLevel, Store};
 
 use crate::schema;
 
@@ -126,10 +128,47 @@ impl Sandbox {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// Calls the module's `run(20)` on Node.
+    /// Calls the module's `run(20)` on Wasmtime.
+    #[track_caller]
     pub fn execute(&self, name: &str) -> String {
-        self.evaluate(name, "wasm.run(20)")
+        let (mut store, instance) = self.instantiate(name);
+        run_20(&mut store, instance).to_string()
     }
+
+    pub fn export_names(&self, name: &str) -> String {
+        let (mut store, instance) = self.instantiate(name);
+        let names = instance.exports(&mut store).map(|export| export.name());
+        names.collect::<Vec<_>>().join(",")
+    }
+
+    /// Instruments `in.wasm` as `counting.wasm`, and saves the counts of its `run(20)` as `p.profile`.
+    #[track_caller]
+    pub fn make_profile(&self) {
+        self.run("instrument in.wasm -o counting.wasm", 0);
+        let (mut store, instance) = self.instantiate("counting.wasm");
+        run_20(&mut store, instance);
+        let word = instance.get_typed_func::<u32, u64>(&mut store, Profile::EXPORT);
+        let word = word.unwrap();
+        let profile = collect_profile(|index| word.call(&mut store, index));
+        self.write("p.profile", profile.unwrap());
+    }
+
+    /// Imported functions do nothing.
+    #[track_caller]
+    fn instantiate(&self, name: &str) -> (Store<()>, Instance) {
+        let engine = Engine::new(Config::new().cranelift_opt_level(OptLevel::None)).unwrap();
+        let module = Module::new(&engine, self.read(name)).unwrap();
+        let (mut store, mut linker) = (Store::new(&engine, ()), Linker::new(&engine));
+        (linker.define_unknown_imports_as_default_values(&mut store, &module)).unwrap();
+        let instance = linker.instantiate(&mut store, &module).unwrap();
+        (store, instance)
+    }
+}
+
+#[track_caller]
+fn run_20(store: &mut Store<()>, instance: Instance) -> i32 {
+    let run = instance.get_typed_func::<i32, i32>(&mut *store, "run");
+    run.unwrap().call(store, 20).unwrap()
 }
 
 #[track_caller]

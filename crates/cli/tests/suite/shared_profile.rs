@@ -41,6 +41,7 @@ fn assert_calls(sandbox: &Sandbox, calls: u32) {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn records_and_merges_at_once_lose_nothing() {
     let sandbox = sandbox();
     sandbox.run(RECORD, 0);
@@ -60,6 +61,7 @@ fn records_and_merges_at_once_lose_nothing() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_fresh_run_drops_only_what_was_there_when_it_began() {
     let sandbox = sandbox();
     sandbox.run(RECORD, 0);
@@ -74,6 +76,7 @@ fn a_fresh_run_drops_only_what_was_there_when_it_began() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_killed_run_holds_up_nobody() {
     let sandbox = sandbox();
     let mut child = start_held(&sandbox, "--fresh");
@@ -84,6 +87,7 @@ fn a_killed_run_holds_up_nobody() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn every_process_of_a_command_counts() {
     let sandbox = sandbox();
     let script =

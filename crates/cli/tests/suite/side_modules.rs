@@ -57,6 +57,7 @@ fn succeed(command: &mut Command, sandbox: &Sandbox) -> String {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn they_link_before_and_after() {
     let sandbox = Sandbox::new();
     for (name, source) in [("library", LIBRARY), ("user", USER)] {

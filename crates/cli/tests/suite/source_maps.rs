@@ -74,6 +74,7 @@ fn names_a_map(wasm: &[u8]) -> bool {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_trap_on_node_maps_to_the_same_line() {
     let sandbox = sandbox("in.wasm.map");
     let both = "math.ts:2:10\napp.ts:40:3\n";
@@ -93,6 +94,7 @@ fn a_trap_on_node_maps_to_the_same_line() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn in_place_and_with_a_byte_order_mark() {
     let sandbox = sandbox("./in.wasm.map?v=2");
     sandbox.write(
@@ -116,6 +118,7 @@ fn a_url_keeps_its_server() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn the_stand_in_takes_the_maps_from_its_flags() {
     let sandbox = sandbox("elsewhere.map");
     let flags = "wasm-opt in.wasm -o out.wasm -ism in.wasm.map -osm out.wasm.map";

@@ -70,6 +70,7 @@ fn check(edits: &[(&str, &str)], script: &str, status: i32, words: &str) {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn the_optimizers_output_passes_and_the_reach_is_told() {
     let script = "const wasm = load(); wasm.tell(wasm.scale(2)); assert.throws(() => wasm.divide(0));
         console.log(WebAssembly.Module.exports(new WebAssembly.Module(bytes)).length, Object.keys(wasm).length)";
@@ -88,6 +89,7 @@ fn the_optimizers_output_passes_and_the_reach_is_told() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn the_first_call_that_differs_is_named() {
     let script = "const wasm = load(); wasm.scale(0); wasm.scale(2); wasm.scale(3); wasm.tell(1);
         try { wasm.divide(0) } catch {}
@@ -107,6 +109,7 @@ fn the_first_call_that_differs_is_named() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn the_output_and_the_exit_status_are_compared() {
     let wrong = [("\"abc\"", "\"abd\"")];
     let words = "line 2 of the output differs\n  before: abc\n  after:  abd";
@@ -123,6 +126,7 @@ fn the_output_and_the_exit_status_are_compared() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_stack_trace_is_no_difference() {
     let moved = [("(func $in_table", "(func) (func $in_table")];
     let script = "host.read = () => new Error().stack.length + new Error().stack.indexOf('[7]');
@@ -131,6 +135,7 @@ fn a_stack_trace_is_no_difference() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn each_way_to_load_the_module_by_its_own_path_is_followed() {
     let response = "new Response(bytes, { headers: { 'content-type': 'application/wasm' } })";
     let in_context = "new WebAssembly.Instance(new WebAssembly.Module(bytes), { host }).exports";
@@ -163,6 +168,7 @@ fn each_way_to_load_the_module_by_its_own_path_is_followed() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs Node"]
 fn glue_is_found_beside_the_module() {
     let script = "(await import(process.argv[2].replace('in.wasm', 'in.wasm.mjs'))).scale(2)";
     let case = Case::new(
@@ -179,6 +185,7 @@ fn glue_is_found_beside_the_module() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_command_that_never_loads_the_module_verifies_nothing() {
     check(&[WRONG_SCALE], "", 3, "never loaded the module on Node");
     let other = "new WebAssembly.Module(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0))";
@@ -189,6 +196,7 @@ fn a_command_that_never_loads_the_module_verifies_nothing() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn times_and_random_numbers_are_replayed_to_imports() {
     let script = "const wasm = load();
         for (host.source of [
@@ -208,6 +216,7 @@ fn times_and_random_numbers_are_replayed_to_imports() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_test_of_the_real_clock_still_passes() {
     let script = "host.read = Date.now; const [earlier, wasm] = [Date.now(), load()];
         assert(wasm.relay() >= earlier); wasm.scale(2)";
@@ -217,6 +226,7 @@ fn a_test_of_the_real_clock_still_passes() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn what_varies_is_passed_over_and_the_rest_is_compared() {
     let script = "const [wasm, run] = [load(), runNumber()]; wasm.scale(run); wasm.tell(1);
         const lines = [`run ${run}: ${text(wasm)}1`, 'done' + (run > 1 ? ' (5 ms)' : ''), 'x'.repeat(run + 1)];
@@ -229,6 +239,7 @@ fn what_varies_is_passed_over_and_the_rest_is_compared() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn what_two_runs_share_by_chance_is_no_difference() {
     let script =
         "const late = runNumber() > 1; console.log(late); load().scale(+late); load().tell(0)";
@@ -249,6 +260,7 @@ fn what_two_runs_share_by_chance_is_no_difference() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn more_calls_that_vary_than_not_is_inconclusive() {
     let script = "const [wasm, run] = [load(), runNumber()]; wasm.scale(run); wasm.scale(run + 1)";
     check(
@@ -260,6 +272,7 @@ fn more_calls_that_vary_than_not_is_inconclusive() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn instances_may_come_in_any_order() {
     let script = "const work = [(wasm) => wasm.tell(1), (wasm) => [wasm.scale(0), wasm.scale(2)]];
         for (const each of runNumber() % 2 ? work.reverse() : work) each(load())";
@@ -268,6 +281,7 @@ fn instances_may_come_in_any_order() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn the_depth_at_which_the_stack_runs_out_is_no_difference() {
     let larger = "(call $deep) (drop (call $read)) (drop (call $read))";
     let script = "const wasm = load(); wasm.scale(1); try { wasm.deep() } catch {}";
@@ -280,6 +294,7 @@ fn the_depth_at_which_the_stack_runs_out_is_no_difference() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn calls_late_in_a_long_run_are_compared() {
     let script = "const wasm = load(); for (let i = 0; i < 505_000; i++) wasm.scale(0);
         wasm.scale(+(runNumber() > 1))";
@@ -291,6 +306,7 @@ fn calls_late_in_a_long_run_are_compared() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs Node"]
 fn a_module_that_never_ends_is_stopped_with_what_ran_it() {
     let endless = ("(i32.const 21)", "(loop (br 0)) (i32.const 21)");
     // Only once, so that the test waits only once.
@@ -308,6 +324,7 @@ fn a_module_that_never_ends_is_stopped_with_what_ran_it() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn legacy_exceptions_are_run() {
     let module = r#"(module (tag $tag (param i32))
       (func (export "run") (param i32) (result i32)
@@ -330,6 +347,7 @@ const FRAMES: &str = r#"(module
     (i32.const 1)))"#;
 
 #[test]
+#[ignore = "needs Node"]
 fn a_slots_address_may_move_and_no_other_number() {
     let moved = ("const 32", "const 64");
     let case = Case::new(FRAMES, &[moved], "load().run()");
@@ -365,6 +383,7 @@ const WASI: &str = r#"(module
     (call $exit (i32.sub (i32.load (i32.const 0)) (i32.const 3)))))"#;
 
 #[test]
+#[ignore = "needs Node"]
 fn a_wasi_command_gets_its_arguments_and_the_same_input_each_time() {
     let said = Case::new(WASI, &[], "").verify("-- {wasm} a --b", 0);
     assert_says(&said, "calls compared: 7,");

@@ -132,6 +132,7 @@ fn cargo_is_needed_only_for_a_manifest_with_settings() {
 }
 
 #[test]
+#[ignore = "needs clang"]
 fn clang_finds_the_stand_in() {
     let sandbox = Sandbox::new();
     sandbox.run("wasm-opt --install bin", 0);

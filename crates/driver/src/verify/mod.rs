@@ -211,6 +211,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs Node"]
     fn a_faulty_decision_is_named() {
         for callee in ["a", "b", "c"] {
             let is_faulty = |_: &Settings, report: &Report| {
@@ -256,6 +257,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs Node"]
     fn a_faulty_pass_is_named() {
         for said in complaints(|settings, _| settings.shadow_stack == ShadowStack::Auto) {
             assert!(said.contains("`--set shadow-stack=off`"), "{said}");
@@ -264,6 +266,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs Node"]
     fn a_faulty_pass_of_the_table_is_named() {
         for said in complaints(|settings, _| !settings.skip_passes.contains(&"outline".to_owned()))
         {
@@ -273,6 +276,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs Node"]
     fn a_fault_that_no_setting_avoids_is_called_that() {
         for said in complaints(|_, _| true) {
             assert!(said.contains("no setting switches off"), "{said}");

@@ -6,20 +6,35 @@ use std::path::{Path, PathBuf};
 use inline_opt_harness::FailureKind;
 use inline_opt_harness::fixture::Fixture;
 use inline_opt_harness::oracle::Oracle;
+use inline_opt_verify::interface::needs_legacy_exceptions;
 
 use crate::describe;
 
 #[test]
-fn every_fixture_passes() {
+fn every_fixture_passes_on_wasmtime() {
+    check_fixtures(|fixture| !needs_legacy_exceptions(&fixture.wasm));
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn every_fixture_with_legacy_exceptions_passes_on_node() {
+    check_fixtures(|fixture| needs_legacy_exceptions(&fixture.wasm));
+}
+
+fn check_fixtures(is_chosen: fn(&Fixture) -> bool) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
     let mut paths = files_under(&root);
     paths.sort();
-    assert!(!paths.is_empty());
+    let loaded = paths
+        .iter()
+        .map(|path| (path, Fixture::load(path).unwrap()));
+    let fixtures: Vec<_> = loaded.filter(|(_, fixture)| is_chosen(fixture)).collect();
+    assert!(!fixtures.is_empty());
 
     let mut oracle = Oracle::default();
     let mut failed = Vec::new();
-    for path in &paths {
-        let failures = Fixture::load(path).unwrap().check(&mut oracle);
+    for (path, fixture) in &fixtures {
+        let failures = fixture.check(&mut oracle);
         if !failures.is_empty() {
             println!("FAILED {}\n{}\n", path.display(), describe(&failures));
             failed.push(path.strip_prefix(&root).unwrap());
@@ -28,7 +43,7 @@ fn every_fixture_passes() {
     assert!(
         failed.is_empty(),
         "of {}, these fail: {failed:#?}",
-        paths.len()
+        fixtures.len()
     );
 }
 

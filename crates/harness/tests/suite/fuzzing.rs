@@ -34,11 +34,13 @@ fn programs() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn programs_with_legacy_exceptions() {
     check_generator(Generator::Legacy, 20);
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn programs_with_frames() {
     assert!(check_generator(Generator::Frames, 25) >= 25);
 }

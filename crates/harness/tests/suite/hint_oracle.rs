@@ -9,6 +9,7 @@ use inline_opt_harness::{Failure, FailureKind};
 use crate::optimize;
 
 #[test]
+#[ignore = "needs Node"]
 fn generated_modules_keep_their_hints_true() {
     let out = format!("{}/fuzz", env!("CARGO_TARGET_TMPDIR"));
     let flags = "fuzz --hints --seed 1000 --cases 25 --out".split(' ');

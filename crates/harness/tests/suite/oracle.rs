@@ -90,6 +90,7 @@ fn catches_mistakes_on_wasmtime() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn catches_mistakes_on_node() {
     check_mistakes(&BUSY.replace("(;more;)", "(func try catch_all end)"));
 }

@@ -34,6 +34,7 @@ fn counterexample(before: &str, after: &str) -> Counterexample {
 }
 
 #[test]
+#[ignore = "needs Z3"]
 fn every_rule_is_in_a_proof_and_is_caught_when_broken() {
     let tally = campaign(&args("--cases 0 --quota 1 --effort 300000")).unwrap();
     assert!(tally.refuted.is_empty(), "{}", tally.refuted[0]);
@@ -47,6 +48,7 @@ fn every_rule_is_in_a_proof_and_is_caught_when_broken() {
 }
 
 #[test]
+#[ignore = "needs Z3"]
 fn a_run_with_a_broken_rule_fails() {
     let error = run(&args("--cases 200 --quota 0 --break ZeroIdentity/64")).unwrap_err();
     let message = error.to_string();
@@ -58,6 +60,7 @@ fn a_run_with_a_broken_rule_fails() {
 }
 
 #[test]
+#[ignore = "needs Z3"]
 fn one_wrong_input_among_all_is_found() {
     let wrong = "(select (i64.const 0) (local.get $x) (i64.eq (local.get $x) (i64.const 0x123456789abcdef)))";
     let found = counterexample("(local.get $x)", wrong);
@@ -65,6 +68,7 @@ fn one_wrong_input_among_all_is_found() {
 }
 
 #[test]
+#[ignore = "needs Z3"]
 fn a_lost_trap_is_a_difference() {
     let divided = "(i64.div_s (local.get $x) (i64.const -1))";
     let found = counterexample(divided, "(i64.sub (i64.const 0) (local.get $x))");
@@ -72,12 +76,14 @@ fn a_lost_trap_is_a_difference() {
 }
 
 #[test]
+#[ignore = "needs Z3"]
 fn another_kind_of_trap_is_a_difference() {
     let found = counterexample("(i64.div_u (local.get $x) (i64.const 0))", "unreachable");
     assert_eq!((found.before.trap, found.after.trap), (2, 1));
 }
 
 #[test]
+#[ignore = "needs Z3"]
 fn a_store_that_is_lost_before_a_trap_is_a_difference() {
     let stored = "(i32.store8 (local.get $a) (local.get $b)) unreachable";
     let checked = "(drop (i32.load8_u (local.get $a))) unreachable";
@@ -87,6 +93,7 @@ fn a_store_that_is_lost_before_a_trap_is_a_difference() {
 }
 
 #[test]
+#[ignore = "needs Z3"]
 fn giving_up_is_no_proof() {
     let remainder = "(i64.rem_u (local.get $x) (local.get $y))";
     let by_division = "(i64.sub (local.get $x) (i64.mul (i64.div_u (local.get $x) (local.get $y)) (local.get $y)))";
@@ -95,6 +102,7 @@ fn giving_up_is_no_proof() {
 }
 
 #[test]
+#[ignore = "needs Z3"]
 fn code_without_a_translation_is_an_error() {
     for body in ["(loop) (i64.const 0)", "(i64.trunc_f32_s (f32.const 1))"] {
         let error = compare(body, body, EFFORT).err().unwrap();
@@ -103,6 +111,7 @@ fn code_without_a_translation_is_an_error() {
 }
 
 #[test]
+#[ignore = "needs Z3"]
 fn each_operator_is_translated_as_wasmtime_runs_it() {
     const UNARY: &str = "clz ctz popcnt extend8_s extend16_s";
     const BINARY: &str = "add sub mul div_s div_u rem_s rem_u and or xor shl shr_s shr_u rotl rotr";

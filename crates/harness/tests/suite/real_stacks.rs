@@ -89,6 +89,7 @@ fn assert_assumes(output: &Optimized, expected: bool, line: &str) {
 }
 
 #[test]
+#[ignore = "needs clang"]
 fn a_collector_in_c_finds_its_roots() {
     for level in ["-O1", "-O2", "-Oz"] {
         let module = tempfile::NamedTempFile::new().unwrap();
@@ -104,6 +105,7 @@ fn a_collector_in_c_finds_its_roots() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn rust_recurses_as_deep_as_it_did() {
     for folder in &*RUST_BUILDS {
         let wasm = fs::read(folder.join("recursion.wasm")).unwrap();
@@ -112,6 +114,7 @@ fn rust_recurses_as_deep_as_it_did() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn zeroize_leaves_no_key() {
     for folder in &*RUST_BUILDS {
         let wasm = fs::read(folder.join("wipes.wasm")).unwrap();
@@ -133,6 +136,7 @@ struct Attempts {
 }
 
 #[test]
+#[ignore = "needs a wasm target, wasm-bindgen and Node"]
 fn a_catch_import_of_wasm_bindgen_leaks_no_stack() {
     // Enough to use up Rust's stack, if each one leaks.
     const CALLS: u32 = 2000;

@@ -117,6 +117,7 @@ fn only_the_liberties_are_allowed_on_wasmtime() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn only_the_liberties_are_allowed_on_node() {
     check_edits(&ESCAPES.replace("(;more;)", "(func try catch_all end)"));
 }
@@ -141,6 +142,7 @@ fn a_module_with_no_shadow_stack_gets_no_liberties() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn generated_programs_do_not_depend_on_where_frames_are_or_what_was_there() {
     let mut oracle = Oracle::default();
     for seed in 0..60 {
@@ -159,6 +161,7 @@ fn generated_programs_do_not_depend_on_where_frames_are_or_what_was_there() {
 
 /// Each edit is a mistake that a pass over frames could make.
 #[test]
+#[ignore = "needs Node"]
 fn generated_programs_show_mistakes_in_frames() {
     const SEEDS: u64 = 20;
     let mut oracle = Oracle::default();

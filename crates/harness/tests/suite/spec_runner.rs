@@ -26,6 +26,7 @@ fn passes(folder: &str, assertion: &str) -> bool {
 }
 
 #[test]
+#[ignore = "needs Node and wabt"]
 fn true_assertions_pass() {
     let assertions = r#"
         (assert_return (invoke "divide" (i32.const 2)) (i32.const 4))
@@ -38,6 +39,7 @@ fn true_assertions_pass() {
 }
 
 #[test]
+#[ignore = "needs Node and wabt"]
 fn false_assertions_fail() {
     for assertion in [
         r#"(assert_return (invoke "divide" (i32.const 2)) (i32.const 5))"#,

@@ -45,6 +45,7 @@ fn function(name: &str, frame: u32, code: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_path_may_grow_by_1024_bytes_in_all() {
     let module =
         function("outer", 4000, "(call $inner (local.get $n))") + &function("inner", 4000, "");
@@ -54,6 +55,7 @@ fn a_path_may_grow_by_1024_bytes_in_all() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_deeper_moment_elsewhere_is_no_excuse() {
     let module = function(
         "run",
@@ -66,6 +68,7 @@ fn a_deeper_moment_elsewhere_is_no_excuse() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_leaf_counts_though_it_leaves_the_pointer_alone() {
     let store = "(i32.store (i32.sub (global.get $__stack_pointer) (i32.const 64)) (i32.const 1))";
     let module = function("run", 16, store);
@@ -74,6 +77,7 @@ fn a_leaf_counts_though_it_leaves_the_pointer_alone() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_recursion_may_not_grow_on_each_level() {
     for callee in ["$callback", "$call_back"] {
         let code = format!(
@@ -91,6 +95,7 @@ fn a_recursion_may_not_grow_on_each_level() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn the_pointer_must_be_repaired_after_an_import_that_catches() {
     for failure in ["(call $throw)", "unreachable"] {
         let module = function("run", 16, "(call $attempt (local.get $n))")
@@ -107,6 +112,7 @@ fn the_pointer_must_be_repaired_after_an_import_that_catches() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn every_wipe_of_a_secret_must_stay() {
     let write = "(i32.store offset=8 (local.get $fp) (local.get $n))";
     let wipe = "(i32.store offset=8 (local.get $fp) (i32.const 0))";

@@ -3,6 +3,7 @@
 use crate::project::{BUILT, CDYLIB, LIBRARY, OPTIMIZED, Project, assert_says};
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn the_module_gets_smaller_and_behaves_the_same() {
     let project = Project::app("");
     assert_says(&project.run("--release", 0), "with gzip");
@@ -12,6 +13,7 @@ fn the_module_gets_smaller_and_behaves_the_same() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn cargos_own_file_is_untouched_and_a_second_run_gives_the_same_bytes() {
     let project = Project::app("");
     project.build_release();
@@ -31,6 +33,7 @@ fn cargos_own_file_is_untouched_and_a_second_run_gives_the_same_bytes() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn the_dev_profile_is_the_default_and_cargos_flags_get_through() {
     let project = Project::empty();
     let tables = format!("{CDYLIB}[workspace]\n[features]\nexport = []");
@@ -48,6 +51,7 @@ fn the_dev_profile_is_the_default_and_cargos_flags_get_through() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn binaries_and_examples_are_optimized_as_selected() {
     let project = Project::app("");
     project.write("src/bin/tool.rs", "fn main() {}");
@@ -60,6 +64,7 @@ fn binaries_and_examples_are_optimized_as_selected() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn only_the_selected_members_are_optimized() {
     let project = Project::empty();
     project.write(
@@ -91,6 +96,7 @@ fn only_the_selected_members_are_optimized() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn a_wasi_program_runs_as_before() {
     let project = Project::app("");
     let main = r#"fn main() { println!("{}", app::run(std::env::args().count() as u32 + 19)) }"#;

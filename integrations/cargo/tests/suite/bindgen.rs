@@ -19,6 +19,7 @@ fn project() -> Project {
 const REMEDY: &str = "`cargo install wasm-bindgen-cli --version 0.2.999`";
 
 #[test]
+#[ignore = "needs a wasm target and wasm-bindgen"]
 fn another_version_is_refused_and_holds_up_no_other_module() {
     let project = project();
     project.write("src/bin/tool.rs", "fn main() {}");

@@ -9,6 +9,7 @@ const REUSED: &str = "up to date";
 const OPTIMIZED_AGAIN: &str = "inlined in";
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn unchanged_work_is_reused_with_its_warnings() {
     let project = Project::app("[package.metadata.inline]\nnever = ['nothing::*']");
     assert_says(&project.run("-r", 0), OPTIMIZED_AGAIN);
@@ -30,6 +31,7 @@ fn unchanged_work_is_reused_with_its_warnings() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn a_change_of_module_settings_or_optimizer_is_seen() {
     let project = Project::app("");
     project.run("-r", 0);
@@ -66,6 +68,7 @@ fn a_change_of_module_settings_or_optimizer_is_seen() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn a_damaged_entry_counts_as_none() {
     let project = Project::app("");
     project.run("-r", 0);

@@ -21,6 +21,7 @@ fn a_missing_target_says_how_to_add_it() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn a_native_target_is_refused_as_a_flag_and_passed_over_in_cargos_configuration() {
     let project = Project::app("");
     let stderr = project.run("--target x86_64-unknown-linux-gnu", 2);
@@ -34,6 +35,7 @@ fn a_native_target_is_refused_as_a_flag_and_passed_over_in_cargos_configuration(
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn a_plain_library_is_told_to_be_a_cdylib() {
     let project = Project::empty();
     project.add_package("", "plain", "[workspace]");
@@ -44,6 +46,7 @@ fn a_plain_library_is_told_to_be_a_cdylib() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn a_failed_build_leaves_the_earlier_output() {
     let project = Project::app("");
     project.run("--release", 0);
@@ -56,6 +59,7 @@ fn a_failed_build_leaves_the_earlier_output() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn two_modules_of_one_name_are_refused() {
     let project = Project::app("");
     project.write("src/main.rs", "fn main() {}");
@@ -74,6 +78,7 @@ fn wrong_calls_exit_with_2() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn no_input_and_no_module_is_written_over() {
     let project = Project::app("");
     project.write("settings.txt", "rounds = 1");

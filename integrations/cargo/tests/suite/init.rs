@@ -7,6 +7,7 @@ fn text(project: &Project, name: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn the_manifest_keeps_every_byte_and_release_strips_names() {
     let project = Project::app("# A comment.\n[dependencies]   # Another.");
     let clean = text(&project, "Cargo.toml");

@@ -3,6 +3,7 @@
 use crate::project::{Project, assert_says};
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn a_lone_module_gets_the_file_as_named_and_several_add_their_names() {
     let project = Project::app("");
     let stderr = project.run("-r --out-dir one --report one/calls.json", 0);
@@ -27,6 +28,7 @@ fn an_unknown_format_is_refused_before_the_build() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn timings_are_cargos_and_ours() {
     let project = Project::app("");
     assert!(

@@ -3,6 +3,7 @@
 use crate::project::{CDYLIB, Project, assert_says};
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn a_package_overrides_its_workspace_and_flags_override_both() {
     let project = Project::empty();
     project.write(
@@ -25,6 +26,7 @@ fn a_package_overrides_its_workspace_and_flags_override_both() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn a_custom_profile_gets_its_own_table_over_the_inherited_one() {
     let project = Project::app(
         "[profile]
@@ -44,6 +46,7 @@ fn a_custom_profile_gets_its_own_table_over_the_inherited_one() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn a_table_for_a_profile_that_cargo_lacks_warns() {
     let project = Project::app("[package.metadata.inline.profile.relase]");
     let stderr = project.run("--release", 0);

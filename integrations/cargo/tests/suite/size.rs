@@ -20,6 +20,7 @@ pub extern "C" fn run(x: u32) -> u32 {
 "#;
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn every_panic_traps_and_its_formatting_goes() {
     let project = Project::app(STRIP);
     project.write("src/lib.rs", PANICKING);
@@ -43,6 +44,7 @@ fn every_panic_traps_and_its_formatting_goes() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn a_limit_fails_a_cached_build_too_and_names_the_crates() {
     let project = Project::app(STRIP);
     for words in ["inlined", "up to date"] {
@@ -82,6 +84,7 @@ pub extern "C" fn run(x: u32) -> u32 {
 "#;
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn the_data_of_panics_goes_and_the_users_flags_stay() {
     for (config, variable) in [
         ("build.rustflags = '--cfg flagged'", None),
@@ -116,6 +119,7 @@ fn the_data_of_panics_goes_and_the_users_flags_stay() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn a_wasi_command_still_prints_and_exits() {
     let project = Project::app("");
     project.write(

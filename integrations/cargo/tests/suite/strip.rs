@@ -8,6 +8,7 @@ const STRIP: &str = "[profile.release]\nstrip = true\n";
 const BUILT_WITH_NAMES: &str = "target/inline-opt/build/wasm32-unknown-unknown/release/app.wasm";
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn globs_see_names_and_the_output_is_stripped_as_cargo_strips() {
     let project = Project::app(STRIP);
     project.build_release();
@@ -27,6 +28,7 @@ fn globs_see_names_and_the_output_is_stripped_as_cargo_strips() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn the_names_key_has_the_last_word() {
     let project = Project::app(&format!("{STRIP}[package.metadata.inline]\nnames = 'keep'"));
     project.run("--release", 0);
@@ -35,6 +37,7 @@ fn the_names_key_has_the_last_word() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn strip_is_found_wherever_cargo_finds_it() {
     for (manifest, config, variable, strips) in [
         ("[profile.release]\nstrip = 'symbols'", "", None, true),
@@ -71,6 +74,7 @@ fn strip_is_found_wherever_cargo_finds_it() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn a_custom_profile_inherits_strip() {
     let project = Project::app(&format!("{STRIP}[profile.small]\ninherits = 'release'"));
     project.run("--profile small --out-dir out --set names=keep", 0);
@@ -82,6 +86,7 @@ const FRAMED: &str = r#"#[unsafe(no_mangle)]
 pub extern "C" fn pick(index: usize) -> u8 { std::hint::black_box([1, 2, 3, 4])[index % 4] }"#;
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn our_own_build_is_evidence_for_the_stack_assumptions_though_it_is_stripped() {
     let strip_flags = "build.rustflags = ['-Cstrip=symbols']";
     let links = r#"fn main() { println!("cargo::rustc-link-search=native=."); }"#;

@@ -6,6 +6,7 @@ const FORBIDS: &str = "[profile.release]\nstrip = true
     [package.metadata.inline.profile.release]\nnever = ['app::helper']";
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn explain_sees_the_profiles_table_and_names_that_cargo_would_strip() {
     let project = Project::app(FORBIDS);
     let mut explain = project.cargo("inline-opt explain -r --callee app::helper");
@@ -18,6 +19,7 @@ fn explain_sees_the_profiles_table_and_names_that_cargo_would_strip() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn tune_writes_a_file_that_replays_with_the_packages_settings() {
     let project = Project::app(FORBIDS);
     project.run("tune -r -o tuned.toml --budget 5", 0);
@@ -32,6 +34,7 @@ fn tune_writes_a_file_that_replays_with_the_packages_settings() {
 }
 
 #[test]
+#[ignore = "needs a wasm target"]
 fn they_take_one_module() {
     let project = Project::app("");
     project.write("src/bin/tool.rs", "fn main() {}");

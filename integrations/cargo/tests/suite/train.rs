@@ -10,6 +10,7 @@ const BENCH: &str = r#"
 "#;
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn one_command_builds_records_and_optimizes() {
     let project = Project::app("[package.metadata.inline]\npgo = 'bench/typical.profile'");
     project.write("bench.mjs", BENCH);
@@ -34,6 +35,7 @@ fn one_command_builds_records_and_optimizes() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn the_command_may_spell_out_the_instrumented_modules_path() {
     let project = Project::app("");
     project.write("bench.mjs", BENCH);

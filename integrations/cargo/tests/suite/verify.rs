@@ -13,6 +13,7 @@ const TEST: &str = r#"
 "#;
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn generated_calls_check_even_a_module_that_is_up_to_date() {
     let project = Project::app("");
     let said = project.run("--release --verify --min-reach 90", 0);
@@ -23,6 +24,7 @@ fn generated_calls_check_even_a_module_that_is_up_to_date() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn a_command_is_run_on_each_module() {
     let project = Project::app("");
     project.write("test.mjs", TEST);
@@ -41,6 +43,7 @@ fn a_command_is_run_on_each_module() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Node"]
 fn a_difference_is_traced_to_an_inlined_call() {
     let project = Project::app("[package.metadata.inline]\nalways = ['app::helper']");
     project.write("test.mjs", TEST);

@@ -46,6 +46,7 @@ fn output_of(project: &Project, component: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs a wasm target and Python"]
 fn a_component_gives_the_same_output() {
     const BUILT: &str = "target/wasm32-wasip2/release/app.wasm";
     const OPTIMIZED: &str = "target/inline-opt/wasm32-wasip2/release/app.wasm";

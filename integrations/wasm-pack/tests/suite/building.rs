@@ -4,6 +4,7 @@ use crate::browser::answer_of_page;
 use crate::project::{NO_INSTALL, Project, assert_says, has_names};
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn each_target_runs_and_gets_smaller() {
     let project = Project::new(
         "targets",
@@ -29,6 +30,7 @@ fn each_target_runs_and_gets_smaller() {
 }
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn wasm_packs_profiles_select_tables_and_profiling_keeps_names() {
     let project = Project::new(
         "profiles",
@@ -56,6 +58,7 @@ fn wasm_packs_profiles_select_tables_and_profiling_keeps_names() {
 }
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn the_crates_folder_and_cargos_arguments_get_through() {
     let project = Project::new("arguments", "[features]\nneeded = []");
     let guard = b"#[cfg(not(feature = \"needed\"))] compile_error!(\"no feature\");";
@@ -78,6 +81,7 @@ fn the_crates_folder_and_cargos_arguments_get_through() {
 }
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn a_profile_that_strips_hides_no_name_from_the_globs() {
     let tables = "[profile.release.package.NAME]\nstrip = true
         [package.metadata.inline]\nalways = ['NAME::helper']";
@@ -104,6 +108,7 @@ fn a_profile_that_strips_hides_no_name_from_the_globs() {
 }
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn panics_trap_and_a_limit_fails_the_build() {
     let project = Project::new("trapping", "[profile.release]\nstrip = true");
     project.build("-t nodejs -d plain");

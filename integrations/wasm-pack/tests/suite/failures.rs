@@ -59,6 +59,7 @@ fn a_missing_wasm_pack_says_how_to_install_it() {
 }
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn a_failed_build_leaves_the_earlier_package() {
     let project = Project::new("broken", "");
     project.build("-t nodejs");

@@ -5,6 +5,7 @@ use crate::project::{NO_INSTALL, Project, assert_says, has_names};
 const STEERED: &str = "[package.metadata.inline]\nalways = ['NAME::helper']\nnames = 'strip'";
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn it_works_in_place_and_a_second_run_starts_from_the_original() {
     let project = Project::new("again", STEERED);
     project.run(
@@ -28,6 +29,7 @@ fn it_works_in_place_and_a_second_run_starts_from_the_original() {
 }
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn names_that_wasm_opt_dropped_are_explained() {
     let project = Project::new("nameless", STEERED);
     project.run("inline-opt wasm-opt --install bin", 0);

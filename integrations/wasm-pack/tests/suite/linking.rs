@@ -39,6 +39,7 @@ fn main() {
 }"#;
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn the_libraries_optimize_and_neither_print_nor_exit() {
     let project = Project::new("linked", "[package.metadata.inline]\nnever = ['nothing']");
     let root = workspace();

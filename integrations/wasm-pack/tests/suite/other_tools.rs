@@ -8,6 +8,7 @@ const SETTINGS: &str = "[workspace.metadata.inline]\nnever = ['core::panicking::
     [package.metadata.inline.profile.release]\npreset = 'speed'\nnames = 'strip'";
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn one_settings_text_gives_the_same_bytes_by_every_way() {
     let project = Project::new("same", SETTINGS);
     let wasm_pack = format!("wasm-pack build {NO_INSTALL} -t nodejs");
@@ -39,6 +40,7 @@ fn one_settings_text_gives_the_same_bytes_by_every_way() {
 }
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn cargo_runs_wasm_bindgen_first() {
     let project = Project::new("bound", SETTINGS);
     let snippet = br#"#[wasm_bindgen(inline_js = "export const two = () => 2")] extern "C" { fn two() -> u32; }
@@ -73,6 +75,7 @@ addEventListener("TrunkApplicationStarted", async () => {
 </script></head><body></body></html>"#;
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn trunks_page_loads_with_its_hash_intact() {
     let project = Project::new(
         "page",
@@ -103,6 +106,7 @@ fn trunks_page_loads_with_its_hash_intact() {
 }
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn cargo_removes_the_data_of_panics_before_wasm_bindgen_runs() {
     let project = Project::new("pruned", "");
     let has_messages = |flags: &str| {

@@ -6,6 +6,7 @@ use crate::project::{NO_INSTALL, Project, assert_says};
 const SETTINGS: &str = "[package.metadata.inline]\npreset = 'speed'\npgo = 'typical.profile'";
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn a_profile_from_train_serves_every_build_tool() {
     let project = Project::new("trained", SETTINGS);
     project.write("bench.cjs", "require(process.argv[2]).run(20)");
@@ -28,6 +29,7 @@ fn a_profile_from_train_serves_every_build_tool() {
 }
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn a_page_saves_a_profile_as_the_manual_says() {
     let manual = include_str!("../../../../docs/profiles.md");
     let collector = manual.split("```js").nth(1).unwrap();

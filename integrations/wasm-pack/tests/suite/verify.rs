@@ -3,6 +3,7 @@
 use crate::project::{NO_INSTALL, Project, assert_says};
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn generated_calls_check_a_package() {
     let project = Project::new("checked", "");
     let build = format!("wasm-pack-inline build {NO_INSTALL} -t nodejs --verify --min-reach 100");
@@ -15,6 +16,7 @@ fn generated_calls_check_a_package() {
 }
 
 #[test]
+#[ignore = "needs wasm-pack and its tools"]
 fn a_command_is_followed_through_the_glue() {
     let project = Project::new("followed", "");
     let script = "console.log((await import(`${process.argv[2]}/followed.js`)).run(20))";

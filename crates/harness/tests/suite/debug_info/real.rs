@@ -35,6 +35,7 @@ fn marked_lines(build: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs a wasm target and LLVM"]
 fn a_trap_has_the_same_backtrace_on_wasmtime() {
     for build in BUILDS.iter() {
         let before = trap(&build.wasm);
@@ -59,6 +60,7 @@ fn a_trap_has_the_same_backtrace_on_wasmtime() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and LLVM"]
 fn lowering_features_keeps_the_backtrace() {
     let build = BUILDS.last().unwrap();
     let lowered = optimize(&build.wasm, "size; host = 'mvp'");
@@ -69,6 +71,7 @@ fn lowering_features_keeps_the_backtrace() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and LLVM"]
 fn addr2line_shows_the_inlined_frames() {
     for build in BUILDS.iter() {
         let wasm = &build.outputs[1].wasm;
@@ -87,6 +90,7 @@ fn addr2line_shows_the_inlined_frames() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and LLVM"]
 fn dwarfdump_finds_no_error() {
     for build in BUILDS.iter() {
         for output in &build.outputs {
@@ -105,6 +109,7 @@ fn dwarfdump_finds_no_error() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and LLVM"]
 fn a_debugger_sees_the_same_values() {
     let calls = [Call {
         export: "run".to_owned(),
@@ -129,6 +134,7 @@ fn a_debugger_sees_the_same_values() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and LLVM"]
 fn most_variables_whose_values_survive_are_kept() {
     for build in BUILDS.iter().filter(|it| !it.name.contains("line-tables")) {
         for output in &build.outputs {
@@ -145,6 +151,7 @@ fn most_variables_whose_values_survive_are_kept() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and LLVM"]
 fn stripping_leaves_the_same_code() {
     for build in BUILDS.iter() {
         for (configuration, kept) in CONFIGURATIONS.iter().zip(&build.outputs) {
@@ -161,6 +168,7 @@ fn stripping_leaves_the_same_code() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and LLVM"]
 fn threads_do_not_show() {
     let build = BUILDS.last().unwrap();
     let settings = Configuration::parse(CONFIGURATIONS[1]).unwrap().settings;
@@ -169,6 +177,7 @@ fn threads_do_not_show() {
 }
 
 #[test]
+#[ignore = "needs a wasm target and LLVM"]
 fn our_own_dwarf_can_be_optimized_again() {
     for build in BUILDS.iter() {
         let again = optimize(&build.outputs[0].wasm, CONFIGURATIONS[1]);

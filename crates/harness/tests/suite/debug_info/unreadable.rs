@@ -5,6 +5,7 @@ use super::{code, custom_sections, has_dwarf};
 use crate::optimize;
 
 #[test]
+#[ignore = "needs a wasm target and LLVM"]
 fn damaged_dwarf_is_kept_or_dropped_with_a_warning() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut dropped = 0;
