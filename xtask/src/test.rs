@@ -27,7 +27,7 @@ pub struct Args {
     /// Also check a corpus of published modules, laid out as docs/benchmarks.md says
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
-    /// Rewrite docs/corpus-sizes.md, and don't hold the corpus to it
+    /// Rewrite benchmarks/corpus-sizes.md, and don't hold the corpus to it
     #[arg(long, requires = "corpus")]
     refresh_sizes: bool,
 }

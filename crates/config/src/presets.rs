@@ -59,7 +59,7 @@ impl Settings {
         }
         Self {
             threshold: 5.0.into(),
-            // Where the run time stops falling in `cargo xtask sweep`: see docs/inlining.md.
+            // Where the run time stops falling in `cargo xtask sweep`: see docs/benchmarks.md.
             call_penalty: 25.0.into(),
             loop_penalty: 100.0.into(),
             alloc_cost: 7.0.into(),

@@ -1,6 +1,23 @@
 //! Runs a module and its optimized form, and compares all that a host can see: with generated
 //! calls on Wasmtime, or under a user's own [`workload`].
 //! `docs/verify.md` has the method.
+//!
+//! Generated calls run in sessions. Each is a fresh instance and up to 12 calls, begins with the exported
+//! initializers, and ends at the first trap. Imports are stubs that return small numbers, and a side
+//! module gets what its `dylink.0` asks for. Any quiet NaN may stand for a computed one.
+//!
+//! Where the modules differ outside the stack, the first is run again in up to six variants, with its
+//! frames moved and filled with other bytes:
+//!
+//! | Among the variants | Then |
+//! |---|---|
+//! | A value or a byte is always the same | The second module must have it too |
+//! | It varies | It may differ, but an address in the stack must still be one |
+//! | The instructions that run, or the addresses that they use, vary | Only the call's outcome is compared |
+//! | The outcome varies too, or a stray pointer reaches into the stack | The call is inconclusive |
+//!
+//! When an import is given an address in a frame, up to 256 bytes from there are compared. An address that
+//! is returned or stored is not followed, since its frame may be gone.
 
 // What inline-opt's own test harness shares. These are not stable.
 #[doc(hidden)]

@@ -17,7 +17,7 @@ use crate::sizes::Sizes;
 use crate::statistics::geometric_mean;
 use crate::table::Table;
 
-const FILE: &str = "docs/corpus-sizes.md";
+const FILE: &str = "benchmarks/corpus-sizes.md";
 const REFRESH: &str = "cargo xtask test --corpus DIR --refresh-sizes";
 
 struct Row {
@@ -116,7 +116,7 @@ fn page(rows: &[Row]) -> String {
     format!(
         "# Corpus sizes\n\n\
         The exact bytes of the `size` preset's outputs beside those of `wasm-opt -Oz`, without custom sections.\n\
-        `Input` starts the module's SHA-256. [Benchmarks](benchmarks.md#size) has the method.\n\n\
+        `Input` starts the module's SHA-256. [Benchmarks](../docs/benchmarks.md#method) has the method.\n\n\
         `cargo xtask test --corpus DIR` fails if one of our figures differs, up or down.\n\
         `{REFRESH}` writes this page. It runs wasm-opt only on a new input.\n\n\
         {table}"

@@ -28,9 +28,12 @@ pub fn pack(out_dir: &Path, debug: bool) -> Result<PathBuf> {
     for document in LICENSES.into_iter().chain(["README.md"]) {
         sh.copy_file(document, &folder)?;
     }
-    let docs = sh.create_dir(folder.join("docs"))?;
-    for page in sh.read_dir("docs")?.iter().filter(|it| it.is_file()) {
-        sh.copy_file(page, &docs)?;
+    // The manual links to the benchmarks' results.
+    for name in ["docs", "benchmarks"] {
+        let copy = sh.create_dir(folder.join(name))?;
+        for page in sh.read_dir(name)?.iter().filter(|it| it.is_file()) {
+            sh.copy_file(page, &copy)?;
+        }
     }
     sh.write_file(folder.join("THIRD-PARTY.txt"), notices::of(&artifacts)?)?;
     write_completions(&sh.create_dir(folder.join("completions"))?)?;

@@ -1,4 +1,4 @@
-//! The shapes that make optimizers overflow or take quadratic time. `docs/limits.md` lists them.
+//! The shapes that make optimizers overflow or take quadratic time.
 
 mod shapes;
 

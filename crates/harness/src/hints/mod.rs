@@ -1,4 +1,9 @@
 //! The hint oracle: branch hints that are true of a run stay true of it, and stay.
+//!
+//! 1. A copy of the input with a probe before each `if` and `br_if` records which ways each one went.
+//! 2. A branch that went one way gets that hint. One that never ran gets an arbitrary hint.
+//! 3. The hinted module is optimized and run with probes. No branch may go against its hint.
+//! 4. Dropping every hint would pass that, so the hints that survive are counted too.
 
 mod branches;
 

@@ -2,6 +2,21 @@
 //!
 //! Each module is run with the same stub imports and the same calls, and all that a host could
 //! see is written to a [`Trace`]. The two traces must be equal.
+//!
+//! The output must be valid, have the input's imports and exports, and need no new feature. A trace holds:
+//!
+//! - the outcome of instantiation and of each call: results, the kind of trap, or an exception;
+//! - each call to an import, with its arguments;
+//! - imported and exported memories, globals and tables, after each call and at its first import calls;
+//! - which function references are equal. On Wasmtime, some functions that reach the host only by
+//!   reference are called too, and GC objects are compared two levels deep.
+//!
+//! All quiet NaNs are equal as results, and relaxed SIMD runs in Wasmtime's deterministic mode.
+//! Comparing stops where the input runs out of stack, fuel or GC heap. The fuzzer gives the output
+//! 32 times the stack and 50 times the fuel, and fails if only the output runs out.
+//!
+//! Memory must match byte for byte, unless the optimizer reports that it used the assumptions about the
+//! [`shadow_stack`].
 
 pub mod shadow_stack;
 

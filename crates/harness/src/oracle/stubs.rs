@@ -1,7 +1,19 @@
 //! What the oracle's imports do beyond returning small values.
 //!
-//! A function records its call, and those that `docs/testing.md` lists have an effect too. A memory
+//! A function records its call, and those in the table below have an effect too. A memory
 //! starts out nonzero.
+//!
+//! | Import | Effect |
+//! |---|---|
+//! | `host.poke(address)` | Adds one to that byte |
+//! | `host.read(address, size)` | Records those bytes, so they are compared |
+//! | `host.read_through(cell, size)` | The same, at the address that `cell` holds |
+//! | `host.write(address, size)` | Writes bytes that change from call to call |
+//! | `host.fill(address, byte, size)` | Sets those bytes |
+//! | `host.secret(value)` | Declares a secret: the value's bytes, up to the last that is not zero |
+//! | `host.call_back(...)` | Calls the export `callback` with its arguments, or the first function of an exported table `callbacks` |
+//! | `host.attempt(...)` | The same, and catches an exception or a trap |
+//! | `host.throw()` | Throws |
 
 use anyhow::Result;
 use inline_opt_verify::host::{Host, Watcher, stubs, values, with_bytes};

@@ -1,4 +1,11 @@
 //! Translation validation: Z3 proves small generated functions equal to their optimized forms.
+//!
+//! Both forms are translated to SMT-LIB, and Z3 looks for arguments and memory on which they differ in
+//! their result, their trap or a byte of memory. Wasmtime checks the translation on two inputs for each
+//! function, and confirms each counterexample. Where Z3 gives up, the function counts for no rule.
+//!
+//! Memory is one page. A function with a frame is proved for every aligned stack pointer with 256 bytes
+//! below it, and those bytes are not compared. Floats appear only as bits and in comparisons.
 
 mod execute;
 mod generate;

@@ -1,4 +1,7 @@
 //! Runs the WebAssembly spec suite with every module optimized.
+//!
+//! To record profiles, each script first runs with its modules instrumented, and its assertions must hold
+//! then too. Assertions of stack exhaustion are left out, as are modules that Wasmtime can't compile.
 
 mod assertions;
 mod legacy;

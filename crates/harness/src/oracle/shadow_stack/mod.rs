@@ -3,6 +3,15 @@
 //!
 //! This needs no engine. It shares no code with the optimizer's own search for the stack pointer,
 //! so that a mistake there shows.
+//!
+//! The stack's bytes are not compared, but everything that the program or a stub reads there is. A value
+//! that points into the stack may differ, except in its low four bits. Each call is also checked for:
+//!
+//! - depth: the output's stack is at most 1,024 bytes deeper than the input's;
+//! - balance: if the input restores the pointer, the output returns with it no lower;
+//! - wipes: if the input leaves a declared secret nowhere in the stack, neither does the output.
+//!
+//! Depth and balance go unchecked if the output's pointer can't be found by its name or first value.
 
 pub(super) mod probe;
 
