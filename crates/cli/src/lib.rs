@@ -3,4 +3,7 @@
 pub mod commands;
 
 pub use inline_opt_driver::wasm_opt::wasm_opt;
-pub use inline_opt_driver::{Failure, Outcome, Written};
+pub use inline_opt_driver::{
+    Failure, Input, Outcome, Output, ReportFile, RunFlags, SettingsFlags, Summary, Written,
+    exit_status, optimize,
+};
