@@ -36,7 +36,7 @@ impl Sizes {
     }
 }
 
-/// The same bytes as [`Sizes::whole`], at quality 11. That is slow, so only the benchmark asks.
+/// The same bytes as [`Sizes::whole`], at quality 11. That is slow, so it is no part of [`Sizes`].
 pub fn brotli_size(path: &Path) -> Result<usize> {
     let bare = keep_custom_sections(&std::fs::read(path)?, &[])?;
     let params = brotli::enc::BrotliEncoderParams::default();

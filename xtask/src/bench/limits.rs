@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::page::Page;
 use super::scaling::{Scaling, Series, growth};
 use super::usage::Usage;
 use super::wasm_opt::NativeBinaryen;
@@ -15,7 +16,7 @@ const MAX_BYTES: u64 = 600_000_000;
 /// The most that the larger module may cost for each byte, over the smaller.
 const MAX_COST_RATIO: f64 = 1.5;
 
-pub fn print_stress(ours: &Optimizer) -> Result<()> {
+pub fn print_stress(page: &mut Page, ours: &Optimizer) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let [input, output] = ["in.wasm", "out.wasm"].map(|name| scratch.path().join(name));
     let mut table = Table::new(["Shape", "CPU, s", "Memory, MiB", "Within 10 s and 600 MB"]);
@@ -29,12 +30,17 @@ pub fn print_stress(ours: &Optimizer) -> Result<()> {
             met(usage.cpu_seconds < MAX_SECONDS && usage.peak_bytes < MAX_BYTES),
         ]);
     }
-    println!("### Stress shapes\n\n{table}");
+    page.section("Stress shapes", table);
     Ok(())
 }
 
 /// The larger module has at least `megabytes`, and the smaller a tenth of that.
-pub fn print_large(ours: &Optimizer, native: &NativeBinaryen, megabytes: usize) -> Result<()> {
+pub fn print_large(
+    page: &mut Page,
+    ours: &Optimizer,
+    native: &NativeBinaryen,
+    megabytes: usize,
+) -> Result<()> {
     let series = Series {
         build: Build::Release,
         project: "search",
@@ -59,7 +65,7 @@ pub fn print_large(ours: &Optimizer, native: &NativeBinaryen, megabytes: usize) 
             met(growth(costs) <= MAX_COST_RATIO),
         ]);
     }
-    println!("### A large module\n\n{table}");
+    page.section("A large module", table);
     Ok(())
 }
 

@@ -8,6 +8,7 @@ use anyhow::Result;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use super::page::Page;
 use super::subject::Subject;
 use super::usage::Usage;
 use super::wasm_opt::NewestBinaryen;
@@ -19,7 +20,12 @@ use crate::web::Package;
 const LEAST_SPEED_UP: f64 = 5.0;
 const MOST_GZIPPED_BYTES: usize = 1_300_000;
 
-pub fn print(subjects: &[Subject], package: &Package, settings: &[String]) -> Result<()> {
+pub fn print(
+    page: &mut Page,
+    subjects: &[Subject],
+    package: &Package,
+    settings: &[String],
+) -> Result<()> {
     let binaryen = NewestBinaryen::install()?;
     let scratch = tempfile::tempdir()?;
     let [input, output] = ["in.wasm", "out.wasm"].map(|name| scratch.path().join(name));
@@ -41,7 +47,8 @@ pub fn print(subjects: &[Subject], package: &Package, settings: &[String]) -> Re
         speed_ups.push(theirs / ours);
     }
     let version = NewestBinaryen::VERSION;
-    println!("### The npm package, beside npm's `wasm-opt -Oz` {version}\n\n{table}");
+    let heading = format!("The npm package, beside npm's `wasm-opt -Oz` {version}");
+    page.section(heading, table);
 
     let speed_up = geometric_mean(speed_ups);
     let size =
@@ -62,7 +69,7 @@ pub fn print(subjects: &[Subject], package: &Package, settings: &[String]) -> Re
         &format!("at most {MOST_GZIPPED_BYTES}"),
         met(size <= MOST_GZIPPED_BYTES),
     ]);
-    println!("{table}");
+    page.add(table);
     Ok(())
 }
 

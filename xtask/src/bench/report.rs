@@ -6,6 +6,7 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use super::comparison::{Comparison, Figure, by_group, mean_ratio};
+use super::page::Page;
 use super::scaling::{self, Scaling};
 use super::wasm_opt::{NativeBinaryen, NewestBinaryen};
 use crate::table::Table;
@@ -24,22 +25,23 @@ const COSTS: [Column; 2] = [
     (Figure::PeakMebibytes, "Memory, MiB", 1),
 ];
 
-pub fn print_conditions(preset: &str) -> Result<()> {
+pub fn conditions(preset: &str) -> Result<String> {
     let sh = Shell::new()?;
     let rustc = cmd!(sh, "rustc --version").read()?;
     let cores = thread::available_parallelism()?;
-    println!("Preset `{preset}`; {rustc}; {cores} cores. A ratio is ours over wasm-opt's.\n");
-    Ok(())
+    Ok(format!("Preset `{preset}`; {rustc}; {cores} cores."))
 }
 
-pub fn print_comparisons(comparisons: &[Comparison]) {
+pub fn print_comparisons(page: &mut Page, comparisons: &[Comparison]) {
     if let Some(table) = comparison_table(comparisons, &SIZES) {
         let version = NewestBinaryen::VERSION;
-        println!("### Bytes, beside `wasm-opt -Oz` {version}\n\n{table}");
+        page.add("A ratio is ours over wasm-opt's.");
+        page.section(format!("Bytes, beside `wasm-opt -Oz` {version}"), table);
     }
     if let Some(table) = comparison_table(comparisons, &COSTS) {
         let version = NativeBinaryen::VERSION;
-        println!("### Time and memory, beside native `wasm-opt -Oz` {version}\n\n{table}");
+        let heading = format!("Time and memory, beside native `wasm-opt -Oz` {version}");
+        page.section(heading, table);
     }
 }
 
@@ -73,7 +75,7 @@ fn comparison_table(comparisons: &[Comparison], columns: &[Column]) -> Option<Ta
     Some(table)
 }
 
-pub fn print_scaling(scaling: &Scaling) {
+pub fn print_scaling(page: &mut Page, scaling: &Scaling) {
     let [few, many] = scaling::COPIES.map(|copies| format!("{copies} copies"));
     let mut table = Table::new([scaling::MODULE, &few, &many, "Growth"]);
     for (label, values, places) in [
@@ -86,5 +88,5 @@ pub fn print_scaling(scaling: &Scaling) {
         let growth = format!("{:.2}", scaling::growth(values));
         table.row([label, &small, &large, &growth]);
     }
-    println!("### Scaling\n\n{table}");
+    page.section("Scaling", table);
 }

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result};
 
+use super::page::Page;
 use super::subject::Subject;
 use super::wasm_opt::NewestBinaryen;
 use crate::optimizer::Optimizer;
@@ -14,7 +15,12 @@ use crate::table::Table;
 
 const ENGINES: [Engine; 2] = [Engine::Node, Engine::Wasmtime];
 
-pub fn print(subjects: &[Subject], ours: &Optimizer, instances: NonZeroUsize) -> Result<()> {
+pub fn print(
+    page: &mut Page,
+    subjects: &[Subject],
+    ours: &Optimizer,
+    instances: NonZeroUsize,
+) -> Result<()> {
     let newest = NewestBinaryen::install()?;
     let mut results = ENGINES.map(|_| Vec::new());
     for (index, subject) in subjects.iter().enumerate() {
@@ -36,10 +42,11 @@ pub fn print(subjects: &[Subject], ours: &Optimizer, instances: NonZeroUsize) ->
             results.push((subject, standings));
         }
     }
+    page.add("A ratio is ours over wasm-opt's.");
     for (engine, results) in ENGINES.into_iter().zip(&results) {
         let (engine, version) = (engine.name(), NewestBinaryen::VERSION);
-        println!("### Run time on {engine}, beside `wasm-opt -Oz` {version}\n");
-        println!("{}", table(results));
+        let heading = format!("Run time on {engine}, beside `wasm-opt -Oz` {version}");
+        page.section(heading, table(results));
     }
     Ok(())
 }

@@ -30,7 +30,7 @@ pub enum Group {
     Corpus,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, PartialEq)]
 pub struct Selection {
     /// Also measure a corpus of published modules, laid out as docs/benchmarks.md says
     #[arg(long, value_name = "DIR", required_if_eq("groups", "corpus"))]
@@ -54,6 +54,10 @@ impl Group {
 }
 
 impl Selection {
+    pub fn corpus(&self) -> Option<&Path> {
+        self.corpus.as_deref()
+    }
+
     pub fn modules(&self) -> &[String] {
         &self.modules
     }

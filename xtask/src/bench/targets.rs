@@ -1,6 +1,7 @@
 //! What the `size` preset must reach, and whether it does.
 
 use super::comparison::{Comparison, Figure, by_group, mean_ratio};
+use super::page::Page;
 use super::scaling::{Scaling, growth};
 use crate::table::Table;
 
@@ -17,7 +18,7 @@ const MODULE_LIMIT: f64 = 1.02;
 /// The most that time and memory may grow on a module ten times as large.
 const GROWTH_LIMIT: f64 = 12.0;
 
-pub fn print(comparisons: &[Comparison], scaling: Option<&Scaling>) {
+pub fn print(page: &mut Page, comparisons: &[Comparison], scaling: Option<&Scaling>) {
     let mut table = Table::new(["Target", "At most", "Measured", "Met"]);
     let mut add = |label: String, limit: f64, measured: f64| {
         let met = if measured <= limit { "yes" } else { "**no**" };
@@ -44,5 +45,5 @@ pub fn print(comparisons: &[Comparison], scaling: Option<&Scaling>) {
             add(label, GROWTH_LIMIT, growth(values));
         }
     }
-    println!("### Targets\n\n{table}");
+    page.section("Targets", table);
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::page::Page;
 use super::subject::Subject;
 use super::wasm_opt::NewestBinaryen;
 use crate::optimizer::Optimizer;
@@ -12,7 +13,13 @@ use crate::sizes::{Sizes, brotli_size};
 use crate::statistics::geometric_mean;
 use crate::table::Table;
 
-pub fn print(subjects: &[Subject], ours: &Optimizer, goal: &str, budget: &str) -> Result<()> {
+pub fn print(
+    page: &mut Page,
+    subjects: &[Subject],
+    ours: &Optimizer,
+    goal: &str,
+    budget: &str,
+) -> Result<()> {
     let newest = NewestBinaryen::install()?;
     let figure = |path: &Path| match goal {
         "gzip" => Ok(Sizes::of_file(path)?.gzip),
@@ -61,8 +68,9 @@ pub fn print(subjects: &[Subject], ours: &Optimizer, goal: &str, budget: &str) -
     }
     let what = if goal == "size" { "code" } else { goal };
     let version = NewestBinaryen::VERSION;
-    println!(
-        "### Bytes of {what} after {budget} s of `tune --goal {goal}`, beside `wasm-opt -Oz` {version}\n\n{table}"
+    let heading = format!(
+        "Bytes of {what} after {budget} s of `tune --goal {goal}`, beside `wasm-opt -Oz` {version}"
     );
+    page.section(heading, table);
     Ok(())
 }

@@ -14,6 +14,7 @@ use anyhow::{Result, ensure};
 
 use self::rows::ROWS;
 use self::workload::Workload;
+use super::page::Page;
 use super::subject::{Group, Subject};
 use super::wasm_opt::{NativeBinaryen, NewestBinaryen};
 use crate::cargo;
@@ -25,7 +26,7 @@ const ENGINES: [Engine; 2] = [Engine::Node, Engine::Wasmtime];
 const CHART: &str = "chart";
 const TRAFFIC: &str = "traffic";
 
-#[derive(clap::Args)]
+#[derive(clap::Args, PartialEq)]
 #[group(id = "pgo-flags")]
 pub struct Args {
     /// With --pgo, measure only these rows of the table, the chart, or the loads and stores
@@ -52,38 +53,49 @@ pub struct Bench<'a> {
     pub projects: &'a [String],
 }
 
-pub fn print(args: &Args, bench: &Bench<'_>) -> Result<()> {
+pub fn print(page: &mut Page, args: &Args, bench: &Bench<'_>) -> Result<()> {
     let is_wanted = |row: &str| args.rows.is_empty() || args.rows.iter().any(|it| it == row);
-    println!(
-        "A speed-up is wasm-opt's run time over ours. CPU time is over that of native `wasm-opt -O3`. Counting is the instrumented module's run time over the input's. Noise is wasm-opt's output over itself.\n"
+    page.add(
+        "A speed-up is wasm-opt's run time over ours. CPU time is over that of native `wasm-opt -O3`. Counting is the instrumented module's run time over the input's. Noise is wasm-opt's output over itself.",
     );
     let mut measured = Vec::new();
     for (number, row) in iter::zip(1.., &ROWS) {
         if is_wanted(&number.to_string()) {
             let native = row.growth.map(|_| NativeBinaryen::install()).transpose()?;
             let figures = row.measure(bench, native.as_ref())?;
-            println!("### {number}. {}\n\n{}", row.title(), rows::table(&figures));
+            page.section(format!("{number}. {}", row.title()), rows::table(&figures));
             measured.push((row, figures));
         }
     }
     if !measured.is_empty() {
-        println!(
-            "### Geometric means, and their targets\n\n{}",
-            rows::summary(&measured)
+        page.section(
+            "Geometric means, and their targets",
+            "A figure that misses its target is bold.",
         );
+        page.add(rows::summary(&measured));
     }
     if is_wanted(CHART) {
         let points = curve::measure(bench)?;
-        println!("### Size against speed\n\n{}", curve::table(&points));
+        page.section(
+            "Size against speed",
+            "Each figure is over that of the opt-level z build after `wasm-opt -Oz`. Ours are under `speed`, with a profile and that `max-growth`.",
+        );
+        page.add(curve::table(&points));
         let path = match &args.chart {
             Some(path) => path.clone(),
             None => cargo::target_path("bench/size-speed.svg")?,
         };
-        fs::write(&path, chart::draw(&points))?;
+        let picture = chart::draw(&points);
+        fs::write(&path, &picture)?;
+        page.attachments.push(("size-speed.svg", picture));
         eprintln!("drew {}", path.display());
     }
     if is_wanted(TRAFFIC) {
-        println!("### Loads and stores\n\n{}", traffic::table(bench)?);
+        page.section(
+            "Loads and stores",
+            "Where the executed accesses go, in percent of the input's, for the settings of row 1.",
+        );
+        page.add(traffic::table(bench)?);
     }
     Ok(())
 }
