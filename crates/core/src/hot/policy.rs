@@ -5,15 +5,13 @@ use inline_opt_config::Settings;
 use super::guard::{Guard, guards, insert_guards};
 use super::trips::{CountedLoop, counted_loops};
 use super::unroll::unroll;
-use crate::ir::{Body, Func, Op};
+use crate::ir::{Body, Func, Op, size};
 use crate::program::{CallGraph, Finished, Program};
 use crate::simplify::simplify;
 use crate::support::parallel;
 
-/// The typical size of an instruction with its operands.
-const INST_BYTES: f64 = 4.0;
 /// The size of a guard: the test, and the second call with its arguments.
-const GUARD_BYTES: f64 = 24.0;
+const GUARD_BYTES: f64 = (6 * size::TYPICAL_INST) as f64;
 /// Without a profile, the frequency from which a block is hot. In effect, this selects loops.
 const ESTIMATED_HOT_RUNS: f64 = 2.0;
 
@@ -151,6 +149,6 @@ fn weigh_loop(
     }
     (
         benefit,
-        (kept * counted.trips.len() as f64 - all) * INST_BYTES,
+        (kept * counted.trips.len() as f64 - all) * f64::from(size::TYPICAL_INST),
     )
 }

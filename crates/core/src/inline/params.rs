@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use super::site::Argument;
-use crate::ir::{Block, Body, LOCAL_ACCESS, Op, table};
+use crate::ir::{Block, Body, Op, size, table};
 
+const LOCAL_ACCESS: i64 = size::LOCAL_ACCESS as i64;
 /// Bytes to add a slot's offset to the frame address. Once inlined, that folds into the offset of
 /// each load or store.
 const SLOT_ADDRESS_BYTES: i64 = 3;

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::Heat;
-use crate::ir::{Block, Body, Env, Func, Note, Op, Value};
+use crate::ir::{Block, Func, Note, Op, Value, size};
 use crate::program::{Function, Program};
 
 #[derive(Clone, Debug)]
@@ -83,20 +83,12 @@ pub fn sites(program: &Program, caller: Func, branch_factor: f64) -> Vec<Site> {
             args: body.args(call).iter().map(argument).collect(),
             ignores_results,
             caller_has_frame: body.has_frames(),
-            bytes: call_bytes(env, body, call) + if ignores_results { results } else { 0 },
+            bytes: size::call_with_constants(env, body, call)
+                + if ignores_results { results } else { 0 },
         }
     };
     body.numbered_calls()
         .filter(|&(_, _, callee, _)| has_body(callee))
         .map(site)
         .collect()
-}
-
-/// Bytes of a direct call and its constant arguments.
-pub fn call_bytes(env: &Env, body: &Body, call: Value) -> u32 {
-    let constants = body
-        .args(call)
-        .iter()
-        .filter(|&&arg| body[arg].op.is_constant());
-    1 + env.func_index_size + constants.map(|&arg| body.constant_size(arg)).sum::<u32>()
 }

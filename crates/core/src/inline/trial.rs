@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::params::{ParamUse, decisive_params, param_uses, passing_cost};
-use super::site::{Argument, Site, call_bytes};
+use super::site::{Argument, Site};
 use crate::frame;
-use crate::ir::{Body, Env, Func, Op, Preds, Steer, Value};
+use crate::ir::{Body, Env, Func, Op, Preds, Steer, Value, size};
 use crate::lower::{Code, lower};
 use crate::program::{Function, Program};
 use crate::report::Counts;
@@ -277,7 +277,7 @@ fn inner_calls(env: &Env, callee: &Body, code: &Code, body: &Body) -> Vec<Call> 
         args: body.args(call).iter().map(argument).collect(),
         ignores_results: false,
         caller_has_frame: body.has_frames(),
-        bytes: call_bytes(env, body, call),
+        bytes: size::call_with_constants(env, body, call),
     });
     calls.collect()
 }

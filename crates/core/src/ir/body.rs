@@ -312,11 +312,6 @@ impl Body {
         }
     }
 
-    /// Bytes that it takes to push a constant.
-    pub fn constant_size(&self, value: Value) -> u32 {
-        self[value].op.constant_size(self.ty(value))
-    }
-
     pub fn terminator(&self, block: Block) -> Value {
         *self[block].insts.last().expect("a block has a terminator")
     }

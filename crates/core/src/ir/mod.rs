@@ -14,6 +14,7 @@ mod op;
 mod order;
 mod preds;
 mod reach;
+pub mod size;
 mod ssa;
 pub mod trace;
 mod verify;
@@ -76,17 +77,4 @@ pub fn table<K: cranelift_entity::EntityRef, V: Clone>(
     default: V,
 ) -> cranelift_entity::PrimaryMap<K, V> {
     vec![default; len].into()
-}
-
-/// Bytes of a `local.get` or `local.set`, as a rule.
-pub const LOCAL_ACCESS: i64 = 2;
-
-/// Bytes of `value` as an unsigned LEB128.
-pub fn unsigned_size(value: u64) -> u32 {
-    (64 - (value | 1).leading_zeros()).div_ceil(7)
-}
-
-/// Bytes of `value` as a signed LEB128.
-pub fn signed_size(value: i64) -> u32 {
-    (65 - (value ^ (value >> 63)).leading_zeros()).div_ceil(7)
 }

@@ -1,6 +1,6 @@
 //! The operators. Those that the optimizer reasons about have a variant; the rest are [`Op::Rare`].
 
-use super::{Frame, Func, IntOp, Region, Span, Type, Width, signed_size};
+use super::{Frame, Func, IntOp, Region, Span, Type, Width};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -58,18 +58,6 @@ const _: () = assert!(size_of::<Op>() <= 16);
 impl Op {
     pub fn is_constant(self) -> bool {
         matches!(self, Self::Const(_) | Self::Zero | Self::RefFunc(_))
-    }
-
-    /// Bytes that it takes to push this constant.
-    pub fn constant_size(self, ty: Type) -> u32 {
-        match (self, ty) {
-            (Self::Const(bits), Type::I32) => 1 + signed_size(Width::W32.signed(bits)),
-            (Self::Const(bits), Type::I64) => 1 + signed_size(bits as i64),
-            (_, Type::F32) => 5,
-            (_, Type::F64) => 9,
-            (_, Type::V128) => 4,
-            _ => 2,
-        }
     }
 
     pub fn has_edges(self) -> bool {

@@ -3,8 +3,9 @@
 
 use cranelift_entity::PrimaryMap;
 
-use crate::ir::{Block, Body, LOCAL_ACCESS, Op, Pred, Preds, Value, table};
+use crate::ir::{Block, Body, Op, Pred, Preds, Value, size, table};
 
+const LOCAL_ACCESS: i64 = size::LOCAL_ACCESS as i64;
 /// Bytes of the `drop` that follows a `br_if` with a value.
 const DROP: i64 = 1;
 const MAX_PARAMS_WEIGHED: usize = 16;

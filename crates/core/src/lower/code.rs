@@ -88,6 +88,6 @@ impl Code {
 
     /// Bytes that the function takes in the module, with its length and its type index.
     pub fn footprint(&self) -> u32 {
-        self.size + crate::ir::unsigned_size(self.size.into()) + 1
+        self.size + crate::ir::size::unsigned(self.size.into()) + 1
     }
 }

@@ -1,7 +1,7 @@
 //! Picks the shortest encoding of an operation with a constant: `x < 64` becomes `x <= 63`.
 
 use crate::ir::IntOp::*;
-use crate::ir::{Body, Op, signed_size};
+use crate::ir::{Body, Op, size};
 use crate::rules::Rule::*;
 
 pub fn shorten(body: &mut Body) {
@@ -14,7 +14,7 @@ pub fn shorten(body: &mut Body) {
             let Some(bits) = body.bits(right) else {
                 continue;
             };
-            let size = |bits: u64| signed_size(width.signed(bits));
+            let size = |bits: u64| size::signed(width.signed(bits));
             // `c` and `c ± 1` differ in size only far from the type's bounds, so an adjustment that
             // wraps is never chosen.
             let (rule, other, other_bits) = match op {

@@ -6,7 +6,7 @@ use walrus::ir::Value;
 use walrus::{ConstExpr, DataId, DataKind, MemoryId};
 
 use super::declarations::{Declarations, constant_bits};
-use crate::ir::{Item, signed_size};
+use crate::ir::{Item, size};
 
 pub const PAGE_BYTES: u64 = 1 << 16;
 /// Packing may reach this many segments, or the input's count. Some hosts refuse a few more.
@@ -141,7 +141,7 @@ impl Declarations {
                 .chunk_by(|a, b| (*a == 0) == (*b == 0))
             {
                 // A new segment's overhead: flags, `i32.const`, its value, `end` and a length.
-                let header = u64::from(signed_size(address as i64)) + 4;
+                let header = u64::from(size::signed(address as i64)) + 4;
                 match pieces.last_mut() {
                     _ if run[0] == 0 => {}
                     Some(last) if address - last.end() <= header => last.append(address, run),

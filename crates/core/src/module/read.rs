@@ -164,7 +164,7 @@ fn env(types: TypesRef<'_>, canonical: &Canonical, declarations: &Declarations) 
         tags: (0..types.tag_count())
             .map(|tag| canonical.of_id(types.tag_at(tag)))
             .collect(),
-        func_index_size: crate::ir::unsigned_size(types.function_count().into()),
+        func_index_size: crate::ir::size::unsigned(types.function_count().into()),
         ..Env::default()
     }
 }

@@ -8,7 +8,7 @@ use super::indices::Indices;
 use super::splice::Sections;
 use super::{Customs, Declarations, FEATURES, annotations};
 use crate::debug::{self, Written};
-use crate::ir::{Func, Item, Rare, Signature, Type, unsigned_size};
+use crate::ir::{Func, Item, Rare, Signature, Type, size};
 use crate::lower::{Code, Hole, Mark};
 use crate::program::{Program, Usage};
 use crate::support::parallel;
@@ -70,7 +70,7 @@ pub fn write(
     let mut code = CodeSection::new();
     let mut annotated = Vec::new();
     let mut traced = Vec::new();
-    let count_size = unsigned_size(order.len() as u64) as usize;
+    let count_size = size::unsigned(order.len() as u64) as usize;
     for (&func, (bytes, filled, annotations)) in order.iter().zip(bodies) {
         code.raw(&bytes);
         let start = count_size + code.byte_len() - bytes.len();

@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::inline::Verdict;
-use crate::ir::{Func, unsigned_size};
+use crate::ir::{Func, size};
 use crate::lower::Hole;
 use crate::program::Program;
 
@@ -51,7 +51,7 @@ impl RunLog {
                 let (id, size) = match *hole {
                     Hole::Callee(callee) => {
                         let place = places.get(&callee).copied().unwrap_or(0);
-                        (owner(callee).0, unsigned_size(place))
+                        (owner(callee).0, size::unsigned(place))
                     }
                     _ => (0, hole.size(&program.env)),
                 };

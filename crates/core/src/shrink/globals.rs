@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Item, Op, Value};
+use crate::ir::{Item, Op, Value, size};
 use crate::module::Links;
 use crate::program::{Function, Program};
 
@@ -18,7 +18,7 @@ pub fn learn_globals(program: &mut Program, links: &Links) {
                 (Op::GlobalGet(global), Some(ty)) => {
                     reads[global as usize] += 1;
                     let bits = links.initial_values[global as usize].unwrap_or(0);
-                    sizes[global as usize] = Op::Const(bits).constant_size(ty);
+                    sizes[global as usize] = size::constant(Op::Const(bits), ty);
                 }
                 (Op::GlobalSet(global), _) => {
                     changes[global as usize] |=

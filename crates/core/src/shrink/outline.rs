@@ -53,7 +53,7 @@ pub fn outline(program: &mut Program, max_locals: u32) -> bool {
 
 /// Greedily picks the repeats that save most, dropping occurrences that overlap a better one.
 fn choose(program: &Program, mut repeats: Vec<Repeat>) -> Vec<Repeat> {
-    let saving = |repeat: &Repeat| repeat.saving(program.env.func_index_size);
+    let saving = |repeat: &Repeat| repeat.saving(&program.env);
     let ranked = repeats.iter().enumerate();
     let mut queue: BinaryHeap<_> = ranked
         .filter_map(|(index, it)| Some((saving(it)?, index)))

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::ir::{Block, Body, Func, Loops, Op, Preds, Type, Value, unsigned_size};
+use crate::ir::{Block, Body, Env, Func, Loops, Op, Preds, Type, Value, size};
 use crate::program::Program;
 use crate::support::{equal_sets, parallel};
 
@@ -16,7 +16,6 @@ const MAX_INPUTS: usize = 5;
 /// outlining also reduces the compressed size.
 const MIN_BYTES: u32 = 16;
 const MIN_SAVING: i64 = 100;
-const LOCAL_ACCESS: u32 = 2;
 
 /// Where a run starts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,8 +61,8 @@ impl Place {
 
 impl Repeat {
     /// The estimated bytes saved by outlining it; `None` if below the minimum.
-    pub fn saving(&self, index_size: u32) -> Option<i64> {
-        saving(&self.steps, self.places.len(), index_size)
+    pub fn saving(&self, env: &Env) -> Option<i64> {
+        saving(&self.steps, self.places.len(), env)
     }
 }
 
@@ -84,7 +83,7 @@ pub fn repeats(program: &Program) -> Vec<Repeat> {
             let (first, mut inputs) = set[0].clone();
             let mut steps = steps.clone();
             steps.extend(next_step(first, &mut inputs));
-            if saving(&steps, set.len(), program.env.func_index_size).is_some() {
+            if saving(&steps, set.len(), &program.env).is_some() {
                 found.extend(by_result(program, &steps, set.iter().map(|it| it.0)));
             }
             if steps.len() < MAX_LENGTH {
@@ -187,33 +186,29 @@ fn by_result(
     })
 }
 
-fn saving(steps: &[Step], places: usize, index_size: u32) -> Option<i64> {
-    /// The overhead of a new function: its size, type index, local count and `end`, and perhaps a
-    /// new type.
-    const FUNCTION_BYTES: u32 = 10;
+fn saving(steps: &[Step], places: usize, env: &Env) -> Option<i64> {
+    /// The overhead of a new function, with an entry in the type section, which may be new.
+    const FUNCTION_BYTES: u32 = size::EMPTY_FUNCTION + 6;
     let (mut bytes, mut inputs, mut used) = (0, 0, 0u64);
     for step in steps {
-        bytes += match step.op {
-            Op::Load(access) | Op::Store(access) => 2 + unsigned_size(access.offset.into()),
-            _ => 1,
-        };
+        bytes += size::operator(env, step.op);
         for operand in &step.operands {
             bytes += match *operand {
-                Operand::Constant(op, ty) => op.constant_size(ty),
+                Operand::Constant(op, ty) => size::constant(op, ty),
                 Operand::Input(input, _) => {
                     inputs = inputs.max(u32::from(input) + 1);
-                    LOCAL_ACCESS
+                    size::LOCAL_ACCESS
                 }
                 // The first use takes the value from the operand stack, for free.
                 Operand::Step(step) => {
                     let is_reused = used & 1 << step != 0;
                     used |= 1 << step;
-                    u32::from(is_reused) * LOCAL_ACCESS
+                    u32::from(is_reused) * size::LOCAL_ACCESS
                 }
             };
         }
     }
-    let each = i64::from(bytes) - i64::from(1 + index_size + inputs * LOCAL_ACCESS);
+    let each = i64::from(bytes) - i64::from(size::call(env, inputs));
     let saving = each * places as i64 - i64::from(bytes + FUNCTION_BYTES);
     (bytes >= MIN_BYTES && saving >= MIN_SAVING).then_some(saving)
 }

@@ -3,7 +3,7 @@
 
 use cranelift_entity::PrimaryMap;
 
-use crate::ir::{Block, Body, Func, Op, Signature, Type, Values, table};
+use crate::ir::{Block, Body, Func, Op, Signature, Type, Values, size, table};
 
 use crate::program::{Function, Program};
 
@@ -150,7 +150,7 @@ fn find_changes(program: &Program) -> PrimaryMap<Func, Option<Change>> {
             };
             *param = match *param {
                 _ if reads == 0 => Argument::Unseen,
-                Argument::Constant(op, ty) if pays(op.constant_size(ty)) => *param,
+                Argument::Constant(op, ty) if pays(size::constant(op, ty)) => *param,
                 _ => Argument::Varies,
             };
         }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Conflicts;
 use crate::hot;
 use crate::ir::{
-    Block, Body, Callee, Frame, FrameData, Func, Note, Op, Steer, Type, Value, Values, trace,
+    Block, Body, Callee, Frame, FrameData, Func, Note, Op, Steer, Type, Value, Values, size, trace,
 };
 use crate::program::{Function, Program};
 use crate::support::{equal_sets, parallel};
@@ -223,9 +223,9 @@ fn plan(
         let function = &program[func];
         let passed: u32 = columns
             .iter()
-            .map(|(_, places)| function.body.constant_size(constants[places[0]]))
+            .map(|(_, places)| size::operand(&function.body, constants[places[0]]))
             .sum();
-        let as_wrapper = 5 + program.env.func_index_size + 2 * params as u32 + passed;
+        let as_wrapper = size::EMPTY_FUNCTION + size::call(&program.env, params as u32) + passed;
         let inlined = if function.is_pinned {
             u32::MAX
         } else {

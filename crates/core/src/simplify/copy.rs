@@ -15,7 +15,7 @@ use super::facts::Condition;
 use super::tries::needed_regions;
 use crate::ir::{
     Block, BlockData, Body, Callee, Edge, Env, Frame, FrameData, Note, Op, Pred, Region,
-    RegionData, RegionKind, Type, Value, Values, Width, table,
+    RegionData, RegionKind, Type, Value, Values, Width, size, table,
 };
 use crate::report::Counts;
 use crate::rules::Rule;
@@ -298,7 +298,7 @@ impl<'a, 'env> Walk<'a, 'env> {
         }
         // Propagate a constant result, unless that repeats a long encoding at several uses.
         if let (Some(bits), [ty]) = (summary.result, types)
-            && (self.uses[inst] <= 1 || Op::Const(bits).constant_size(*ty) <= 3)
+            && (self.uses[inst] <= 1 || size::constant(Op::Const(bits), *ty) <= 3)
         {
             results[0] = self.out.body.constant(Op::Const(bits), *ty);
         }

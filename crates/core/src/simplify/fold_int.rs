@@ -3,7 +3,7 @@
 
 use super::builder::Builder;
 use crate::ir::IntOp::{self, *};
-use crate::ir::{Note, Op, Value, Width, opcode, signed_size};
+use crate::ir::{Note, Op, Value, Width, opcode, size};
 use crate::rules::Rule::{self, *};
 
 /// A replacement value for an instruction, and the rule that produced it.
@@ -77,7 +77,7 @@ impl Builder<'_> {
         c: u64,
     ) -> Option<Rewrite> {
         let possible = self.possible_bits(a);
-        let size = |bits: u64| signed_size(width.signed(bits));
+        let size = |bits: u64| size::signed(width.signed(bits));
         let bits = u64::from(width.bits());
         let (rule, op, a, c) = match op {
             Add | Sub | Or | Xor | Shl | ShrS | ShrU | Rotl | Rotr if c == 0 => {

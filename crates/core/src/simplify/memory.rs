@@ -6,8 +6,7 @@
 
 use super::builder::Builder;
 use crate::ir::{
-    Access, Effects, Frame, IntOp, Note, Op, STACK_ALIGNMENT, Type, Value, Width, opcode,
-    unsigned_size,
+    Access, Effects, Frame, IntOp, Note, Op, STACK_ALIGNMENT, Type, Value, Width, opcode, size,
 };
 use crate::rules::Rule::*;
 
@@ -129,7 +128,7 @@ impl Builder<'_> {
             .unwrap_or(0)
             == 0;
         let is_long_constant = self.body.bits(value).is_some()
-            && self.body.constant_size(value) > MAX_FORWARDED_CONSTANT;
+            && size::operand(&self.body, value) > MAX_FORWARDED_CONSTANT;
         let whole = matches!(load.ty(), Type::F32 | Type::F64) || fits;
         known.opcode == load.opcode || (known.ty() == load.ty() && whole && !is_long_constant)
     }
@@ -208,7 +207,7 @@ impl Builder<'_> {
         else {
             return (address, access);
         };
-        let grows = unsigned_size(offset.into()) > unsigned_size(access.offset.into());
+        let grows = size::unsigned(offset.into()) > size::unsigned(access.offset.into());
         if grows && self.uses[address] > 4 && self.body.bits(address).is_none() {
             return (address, access);
         }
@@ -233,7 +232,7 @@ impl Builder<'_> {
                     });
                     let signed = ((bits << (64 - stored_bits)) as i64 >> (64 - stored_bits)) as u64;
                     let constant = self.body.int(width, signed);
-                    (self.body.constant_size(constant) < self.body.constant_size(value))
+                    (size::operand(&self.body, constant) < size::operand(&self.body, value))
                         .then_some((StoreShortConstant, constant))
                 }
                 _ if !self.is_single_use(value) => None,

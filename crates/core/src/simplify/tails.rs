@@ -8,9 +8,7 @@
 //!
 //! A tail never contains a conditional branch, so branch hints never have to be merged.
 
-use crate::ir::{
-    Block, Body, Edge, Env, LOCAL_ACCESS, Op, Preds, Steer, Value, Values, trace, unsigned_size,
-};
+use crate::ir::{Block, Body, Edge, Env, Op, Preds, Steer, Value, Values, size, trace};
 use crate::support::equal_sets;
 
 /// Longer tails are merged over several passes.
@@ -148,7 +146,7 @@ impl Search<'_> {
         let mut shared: i64 = tail
             .insts(body, first)
             .iter()
-            .map(|&inst| self.op_size(inst))
+            .map(|&inst| i64::from(size::operator(self.env, body[inst].op)))
             .sum();
         let mut cost = match body[first].edges.first() {
             Some(edge) if self.preds.of(edge.target).len() == tail.blocks.len() => 0,
@@ -174,11 +172,7 @@ impl Search<'_> {
                 continue;
             }
             if column().all(|(_, other)| other == value) {
-                shared += if body[value].op.is_constant() {
-                    body.constant_size(value).into()
-                } else {
-                    LOCAL_ACCESS
-                };
+                shared += i64::from(size::operand(body, value));
             } else if matches!(body.ty(value), crate::ir::Type::Ref(_)) {
                 // References may have no common type for the new block parameter.
                 return None;
@@ -190,23 +184,12 @@ impl Search<'_> {
                 cost += if params == 0 {
                     1
                 } else {
-                    LOCAL_ACCESS * (count + 1)
+                    i64::from(size::LOCAL_ACCESS) * (count + 1)
                 };
                 params += 1;
             }
         }
         Some(shared * (count - 1) - cost)
-    }
-
-    fn op_size(&self, inst: Value) -> i64 {
-        i64::from(match self.body[inst].op {
-            Op::Jump => 0,
-            Op::Load(access) | Op::Store(access) => 2 + unsigned_size(access.offset.into()),
-            Op::Call(..) => 1 + self.env.func_index_size,
-            Op::GlobalGet(_) | Op::GlobalSet(_) => 2,
-            Op::Rare(id) => self.env.rare[id as usize].bytes.len() as u32,
-            _ => 1,
-        })
     }
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::panicking_blocks;
-use crate::ir::{Body, Callee, Func, Item, Op, Value};
+use crate::ir::{Body, Callee, Func, Item, Op, Value, size};
 use crate::module::Links;
 use crate::program::Program;
 
@@ -87,7 +87,7 @@ pub fn removable_share(
 /// An instruction's rough size in bytes.
 fn weight(body: &Body, inst: Value) -> usize {
     let operand = |&arg: &Value| match body[arg].op.is_constant() {
-        true => body.constant_size(arg) as usize,
+        true => size::operand(body, arg) as usize,
         false => 1,
     };
     2 + body.args(inst).iter().map(operand).sum::<usize>()
