@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use wasm_encoder::RawSection;
-use wasmparser::{Parser, Payload};
+use inline_opt_edit::Editor;
+use wasm_encoder::SectionId;
 
 /// In bytes. Custom sections count in none of them.
 #[derive(Clone, Copy)]
@@ -48,28 +48,16 @@ pub fn brotli_size(path: &Path) -> Result<usize> {
 }
 
 pub fn code_size(wasm: &[u8]) -> Result<usize> {
-    for payload in Parser::new(0).parse_all(wasm) {
-        if let Payload::CodeSectionStart { range, .. } = payload? {
-            return Ok(range.len());
-        }
-    }
-    Ok(0)
+    let code = Editor::new(wasm)?.get(SectionId::Code);
+    Ok(code.map_or(0, |code| code.data.len()))
 }
 
 /// The module with no custom sections but the named ones.
 pub fn keep_custom_sections(wasm: &[u8], names: &[&str]) -> Result<Vec<u8>> {
-    let mut module = wasm_encoder::Module::new();
-    for payload in Parser::new(0).parse_all(wasm) {
-        let payload = payload?;
-        if matches!(&payload, Payload::CustomSection(section) if !names.contains(&section.name())) {
-            continue;
-        }
-        if let Some((id, range)) = payload.as_section() {
-            let data = wasm.get(range).context("the module is truncated")?;
-            module.section(&RawSection { id, data });
-        }
-    }
-    Ok(module.finish())
+    let mut editor = Editor::new(wasm)?;
+    editor.remove_customs(&|name| !names.contains(&name));
+    editor.unpad_sizes();
+    Ok(editor.finish())
 }
 
 #[cfg(test)]

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use globset::GlobBuilder;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml::Spanned;
 use toml::de::DeValue;
 
+use crate::glob::Glob;
 use crate::source::Source;
 use crate::{Error, PerRound, suggest};
 
@@ -206,13 +206,9 @@ impl<'a> Entry<'a> {
                 "has a glob that is past the limit of {MAX_GLOB_BYTES} bytes; shorten it with `*`"
             )));
         }
-        // The default for backslashes differs on Windows.
-        match GlobBuilder::new(glob).backslash_escape(true).build() {
+        match Glob::new(glob) {
             Ok(_) => Ok(glob.to_owned()),
-            Err(error) => Err(self.value_error(&format!(
-                "has the invalid glob {glob:?}: {}; to match a bracket or brace itself, write `[[]` or `[{{]`",
-                error.kind()
-            ))),
+            Err(error) => Err(self.value_error(&format!("has the invalid glob {glob:?}: {error}"))),
         }
     }
 

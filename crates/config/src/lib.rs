@@ -15,6 +15,7 @@ mod config;
 mod entry;
 mod error;
 mod features;
+mod glob;
 mod hosts;
 mod keys;
 mod manifest;
@@ -30,6 +31,7 @@ mod write;
 pub use config::Config;
 pub use error::Error;
 pub use features::FEATURES;
+pub use glob::{Glob, InvalidGlob};
 pub use hosts::{HOSTS, Host, Limit};
 pub use profiles::Profiles;
 pub use settings::{

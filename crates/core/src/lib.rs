@@ -43,7 +43,6 @@ mod host;
 
 mod tune;
 
-pub use component::map_modules;
 pub use debug::source_map_url;
 pub use host::check;
 pub use inline_opt_config::Settings;
@@ -72,7 +71,7 @@ pub fn optimize(wasm: &[u8], settings: &Settings) -> Result<Optimized, Error> {
 /// Validates a module or a component, and writes its instructions in their shortest form.
 pub fn reencode(wasm: &[u8]) -> Result<Vec<u8>, Error> {
     wasmparser::Validator::new_with_features(wasmparser::WasmFeatures::all()).validate_all(wasm)?;
-    map_modules(wasm, |module| Ok(module::reencode(module)?))
+    Ok(inline_opt_edit::map_modules(wasm, module::reencode)?)
 }
 
 /// Like [`optimize`], with control over threads, progress and the report.

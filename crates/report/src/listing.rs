@@ -3,8 +3,9 @@
 use std::io;
 use std::ops::Range;
 
-use wasm_encoder::{CodeSection, Module, NameSection, RawSection};
-use wasmparser::{BinaryReader, BinaryReaderError, Parser, Payload, TypeRef};
+use inline_opt_edit::{Editor, Error, sections};
+use wasm_encoder::{CodeSection, NameSection, SectionId};
+use wasmparser::{BinaryReader, BinaryReaderError, ImportSectionReader, TypeRef};
 
 /// Gives `emit` the index and text of each function with a body, in order; or only of the one `wanted`.
 ///
@@ -15,14 +16,9 @@ pub fn list_functions(
     mut emit: impl FnMut(u32, &str),
 ) -> Result<(), String> {
     let (reduced, imports) = reduce(wasm, wanted).map_err(|error| error.to_string())?;
-    let range = |payload| match payload {
-        Ok(Payload::CodeSectionEntry(body)) => Some(body.range()),
-        _ => None,
-    };
-    let bodies: Vec<_> = Parser::new(0)
-        .parse_all(&reduced)
-        .filter_map(range)
-        .collect();
+    let bodies = Editor::new(&reduced).and_then(|editor| Ok(editor.bodies()?));
+    let bodies = bodies.map_err(|error| error.to_string())?;
+    let bodies: Vec<_> = bodies.iter().map(|body| body.range()).collect();
     let mut splitter = Splitter {
         bodies: &bodies,
         started: 0,
@@ -43,43 +39,30 @@ pub fn list_functions(
 
 /// wasmprinter prints only whole modules, so this strips everything that the listing doesn't need.
 /// Also returns the number of imported functions.
-fn reduce(wasm: &[u8], wanted: Option<u32>) -> Result<(Vec<u8>, u32), BinaryReaderError> {
+fn reduce(wasm: &[u8], wanted: Option<u32>) -> Result<(Vec<u8>, u32), Error> {
     const NO_LOCALS_END: &[u8] = &[0, 0x0b];
-    let (mut module, mut code, mut imports) = (Module::new(), CodeSection::new(), 0);
-    let mut names = None;
-    for payload in Parser::new(0).parse_all(wasm) {
-        let payload = payload?;
-        let is_needed = match &payload {
-            Payload::ImportSection(section) => {
-                for import in section.clone().into_imports() {
-                    imports += u32::from(matches!(import?.ty, TypeRef::Func(_)));
-                }
-                true
-            }
-            Payload::CodeSectionEntry(body) => {
-                let is_wanted = wanted.is_none_or(|wanted| wanted == imports + code.len());
-                code.raw(if is_wanted {
-                    body.as_bytes()
-                } else {
-                    NO_LOCALS_END
-                });
-                false
-            }
-            Payload::TypeSection(_) | Payload::FunctionSection(_) => true,
-            Payload::CustomSection(section) if section.name() == "name" => {
-                // Engines ignore a malformed name section, and so does the optimizer.
-                names = without_function_names(section.data()).ok();
-                false
-            }
-            _ => false,
-        };
-        if let Some((id, range)) = payload.as_section().filter(|_| is_needed) {
-            let data = &wasm[range];
-            module.section(&RawSection { id, data });
+    const NEEDED: [SectionId; 3] = [SectionId::Type, SectionId::Import, SectionId::Function];
+    let (mut editor, mut code, mut imports) = (Editor::new(wasm)?, CodeSection::new(), 0);
+    if let Some(section) = editor.get(SectionId::Import) {
+        for import in ImportSectionReader::new(section.reader())?.into_imports() {
+            imports += u32::from(matches!(import?.ty, TypeRef::Func(_)));
         }
     }
-    module.section(&code).section(&names.unwrap_or_default());
-    Ok((module.finish(), imports))
+    for (index, body) in (imports..).zip(editor.bodies()?) {
+        match wanted.is_none_or(|wanted| wanted == index) {
+            true => code.raw(body.as_bytes()),
+            false => code.raw(NO_LOCALS_END),
+        };
+    }
+    editor.retain(&|section| NEEDED.iter().any(|&id| section.is(id)));
+    editor.set(&code);
+    let customs = sections(wasm).filter_map(|section| section.ok()?.custom());
+    let names = customs.filter(|it| it.name() == "name").last();
+    // Engines ignore a malformed name section, and so does the optimizer.
+    if let Some(Ok(names)) = names.map(|it| without_function_names(it.data())) {
+        editor.set(&names);
+    }
+    Ok((editor.finish(), imports))
 }
 
 fn without_function_names(section: &[u8]) -> Result<NameSection, BinaryReaderError> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use inline_opt_config::Glob;
 use inline_opt_core::Report;
 use wasmparser::{BinaryReaderError, Operator, Parser, Payload, TypeRef};
 
@@ -124,18 +125,17 @@ impl<'a> Selectors<'a> {
     /// escapes unless there is also an `f::closure`, which it matches as a pattern.
     fn glob(&self, name: &Name) -> String {
         let text = &name.text;
-        let escape = |text: &str| globset::escape(text).replace('\\', r"\\");
         let meaning = text.replace(['{', '}'], "");
         let has_choices = |part: &str| part.split('}').next().is_some_and(|it| it.contains(','));
         let is_unmistakable = meaning.len() < text.len()
-            && escape(&meaning) == meaning
+            && Glob::escape(&meaning) == meaning
             && !text.split('{').skip(1).any(has_choices)
             && !self.bearers.contains_key(&*meaning)
-            && globset::Glob::new(text).is_ok();
+            && Glob::new(text).is_ok();
         if is_unmistakable {
             text.clone()
         } else {
-            escape(text)
+            Glob::escape(text)
         }
     }
 

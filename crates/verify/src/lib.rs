@@ -41,7 +41,6 @@ mod pair;
 mod probes;
 mod report;
 mod run;
-mod sections;
 mod state;
 mod subject;
 

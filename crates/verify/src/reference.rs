@@ -3,12 +3,12 @@
 
 use std::collections::HashSet;
 
-use wasm_encoder::{Encode, SectionId};
-use wasmparser::{ExternalKind, KnownCustom, Name, Parser, Payload, TypeRef};
+use inline_opt_edit::Editor;
+use wasm_encoder::{CodeSection, Encode, SectionId};
+use wasmparser::{Export, ExternalKind, KnownCustom, Name, Parser, Payload, TypeRef};
 
 use crate::Error;
 use crate::interface::Interface;
-use crate::sections::Sections;
 
 /// Every Rust panic passes through one of these before it has any effect. Each is given as
 /// substrings, which appear in every mangling.
@@ -27,25 +27,20 @@ const DECLARED_FUNCTIONS: [u8; 2] = [3, 0];
 pub fn with_exports_of(before: &[u8], after: &[u8]) -> Result<Vec<u8>, Error> {
     let after = Interface::read(after).map_err(|error| Error::InvalidAfter(error.to_string()))?;
     let kept: HashSet<&str> = after.exports.iter().map(|it| &*it.name).collect();
-    edit(before, |sections, _| {
-        sections.clear(SectionId::Export);
+    edit(before, |editor| {
+        let exports: Vec<Export<'_>> = editor.entries(SectionId::Export)?;
+        editor.remove(SectionId::Export);
         let mut removed = Vec::new();
-        for payload in Parser::new(0).parse_all(before) {
-            let Payload::ExportSection(section) = payload? else {
-                continue;
-            };
-            for export in section {
-                let export = export?;
-                if kept.contains(export.name) {
-                    sections.add_export(export.name, export.kind.into(), export.index);
-                } else if export.kind == ExternalKind::Func {
-                    removed.push(export.index);
-                }
+        for export in exports {
+            if kept.contains(export.name) {
+                editor.add_export(export.name, export.kind.into(), export.index);
+            } else if export.kind == ExternalKind::Func {
+                removed.push(export.index);
             }
         }
         // The target of a `ref.func` must be declared outside the code, which a removed export may
         // have done.
-        let segment = sections.append(SectionId::Element);
+        let segment = editor.append(SectionId::Element);
         segment.extend(DECLARED_FUNCTIONS);
         removed.encode(segment);
         Ok(())
@@ -54,7 +49,8 @@ pub fn with_exports_of(before: &[u8], after: &[u8]) -> Result<Vec<u8>, Error> {
 
 /// The core module `before`, in which a Rust panic traps before it calls a hook or a handler.
 pub fn with_trapping_panics(before: &[u8]) -> Result<Vec<u8>, Error> {
-    edit(before, |_, bodies| {
+    edit(before, |editor| {
+        let mut bodies: Vec<_> = editor.bodies()?.iter().map(|it| it.as_bytes()).collect();
         let mut imported = 0;
         for payload in Parser::new(0).parse_all(before) {
             match payload? {
@@ -85,6 +81,9 @@ pub fn with_trapping_panics(before: &[u8]) -> Result<Vec<u8>, Error> {
                 _ => {}
             }
         }
+        let mut code = CodeSection::new();
+        bodies.iter().for_each(|body| _ = code.raw(body));
+        editor.set(&code);
         Ok(())
     })
 }
@@ -93,18 +92,15 @@ fn is_panic_root(name: &str) -> bool {
     (PANIC_ROOTS.iter()).any(|parts| parts.iter().all(|part| name.contains(part)))
 }
 
-fn edit<'a>(
-    wasm: &'a [u8],
-    change: impl FnOnce(&mut Sections<'a>, &mut [&'a [u8]]) -> wasmparser::Result<()>,
+fn edit(
+    wasm: &[u8],
+    change: impl FnOnce(&mut Editor<'_>) -> wasmparser::Result<()>,
 ) -> Result<Vec<u8>, Error> {
-    let edited = Interface::read(wasm).and_then(|_| {
-        let (mut sections, bodies) = Sections::read(wasm)?;
-        let mut bodies: Vec<&[u8]> = bodies.iter().map(|it| it.as_bytes()).collect();
-        change(&mut sections, &mut bodies)?;
-        for body in bodies {
-            body.encode(sections.append(SectionId::Code));
-        }
-        Ok(sections.finish())
-    });
-    edited.map_err(|error| Error::InvalidBefore(error.to_string()))
+    let edited = || -> Result<_, inline_opt_edit::Error> {
+        Interface::read(wasm)?;
+        let mut editor = Editor::new(wasm)?;
+        change(&mut editor)?;
+        Ok(editor.finish())
+    };
+    edited().map_err(|error| Error::InvalidBefore(error.to_string()))
 }

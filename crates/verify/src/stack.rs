@@ -26,6 +26,15 @@ pub struct Stack {
     pub memory_names: Vec<String>,
 }
 
+/// What helps to find a known stack pointer again in an output, where its index may differ.
+pub struct Globals {
+    pub count: u32,
+    /// Those that start at the stack's top, and could be its pointer.
+    pub candidates: Vec<u32>,
+    /// The one that has the stack pointer's name.
+    pub named: Option<u32>,
+}
+
 #[derive(Default)]
 struct Survey {
     /// For each global, its initial value if it could be a stack pointer.
@@ -53,6 +62,19 @@ impl Stack {
         let survey = Survey::of(wasm)?;
         let stack = survey.stack(survey.named.or(survey.with_frames).or(survey.likely));
         Ok(stack.filter(|stack| stack.floor < stack.top && !survey.has_memory64))
+    }
+}
+
+impl Globals {
+    pub fn of(wasm: &[u8], top: u32) -> Result<Self> {
+        let Survey { tops, named, .. } = Survey::of(wasm)?;
+        let count = tops.len() as u32;
+        let candidates = (0..count).filter(|&it| tops[it as usize] == Some(top));
+        Ok(Self {
+            count,
+            candidates: candidates.collect(),
+            named,
+        })
     }
 }
 

@@ -1,13 +1,12 @@
 //! Components: each core module inside is optimized, and every other byte stays as it is.
 
 mod reports;
-mod sections;
 
 use inline_opt_config::Settings;
+use inline_opt_edit::map_modules;
 use wasmparser::{Parser, Validator, WasmFeatures};
 
 use crate::{Error, Optimized, Options, ProfileError, Report};
-pub use sections::map_modules;
 
 pub fn optimize(
     component: &[u8],
@@ -16,7 +15,7 @@ pub fn optimize(
     optimize_module: impl Fn(&[u8], &Settings, &Options<'_>) -> Result<Optimized, Error>,
 ) -> Result<Optimized, Error> {
     // The framing first, since that tells a truncated component from an invalid one.
-    map_modules(component, |_| Ok(Vec::new()))?;
+    map_modules::<Error>(component, |_| Ok(Vec::new()))?;
     validate_outline(component)?;
     if !(settings.keep_exports.is_empty() && settings.remove_exports.is_empty()) {
         return Err(Error::Settings(
@@ -31,7 +30,7 @@ pub fn optimize(
     let mut reports: Vec<Report> = Vec::new();
     // A profile is for one module, so it is an error only if it matches none of them.
     let mut foreign_profile = None;
-    let wasm = map_modules(component, |module| {
+    let wasm = map_modules::<Error>(component, |module| {
         let mut settings = settings.clone();
         settings.bisect = settings.bisect.map(|limit| limit.saturating_sub(numbered));
         let start = module.as_ptr().addr() - component.as_ptr().addr();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use inline_opt_config::{DebugInfo as Setting, Settings};
 use rustc_hash::FxHashMap;
 use wasm_encoder::{CustomSection, Encode};
-use wasmparser::{BinaryReader, Parser, Payload};
+use wasmparser::{BinaryReader, Parser};
 
 use super::dwarf;
 use super::function::Written;
@@ -23,13 +23,11 @@ const EXTERNAL: &str = "external_debug_info";
 
 /// The URL by which a module names its source map, to be passed in [`Options::source_map`].
 pub fn source_map_url(wasm: &[u8]) -> Option<&str> {
-    let payloads = Parser::new(0).parse_all(wasm).map_while(Result::ok);
-    let mut urls = payloads.filter_map(|payload| match payload {
-        Payload::CustomSection(section) if section.name() == SOURCE_MAP_URL => Some(section.data()),
-        _ => None,
-    });
-    let url = urls.next().filter(|_| Parser::is_core_wasm(wasm))?;
-    BinaryReader::new(url, 0).read_unlimited_string().ok()
+    let mut customs = inline_opt_edit::sections(wasm).filter_map(|section| section.ok()?.custom());
+    let url = customs.find(|it| it.name() == SOURCE_MAP_URL && Parser::is_core_wasm(wasm))?;
+    BinaryReader::new(url.data(), 0)
+        .read_unlimited_string()
+        .ok()
 }
 
 /// The input's debug sections, not yet parsed.

@@ -7,9 +7,6 @@ use super::function::Written;
 use super::sources::Bodies;
 use crate::ir::trace::{Activation, Common, Position, Precision};
 
-const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-const CONTINUES: u64 = 32;
-
 pub struct SourceMap {
     /// All but the mappings.
     fields: Map<String, Value>,
@@ -76,7 +73,10 @@ impl SourceMap {
             }
         }
         let mut fields = self.fields.clone();
-        fields.insert("mappings".to_owned(), encoder.text.into());
+        fields.insert(
+            "mappings".to_owned(),
+            String::from_utf8_lossy(&encoder.text).into(),
+        );
         Value::Object(fields).to_string()
     }
 
@@ -105,7 +105,9 @@ fn decode(text: &str, sources: usize, names: usize) -> Option<Vec<(u32, Option<M
         let (mut digits, mut count) = (segment.bytes(), 0);
         while digits.len() > 0 {
             let total = totals.get_mut(count)?;
-            *total = u32::try_from(i64::from(*total) + read_number(&mut digits)?).ok()?;
+            // Seven digits hold any 32-bit number with its sign.
+            let change = vlq::decode(&mut digits.by_ref().take(7)).ok()?;
+            *total = u32::try_from(i64::from(*total) + change).ok()?;
             count += 1;
         }
         let [offset, file, line, column, name] = totals;
@@ -129,24 +131,9 @@ fn decode(text: &str, sources: usize, names: usize) -> Option<Vec<(u32, Option<M
     Some(segments)
 }
 
-/// Reads a base64 VLQ: five bits per digit, lowest first, with the sign in the lowest bit.
-fn read_number(digits: &mut impl Iterator<Item = u8>) -> Option<i64> {
-    let mut bits = 0;
-    for shift in (0..35).step_by(5) {
-        let letter = digits.next()?;
-        let digit = DIGITS.iter().position(|&it| it == letter)? as u64;
-        bits |= (digit % CONTINUES) << shift;
-        if digit < CONTINUES {
-            let magnitude = (bits >> 1) as i64;
-            return Some(if bits & 1 == 1 { -magnitude } else { magnitude });
-        }
-    }
-    None
-}
-
 #[derive(Default)]
 struct Encoder {
-    text: String,
+    text: Vec<u8>,
     totals: [u32; 5],
     last: Option<Mapping>,
 }
@@ -157,7 +144,7 @@ impl Encoder {
             return;
         }
         if !self.text.is_empty() {
-            self.text.push(',');
+            self.text.push(b',');
         }
         let source = mapping.into_iter().flat_map(|Mapping { position, name }| {
             let numbers = [position.file, position.line - 1, position.column - 1];
@@ -169,13 +156,7 @@ impl Encoder {
             .zip([offset].into_iter().chain(source))
         {
             let change = i64::from(number) - i64::from(std::mem::replace(total, number));
-            let mut bits = change.unsigned_abs() << 1 | u64::from(change < 0);
-            while bits >= CONTINUES {
-                self.text
-                    .push(DIGITS[(bits % CONTINUES + CONTINUES) as usize].into());
-                bits /= CONTINUES;
-            }
-            self.text.push(DIGITS[bits as usize].into());
+            vlq::encode(change, &mut self.text).expect("a vector takes any write");
         }
     }
 }

@@ -9,7 +9,7 @@ use inline_opt_config::{Limit, Settings};
 use wasmparser::WasmFeatures;
 
 use crate::ir::Func;
-use crate::{Error, component, limits, module};
+use crate::{Error, limits, module};
 pub use fit::optimize_to_fit;
 use misfit::Misfit;
 
@@ -21,7 +21,7 @@ pub fn check(wasm: &[u8], settings: &Settings) -> Result<Vec<String>, Error> {
         demands.limits.push((Limit::Locals, locals));
     }
     let mut sentences = Vec::new();
-    let mut check_module = |wasm: &[u8]| {
+    inline_opt_edit::map_modules::<Error>(wasm, |wasm| {
         limits::check_size(wasm)?;
         module::check_framing(wasm)?;
         features::validate(wasm, module::FEATURES)?;
@@ -29,11 +29,7 @@ pub fn check(wasm: &[u8], settings: &Settings) -> Result<Vec<String>, Error> {
         let name = |index| module::describe(wasm, Func(index));
         sentences.extend(misfits.iter().map(|it| it.describe(settings, name)));
         Ok(Vec::new())
-    };
-    match wasmparser::Parser::is_component(wasm) {
-        true => component::map_modules(wasm, check_module)?,
-        false => check_module(wasm)?,
-    };
+    })?;
     Ok(sentences)
 }
 

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use cranelift_entity::PrimaryMap;
-use globset::GlobBuilder;
+use inline_opt_config::Glob;
 use rustc_hash::FxHashMap;
 
 use super::sieve::{Sieve, Signature};
@@ -69,18 +69,12 @@ impl Lookup {
     }
 
     fn matching_wildcards(&self, glob: &str) -> Result<Vec<Func>, Error> {
-        // The default for escapes differs by platform.
-        let built = GlobBuilder::new(glob).backslash_escape(true).build();
-        let built = built.map_err(|error| Error::Settings(error.to_string()))?;
+        let parsed = Glob::new(glob).map_err(|error| Error::invalid_glob(glob, &error))?;
         let sign = || self.names.values().map(|all| Signature::of(all)).collect();
         let (signatures, sieve) = (self.signatures.get_or_init(sign), Sieve::new(glob));
         let passed = signatures.iter().filter(|(_, it)| sieve.passes(it));
-        let mut funcs: Vec<Func> = passed.map(|(func, _)| func).collect();
-        if !funcs.is_empty() {
-            let matcher = built.compile_matcher();
-            funcs.retain(|&func| self.names[func].iter().any(|it| matcher.is_match(it)));
-        }
-        Ok(funcs)
+        let is_match = |func: &Func| self.names[*func].iter().any(|name| parsed.matches(name));
+        Ok(passed.map(|(func, _)| func).filter(is_match).collect())
     }
 
     /// The most readable glob that matches `func` alone.
@@ -100,23 +94,8 @@ impl Lookup {
 
     /// Advice for a glob that matches nothing. It compares the glob with every name, which is slow.
     pub fn nearest(&self, glob: &str) -> String {
-        const SHOWN: usize = 3;
-        const COMPARED_CHARACTERS: usize = 200;
-        let literals = glob.chars().filter(|&it| it != '*');
-        let text: String = literals.take(COMPARED_CHARACTERS).collect();
-        let mut scored: Vec<(f64, &String)> = self
-            .names
-            .values()
-            .map(|all| (strsim::sorensen_dice(&text, &all[0]), &all[0]))
-            .collect();
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
-        scored.dedup_by_key(|it| it.1);
-        let shown: Vec<String> = scored
-            .iter()
-            .take(SHOWN)
-            .map(|(_, name)| format!("`{name}`"))
-            .collect();
-        format!("the nearest names are {}", shown.join(", "))
+        let nearest = Glob::nearest(glob, &mut self.names.values().map(|all| &*all[0]), 3);
+        format!("the nearest names are `{}`", nearest.join("`, `"))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Applies `keep-exports` and `remove-exports`. What only those exports reached is then unused.
 
-use globset::GlobBuilder;
-use inline_opt_config::Settings;
+use inline_opt_config::{Glob, Settings};
 use walrus::{Export, ExportItem, ImportKind};
 
 use super::Declarations;
@@ -65,21 +64,16 @@ fn matching(
 ) -> Result<Vec<bool>, Error> {
     let mut matched = vec![false; exports.len()];
     for glob in globs {
-        // The default for escapes differs by platform.
-        let built = GlobBuilder::new(glob).backslash_escape(true).build();
-        let built = built.map_err(|error| Error::Settings(error.to_string()))?;
-        let matcher = built.compile_matcher();
+        let parsed = Glob::new(glob).map_err(|error| Error::invalid_glob(glob, &error))?;
         let mut is_used = false;
         for (export, matched) in exports.iter().zip(&mut matched) {
-            // Names such as `[method]file.read` hold glob syntax, so the text itself matches too.
-            if export.name == *glob || matcher.is_match(&export.name) {
+            if parsed.matches(&export.name) {
                 (*matched, is_used) = (true, true);
             }
         }
         if !is_used {
-            let likeness = |it: &Export| strsim::sorensen_dice(glob, &it.name);
-            let nearest = (exports.iter()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-            let advice = nearest.map(|it| format!("; the nearest name is `{}`", it.name));
+            let nearest = Glob::nearest(glob, &mut exports.iter().map(|it| &*it.name), 1).pop();
+            let advice = nearest.map(|name| format!("; the nearest name is `{name}`"));
             let advice = advice.unwrap_or_default();
             warnings.push(format!("{key} `{glob}` matches no export{advice}"));
         }

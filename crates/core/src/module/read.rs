@@ -1,10 +1,11 @@
 //! Checks the input and splits it into its parts. Function bodies are validated later, as they are lifted.
 
-use wasm_encoder::{CodeSection, RawSection};
+use inline_opt_edit::{Editor, sections};
+use wasm_encoder::{RawSection, SectionId};
 use wasmparser::types::TypesRef;
 use wasmparser::{
-    BinaryReader, BinaryReaderError, CompositeInnerType, FuncToValidate, FunctionBody, Parser,
-    Payload, ValidPayload, Validator, ValidatorResources,
+    CompositeInnerType, FuncToValidate, FunctionBody, Parser, Payload, ValidPayload, Validator,
+    ValidatorResources,
 };
 
 use super::declarations::Declarations;
@@ -12,9 +13,6 @@ use super::isolation::isolate_types;
 use super::{Customs, FEATURES};
 use crate::Error;
 use crate::ir::{Canonical, Env, Func, FuncInfo, MemoryInfo, Signature, Steer, Summary};
-
-const MAGIC: &[u8] = b"\0asm";
-const HEADER_LEN: usize = 8;
 
 pub struct Input<'a> {
     pub env: Env,
@@ -26,23 +24,12 @@ pub struct Input<'a> {
     pub has_shared_memory: bool,
 }
 
-impl From<BinaryReaderError> for Error {
-    fn from(error: BinaryReaderError) -> Self {
-        Self::Invalid {
-            message: error.message().to_owned(),
-            offset: error.offset(),
-        }
-    }
-}
-
 pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
     check_framing(wasm)?;
     let payloads = super::parser().parse_all(wasm);
     let mut validator = Validator::new_with_features(FEATURES);
     let (mut customs, mut bodies, mut types) = (Customs::default(), Vec::new(), None);
-    let mut stubbed = wasm_encoder::Module::new();
-    let mut code_size = 0;
-    let mut isolated = false;
+    let (mut code_size, mut isolated_types) = (0, None);
     for payload in payloads {
         let payload = payload?;
         match validator.payload(&payload)? {
@@ -60,35 +47,19 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
         }
         match payload {
             Payload::CustomSection(section) => customs.add(section)?,
-            Payload::CodeSectionStart { count, range, .. } => {
-                const NO_LOCALS_UNREACHABLE_END: &[u8] = &[0, 0, 0x0b];
+            Payload::CodeSectionStart { range, .. } => {
                 code_size = range.len();
                 customs.debug_sections.code_start = range.start as u32;
-                let mut stubs = CodeSection::new();
-                (0..count).for_each(|_| _ = stubs.raw(NO_LOCALS_UNREACHABLE_END));
-                stubbed.section(&stubs);
             }
-            Payload::TypeSection(ref section) if let Some(data) = isolate_types(wasm, section)? => {
-                isolated = true;
-                stubbed.section(&RawSection {
-                    id: wasm_encoder::SectionId::Type.into(),
-                    data: &data,
-                });
-            }
-            _ => {
-                if let Some((id, range)) = payload.as_section() {
-                    stubbed.section(&RawSection {
-                        id,
-                        data: &wasm[range],
-                    });
-                }
-            }
+            Payload::TypeSection(section) => isolated_types = isolate_types(wasm, &section)?,
+            _ => {}
         }
     }
     let types = types.expect("a parse without errors reaches the end");
     let types = types.as_ref();
     let canonical = Canonical::new(types);
-    let declarations = Declarations::parse(&stubbed.finish(), isolated)?;
+    let stubbed = for_walrus(wasm, bodies.len(), isolated_types.as_deref())?;
+    let declarations = Declarations::parse(&stubbed, isolated_types.is_some())?;
     if declarations
         .import_and_export_names()
         .any(|name| name.starts_with("__wbindgen_describe"))
@@ -108,28 +79,28 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
     })
 }
 
+/// The module without custom sections, with stubs for its bodies, and with `types` if given.
+fn for_walrus(wasm: &[u8], bodies: usize, types: Option<&[u8]>) -> Result<Vec<u8>, Error> {
+    /// A size, no locals, `unreachable` and `end`.
+    const SIZED_STUB: &[u8] = &[3, 0, 0, 0x0b];
+    let mut editor = Editor::new(wasm)?;
+    editor.remove_customs(&|_| true);
+    editor.set_entries(SectionId::Code, &vec![SIZED_STUB; bodies]);
+    if let Some(data) = types {
+        let id = SectionId::Type.into();
+        editor.set(&RawSection { id, data });
+    }
+    Ok(editor.finish())
+}
+
 /// Gives specific errors for empty, truncated and non-wasm input, which the parser would all call
 /// malformed.
 pub fn check_framing(wasm: &[u8]) -> Result<(), Error> {
-    let truncated = Error::Truncated { length: wasm.len() };
     match wasm {
-        [] => return Err(Error::Empty),
-        _ if !MAGIC.starts_with(&wasm[..wasm.len().min(MAGIC.len())]) => {
-            return Err(Error::NotWasm);
-        }
-        _ if wasm.len() < HEADER_LEN => return Err(truncated),
-        _ if Parser::is_component(wasm) => return Err(Error::Component),
-        _ => {}
+        [] => Err(Error::Empty),
+        _ if Parser::is_component(wasm) => Err(Error::Component),
+        _ => Ok(sections(wasm).try_for_each(|section| section.map(drop))?),
     }
-    let mut reader = BinaryReader::new(&wasm[HEADER_LEN..], HEADER_LEN);
-    while reader.read_u8().is_ok() {
-        match reader.read_var_u32() {
-            Ok(size) if reader.read_bytes(size as usize).is_ok() => {}
-            Err(_) if !reader.eof() => break,
-            _ => return Err(truncated),
-        }
-    }
-    Ok(())
 }
 
 fn env(types: TypesRef<'_>, canonical: &Canonical, declarations: &Declarations) -> Env {

@@ -3,63 +3,41 @@
 //! Linkers leave indices padded to five bytes. Engines without reference types refuse that in the
 //! table index of a `call_indirect`.
 
+use inline_opt_edit::{Editor, Error, points_into_code, sections};
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
-use wasm_encoder::{CodeSection, RawSection};
-use wasmparser::{
-    BinaryReader, CodeSectionReader, FunctionBody, Operator, Parser, Payload, Result,
-};
+use wasm_encoder::{CodeSection, SectionId};
+use wasmparser::{BinaryReader, FunctionBody, Operator};
 
 const NOP: u8 = 0x01;
 
 /// `module` must be a valid core module. If a custom section holds offsets into the code, no
 /// instruction moves: only table indices are shortened, padded with `nop`s. An object file is
 /// returned unchanged, since the linker needs the padding.
-pub fn reencode(module: &[u8]) -> Result<Vec<u8>> {
-    let payloads: Vec<_> = Parser::new(0).parse_all(module).collect::<Result<_>>()?;
-    let has_section = |prefixes: &[&str]| {
-        payloads.iter().any(|payload| {
-            matches!(payload, Payload::CustomSection(section)
-                if prefixes.iter().any(|it| section.name().starts_with(it)))
-        })
-    };
-    if has_section(&["reloc."]) {
+pub fn reencode(module: &[u8]) -> Result<Vec<u8>, Error> {
+    let names = || sections(module).filter_map(|section| section.ok()?.name());
+    if names().any(|name| name.starts_with("reloc.")) {
         return Ok(module.to_vec());
     }
-    if has_section(&[
-        ".debug_",
-        "external_debug_info",
-        "sourceMappingURL",
-        "metadata.code.",
-        "binaryen.",
-    ]) {
+    let mut editor = Editor::new(module)?;
+    if names().any(points_into_code) {
         let mut patched = module.to_vec();
-        for payload in &payloads {
-            if let Payload::CodeSectionEntry(body) = payload {
-                shorten_table_indices(body, &mut patched)?;
-            }
+        for body in editor.bodies()? {
+            shorten_table_indices(&body, &mut patched)?;
         }
         return Ok(patched);
     }
-
-    let mut output = wasm_encoder::Module::new();
-    for payload in &payloads {
-        let Some((id, range)) = payload.as_section() else {
-            continue;
-        };
-        let data = &module[range.clone()];
-        if let Payload::CodeSectionStart { .. } = payload {
-            let bodies = CodeSectionReader::new(BinaryReader::new(data, range.start))?;
-            let mut code = CodeSection::new();
-            (RoundtripReencoder.parse_code_section(&mut code, bodies)).expect("valid code");
-            output.section(&code);
-        } else {
-            output.section(&RawSection { id, data });
-        }
+    let mut code = CodeSection::new();
+    for body in editor.bodies()? {
+        (RoundtripReencoder.parse_function_body(&mut code, body)).expect("valid code");
     }
-    Ok(output.finish())
+    if editor.get(SectionId::Code).is_some() {
+        editor.set(&code);
+    }
+    editor.unpad_sizes();
+    Ok(editor.finish())
 }
 
-fn shorten_table_indices(body: &FunctionBody<'_>, module: &mut [u8]) -> Result<()> {
+fn shorten_table_indices(body: &FunctionBody<'_>, module: &mut [u8]) -> wasmparser::Result<()> {
     let mut operators = body.get_operators_reader()?;
     while !operators.eof() {
         let (operator, start) = operators.read_with_offset()?;

@@ -1,7 +1,8 @@
 //! Copies the sections that walrus wrote, with our code in place of its stubs.
 
-use wasm_encoder::{CodeSection, CustomSection, DataCountSection, Encode, RawSection, SectionId};
-use wasmparser::{BinaryReaderError, Parser, Payload};
+use inline_opt_edit::{Editor, Error};
+use wasm_encoder::{CodeSection, CustomSection, DataCountSection, Encode, SectionId};
+use wasmparser::{Element, TypeSectionReader};
 
 use super::isolation::unwrapped_groups;
 
@@ -16,78 +17,42 @@ pub struct Sections {
 }
 
 impl Sections {
-    /// Writes the sections to `module`. Returns the offset at which the code section ends.
+    /// Writes the sections to `module`.
     pub fn splice(
         &self,
         stubbed: &[u8],
         declared: &[u32],
         annotations: &[CustomSection<'_>],
-        code: &CodeSection,
+        code: CodeSection,
         module: &mut wasm_encoder::Module,
-    ) -> Result<usize, BinaryReaderError> {
-        let mut segments: Vec<&[u8]> = Vec::new();
-        let mut data = None;
-        for payload in Parser::new(0).parse_all(stubbed) {
-            match payload? {
-                Payload::CustomSection(_)
-                | Payload::DataCountSection { .. }
-                | Payload::CodeSectionStart { .. } => {}
-                Payload::DataSection(section) => data = Some(&stubbed[section.range()]),
-                Payload::ElementSection(section) => {
-                    for element in section.into_iter().take(self.elements) {
-                        segments.push(&stubbed[element?.range]);
-                    }
-                }
-                Payload::TypeSection(section) if self.isolated_types => {
-                    write_list(
-                        module,
-                        SectionId::Type,
-                        &unwrapped_groups(stubbed, &section)?,
-                    );
-                }
-                payload => {
-                    if let Some((id, range)) = payload.as_section() {
-                        module.section(&RawSection {
-                            id,
-                            data: &stubbed[range],
-                        });
-                    }
-                }
-            }
-        }
+    ) -> Result<(), Error> {
         const DECLARED_FUNCTIONS: [u8; 2] = [3, 0];
-        let mut declaration = DECLARED_FUNCTIONS.to_vec();
-        declared.encode(&mut declaration);
-        segments.extend((!declared.is_empty()).then_some(&declaration[..]));
-        write_list(module, SectionId::Element, &segments);
+        let mut editor = Editor::new(stubbed)?;
+        editor.retain(&|it| !it.is(SectionId::Custom) && !it.is(SectionId::DataCount));
+        if let Some(types) = editor.get(SectionId::Type).filter(|_| self.isolated_types) {
+            let groups = unwrapped_groups(stubbed, &TypeSectionReader::new(types.reader())?)?;
+            editor.set_entries(SectionId::Type, &groups);
+        }
+        let elements: Vec<Element<'_>> = editor.entries(SectionId::Element)?;
+        let ours = elements.into_iter().take(self.elements);
+        let segments: Vec<&[u8]> = ours.map(|it| &stubbed[it.range]).collect();
+        editor.set_entries(SectionId::Element, &segments);
+        if !declared.is_empty() {
+            let segment = editor.append(SectionId::Element);
+            segment.extend(DECLARED_FUNCTIONS);
+            declared.encode(segment);
+        }
         if let Some(count) = self.data_count {
-            module.section(&DataCountSection { count });
+            editor.set(&DataCountSection { count });
         }
-        annotations
-            .iter()
-            .for_each(|section| _ = module.section(section));
+        editor.remove(SectionId::Code);
         if !code.is_empty() {
-            module.section(code);
+            editor.set(&code);
         }
-        let code_end = module.as_slice().len();
-        if let Some(data) = data {
-            module.section(&RawSection {
-                id: SectionId::Data.into(),
-                data,
-            });
-        }
-        Ok(code_end)
-    }
-}
-
-fn write_list(module: &mut wasm_encoder::Module, id: SectionId, entries: &[&[u8]]) {
-    if !entries.is_empty() {
-        let mut data = Vec::new();
-        entries.len().encode(&mut data);
-        data.extend(entries.concat());
-        module.section(&RawSection {
-            id: id.into(),
-            data: &data,
-        });
+        // The editor has a copy now, and `module` is about to get another.
+        drop(code);
+        (annotations.iter()).for_each(|section| editor.insert_before_code(section));
+        editor.append_to(module);
+        Ok(())
     }
 }

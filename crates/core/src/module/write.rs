@@ -1,7 +1,7 @@
 //! Puts the output together: walrus's sections, our code, and the custom sections.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wasm_encoder::{CodeSection, Encode};
+use wasm_encoder::{CodeSection, Encode, SectionId};
 use wasmparser::{BinaryReader, BinaryReaderError, OperatorsReader, Parser, Validator};
 
 use super::indices::Indices;
@@ -97,24 +97,24 @@ pub fn write(
 
     let mut module = wasm_encoder::Module::new();
     customs.write_leading(&mut module);
-    let code_end = sections
-        .splice(&stubbed, &declared, &annotations, &code, &mut module)
-        .map_err(invalid_output)?;
+    sections
+        .splice(&stubbed, &declared, &annotations, code, &mut module)
+        .map_err(|error| Error::Internal(format!("the output would be invalid: {error}")))?;
+    let code_start = inline_opt_edit::sections(module.as_slice())
+        .flatten()
+        .find(|it| it.is(SectionId::Code))
+        .map_or(0, |it| it.offset as u32);
     report.name_bytes = customs.write_trailing(&mut module, &program, &indices, &traced);
     let names = customs.names.iter().filter(|_| !traced.is_empty());
     let described = debug::Module {
         functions: &traced,
-        code_start: (code_end - report.code_after) as u32,
+        code_start,
         global: &|global| indices.get(&Item::Global(global)).copied(),
         has_edited_frames: program.defined().any(|(_, it)| it.body.frame_is_edited),
         func_names: names.flat_map(|it| it.functions()).collect(),
     };
     let source_map = customs.debug.write(&described, &mut module, report);
     Ok((module.finish(), source_map))
-}
-
-fn invalid_output(error: BinaryReaderError) -> Error {
-    Error::Internal(format!("the output would be invalid: {error}"))
 }
 
 pub fn validate(wasm: &[u8]) -> Result<(), BinaryReaderError> {

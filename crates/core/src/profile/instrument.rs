@@ -1,15 +1,12 @@
 //! Instruments a module to record a profile.
 
-use wasm_encoder::{
-    CodeSection, ConstExpr, ExportKind, ExportSection, FunctionSection, GlobalSection, GlobalType,
-    MemorySection, MemoryType, SectionId, TypeSection, ValType,
-};
+use inline_opt_edit::{Editor, points_into_code};
+use wasm_encoder::{CodeSection, Encode, ExportKind, MemoryType, SectionId, ValType};
 use wasmparser::types::TypesRef;
 use wasmparser::{FunctionBody, Validator};
 
 use super::counters::Counters;
 use super::probes::{self, Probes};
-use super::sections::{self, Addition};
 use super::targets::{self, KEPT};
 use super::{Layout, Profile, export, identity, tables};
 use crate::module::{self, FuncNames};
@@ -49,7 +46,12 @@ pub fn instrument(wasm: &[u8]) -> Result<Vec<u8>, Error> {
         let why = format!("its profile would be larger than {limit} bytes");
         return Err(Error::Limit(why));
     }
-    let output = sections::extend(wasm, additions(&layout, &bodies, types.as_ref())?)?;
+    let mut editor = Editor::new(wasm)?;
+    editor.remove_customs(&|name| points_into_code(name) || name == "build_id");
+    editor.move_customs_last();
+    editor.unpad_sizes();
+    add_counting(&mut editor, &layout, &bodies, types.as_ref())?;
+    let output = editor.finish();
     // The input is valid, so this can only fail on a limit: too many functions, types or exports.
     validator()
         .validate_all(&output)
@@ -76,14 +78,15 @@ fn validator() -> Validator {
     Validator::new_with_features(module::FEATURES)
 }
 
-fn additions(
+fn add_counting(
+    editor: &mut Editor<'_>,
     layout: &Layout,
     bodies: &[&FunctionBody<'_>],
     types: TypesRef<'_>,
-) -> Result<Vec<Addition>, Error> {
+) -> Result<(), Error> {
     let count = layout.count_words() as u32;
     let scratch = types.global_count();
-    let (counters, globals, memories) = storage(count, types);
+    let counters = add_storage(editor, count, types);
 
     let mut next = Probes {
         counters,
@@ -111,59 +114,41 @@ fn additions(
         code.raw(&bytes);
         sites.extend(tables.into_iter().zip((first..).step_by(KEPT)));
     }
+    editor.set(&code);
     let first_type = types.core_type_count_in_module();
-    let mut functions = FunctionSection::new();
+    editor.add_type(&[ValType::I32], &[ValType::I32]);
+    editor.add_type(&[ValType::I64], &[ValType::I64]);
+    editor.add_type(&[ValType::I32], &[ValType::I64]);
     for (table, first) in sites {
         let is_64 = types.table_at(table).table64;
-        functions.function(first_type + if is_64 { RECORDER_64 } else { RECORDER_32 });
-        code.function(&targets::recorder(counters, first, is_64));
+        let ty = first_type + if is_64 { RECORDER_64 } else { RECORDER_32 };
+        editor.add_function(ty, &targets::recorder(counters, first, is_64));
     }
-    for reader in export::readers(&layout.unsealed_head(), counters, count, next.next_recorder) {
-        functions.function(first_type + READER);
-        code.function(&reader);
-    }
-    let mut exports = ExportSection::new();
-    let last = types.function_count() + functions.len() - 1;
-    exports.export(Profile::EXPORT, ExportKind::Func, last);
-
-    let mut signatures = TypeSection::new();
-    signatures.ty().function([ValType::I32], [ValType::I32]);
-    signatures.ty().function([ValType::I64], [ValType::I64]);
-    signatures.ty().function([ValType::I32], [ValType::I64]);
-    Ok(vec![
-        Addition::new(SectionId::Type, &signatures)?,
-        Addition::new(SectionId::Function, &functions)?,
-        Addition::new(SectionId::Memory, &memories)?,
-        Addition::new(SectionId::Global, &globals)?,
-        Addition::new(SectionId::Export, &exports)?,
-        Addition::all_code(&code)?,
-    ])
+    let readers = export::readers(&layout.unsealed_head(), counters, count, next.next_recorder);
+    (readers.iter()).for_each(|reader| editor.add_function(first_type + READER, reader));
+    let last = next.next_recorder + readers.len() as u32 - 1;
+    editor.add_export(Profile::EXPORT, ExportKind::Func, last);
+    Ok(())
 }
 
-/// Room for `count` counters. The first new global is the scratch one.
-fn storage(count: u32, types: TypesRef<'_>) -> (Counters, GlobalSection, MemorySection) {
+/// Adds room for `count` counters. The first new global is the scratch one.
+fn add_storage(editor: &mut Editor<'_>, count: u32, types: TypesRef<'_>) -> Counters {
     const PAGE_BYTES: u64 = 1 << 16;
-    let (mut globals, mut memories) = (GlobalSection::new(), MemorySection::new());
-    let mutable = |val_type| GlobalType {
-        val_type,
-        mutable: true,
-        shared: false,
-    };
-    globals.global(mutable(ValType::I32), &ConstExpr::i32_const(0));
+    editor.add_global(ValType::I32);
     let first = types.global_count() + 1;
     if first + count <= MAX_GLOBALS {
-        let zero = ConstExpr::i64_const(0);
-        (0..count).for_each(|_| _ = globals.global(mutable(ValType::I64), &zero));
-        return (Counters::Globals { first }, globals, memories);
+        (0..count).for_each(|_| editor.add_global(ValType::I64));
+        return Counters::Globals { first };
     }
     let pages = (u64::from(count) * Counters::BYTES).div_ceil(PAGE_BYTES);
-    memories.memory(MemoryType {
+    let memory = MemoryType {
         minimum: pages,
         maximum: Some(pages),
         memory64: false,
         shared: false,
         page_size_log2: None,
-    });
+    };
+    memory.encode(editor.append(SectionId::Memory));
     let index = types.memory_count();
-    (Counters::Memory { index }, globals, memories)
+    Counters::Memory { index }
 }

@@ -15,7 +15,6 @@ mod instrument;
 mod matching;
 mod merge;
 mod probes;
-mod sections;
 mod steps;
 mod tables;
 mod targets;

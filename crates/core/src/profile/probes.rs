@@ -33,33 +33,31 @@ pub fn fit(body: &FunctionBody<'_>, identity: &Identity) -> bool {
 impl Probes {
     /// Gives the new body, and the table of each indirect call.
     pub fn insert(mut self, body: &FunctionBody<'_>) -> Result<(Vec<u8>, Vec<u32>), Error> {
-        let start = body.range().start;
-        let bytes = |from: usize, to: usize| &body.as_bytes()[from - start..to - start];
-        let mut copied = body.get_operators_reader()?.original_position();
-        let (mut out, mut tables) = (bytes(start, copied).to_vec(), Vec::new());
-        self.count(&mut InstructionSink::new(&mut out));
-        for step in steps::walk(body, |_, _| {})? {
-            out.extend(bytes(copied, step.at));
-            copied = step.next;
-            let instruction = bytes(step.at, step.next);
+        let mut steps = steps::walk(body, |_, _| {})?.into_iter().peekable();
+        // The function's entry is counted, and most steps have their counter behind them.
+        let (mut is_count_due, mut tables) = (true, Vec::new());
+        let probed = inline_opt_edit::instrument(body, &mut |site| {
+            if std::mem::take(&mut is_count_due) {
+                self.count(&mut site.before());
+            }
+            let Some(step) = steps.next_if(|step| step.at == site.offset) else {
+                return;
+            };
             if let Kind::BrTable(switch) = &step.kind {
-                self.switch(&mut InstructionSink::new(&mut out), switch);
-                if switch.carries_values {
-                    out.extend(instruction);
+                self.switch(&mut site.before(), switch);
+                if !switch.carries_values {
+                    site.remove();
                 }
-                continue;
+                return;
             }
             if let Kind::CallIndirect { table, .. } = step.kind {
-                InstructionSink::new(&mut out).call(self.next_recorder);
+                site.before().call(self.next_recorder);
                 self.next_recorder += 1;
                 tables.push(table);
             }
-            out.extend(instruction);
-            if step.kind.counters() > 0 {
-                self.count(&mut InstructionSink::new(&mut out));
-            }
-        }
-        Ok((out, tables))
+            is_count_due = step.kind.counters() > 0;
+        })?;
+        Ok((probed, tables))
     }
 
     fn count(&mut self, code: &mut InstructionSink<'_>) {

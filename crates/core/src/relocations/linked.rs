@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use inline_opt_edit::{Section, sections};
 use wasmparser::{
     ConstExpr, DataKind, ElementItems, ElementKind, ExternalKind, FunctionBody, KnownCustom,
     Linking, Operator, Parser, Payload, RelocationEntry, SymbolInfo, TypeRef, Validator,
@@ -14,8 +15,6 @@ const OBJECT_MEMORY: &str = "__linear_memory";
 
 #[derive(Default)]
 pub struct Linked<'a> {
-    /// `linking` and each `reloc.*`, with their headers.
-    pub own_sections: Vec<Range<usize>>,
     pub symbols: Vec<SymbolInfo<'a>>,
     pub segment_names: Vec<&'a str>,
     /// The code and data relocations with their file offsets, sorted.
@@ -41,34 +40,22 @@ pub struct Linked<'a> {
 impl<'a> Linked<'a> {
     /// `None` unless `wasm` is a valid, linked module with a `linking` section.
     pub fn read(wasm: &'a [u8]) -> Option<Self> {
-        let is_linking =
-            |it: Payload<'_>| matches!(it, Payload::CustomSection(it) if it.name() == "linking");
-        if Parser::is_component(wasm)
-            || !module::parser()
-                .parse_all(wasm)
-                .map_while(Result::ok)
-                .any(is_linking)
-        {
+        let is_linking = |section: Section<'_>| section.name() == Some("linking");
+        if Parser::is_component(wasm) || !sections(wasm).flatten().any(is_linking) {
             return None;
         }
         Validator::new_with_features(FEATURES)
             .validate_all(wasm)
             .ok()?;
-        let (mut linked, mut section_start) = (Self::default(), 0);
+        let mut linked = Self::default();
         for payload in module::parser().parse_all(wasm) {
-            let payload = payload.ok()?;
-            let end = match &payload {
-                Payload::Version { range, .. } => Some(range.end),
-                payload => payload.as_section().map(|(_, range)| range.end),
-            };
-            linked.add(payload, section_start).ok()?;
-            section_start = end.unwrap_or(section_start);
+            linked.add(payload.ok()?).ok()?;
         }
         linked.relocations.sort_by_key(|&(place, _)| place);
         (linked.has_own_memory && !linked.symbols.is_empty()).then_some(linked)
     }
 
-    fn add(&mut self, payload: Payload<'a>, section_start: usize) -> wasmparser::Result<()> {
+    fn add(&mut self, payload: Payload<'a>) -> wasmparser::Result<()> {
         match payload {
             Payload::ImportSection(section) => {
                 for import in section.into_imports() {
@@ -130,10 +117,7 @@ impl<'a> Linked<'a> {
                     }
                 }
             }
-            Payload::CustomSection(section)
-                if section.name() == "linking" || section.name().starts_with("reloc.") =>
-            {
-                self.own_sections.push(section_start..section.range().end);
+            Payload::CustomSection(section) if is_for_linking(section.name()) => {
                 match (section.name(), section.as_known()) {
                     (_, KnownCustom::Linking(linking)) => self.add_symbols(linking)?,
                     ("reloc.CODE" | "reloc.DATA", KnownCustom::Reloc(relocations)) => {
@@ -184,6 +168,11 @@ impl<'a> Linked<'a> {
         };
         &self.relocations[from(bytes.start)..from(bytes.end)]
     }
+}
+
+/// Whether a custom section holds the symbols or some relocations.
+pub fn is_for_linking(name: &str) -> bool {
+    name == "linking" || name.starts_with("reloc.")
 }
 
 fn constant(expression: &ConstExpr<'_>) -> Option<u32> {

@@ -8,10 +8,11 @@ mod linked;
 mod liveness;
 
 use inline_opt_config::{Panics, Settings};
+use inline_opt_edit::remove_custom_sections;
 use wasm_encoder::{CustomSection, Section};
 
 use crate::module::PRUNED_SECTION;
-use linked::Linked;
+use linked::{Linked, is_for_linking};
 
 const UNREACHABLE: u8 = 0x00;
 const NOP: u8 = 0x01;
@@ -33,9 +34,7 @@ pub fn consume_relocations(wasm: &[u8], settings: &Settings) -> Option<Vec<u8>> 
             output[operators.start] = UNREACHABLE;
         }
     }
-    for section in linked.own_sections.iter().rev() {
-        output.drain(section.clone());
-    }
+    let mut output = remove_custom_sections(&output, &is_for_linking).ok()?;
     if dead.is_some() {
         let marker = CustomSection {
             name: PRUNED_SECTION.into(),

@@ -53,3 +53,30 @@ pub enum Error {
     )]
     Internal(String),
 }
+
+impl Error {
+    pub(crate) fn invalid_glob(glob: &str, error: &inline_opt_config::InvalidGlob) -> Self {
+        Self::Settings(format!("invalid glob {glob:?}: {error}"))
+    }
+}
+
+impl From<wasmparser::BinaryReaderError> for Error {
+    fn from(error: wasmparser::BinaryReaderError) -> Self {
+        Self::Invalid {
+            message: error.message().to_owned(),
+            offset: error.offset(),
+        }
+    }
+}
+
+impl From<inline_opt_edit::Error> for Error {
+    fn from(error: inline_opt_edit::Error) -> Self {
+        use inline_opt_edit::Error::*;
+        match error {
+            NotWasm => Self::NotWasm,
+            Truncated { length, .. } => Self::Truncated { length },
+            Malformed(error) => error.into(),
+            TooDeep => Self::Limit(error.to_string()),
+        }
+    }
+}

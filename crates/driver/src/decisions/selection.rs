@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use globset::{GlobBuilder, GlobMatcher};
+use inline_opt_config::Glob;
 
 use super::Call;
 use crate::Failure;
@@ -13,7 +13,7 @@ pub struct Selection(Vec<Pattern>);
 
 struct Pattern {
     side: Side,
-    glob: GlobMatcher,
+    glob: Glob,
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ impl Selection {
             Some(pattern) => format!(
                 "`{} {}` matches no call that was considered; the nearest names are `{}`",
                 pattern.side.flag(),
-                pattern.text(),
+                pattern.glob.text(),
                 pattern.nearest(calls).join("`, `"),
             ),
             None => "no call that was considered has both this caller and this callee".to_owned(),
@@ -50,38 +50,20 @@ impl Selection {
 
 impl Pattern {
     fn new(side: Side, text: &str) -> Result<Self, Failure> {
-        // The default for backslashes differs on Windows.
-        match GlobBuilder::new(text).backslash_escape(true).build() {
-            Ok(glob) => Ok(Self {
-                side,
-                glob: glob.compile_matcher(),
-            }),
-            Err(error) => Err(Failure::WrongCall(format!(
-                "{} {text}: invalid glob: {}; to match a bracket or brace itself, write `[[]` or `[{{]`",
-                side.flag(),
-                error.kind()
-            ))),
-        }
-    }
-
-    fn text(&self) -> &str {
-        self.glob.glob().glob()
+        let invalid = |error| format!("{} {text}: invalid glob: {error}", side.flag());
+        let glob = Glob::new(text).map_err(|error| Failure::WrongCall(invalid(error)))?;
+        Ok(Self { side, glob })
     }
 
     fn matches(&self, call: &Call<'_>) -> bool {
-        // Names such as `<[T]>::len` are full of glob syntax, so the text itself matches too.
-        let accepts = |name: &str| name == self.text() || self.glob.is_match(name);
+        let accepts = |name: &str| self.glob.matches(name);
         let index = call.id.indices.map(|indices| self.side.of(indices));
         self.side.names(call).any(accepts) || index.is_some_and(|it| accepts(&format!("#{it}")))
     }
 
     fn nearest<'a>(&self, calls: &[Call<'a>]) -> Vec<&'a str> {
-        let wanted = self.text().replace('*', "");
         let names: BTreeSet<_> = calls.iter().flat_map(|it| self.side.names(it)).collect();
-        let score = |name| (strsim::sorensen_dice(&wanted, name), name);
-        let mut scored: Vec<_> = names.into_iter().map(score).collect();
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        scored.iter().take(NEAREST_SHOWN).map(|it| it.1).collect()
+        Glob::nearest(self.glob.text(), &mut names.into_iter(), NEAREST_SHOWN)
     }
 }
 

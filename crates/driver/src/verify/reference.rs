@@ -1,7 +1,7 @@
 //! Builds the reference to compare an output with, when the settings ask for a change in behaviour.
 
 use inline_opt_config::{Panics, Settings};
-use inline_opt_core::map_modules;
+use inline_opt_edit::map_modules;
 use inline_opt_verify::{Error, reference};
 use wasmparser::Parser;
 
@@ -30,7 +30,7 @@ impl Changes {
             // An invalid module stays as it is, and the verifier reports it.
             let trap =
                 |it: &[u8]| Ok(reference::with_trapping_panics(it).unwrap_or_else(|_| it.to_vec()));
-            let trapping = map_modules(&changed.wasm, trap);
+            let trapping = map_modules::<inline_opt_core::Error>(&changed.wasm, trap);
             changed.wasm = trapping.map_err(|error| Error::InvalidBefore(error.to_string()))?;
         }
         Ok(changed)

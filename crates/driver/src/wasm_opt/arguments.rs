@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Args;
+use inline_opt_config::Glob;
 
 use super::features::FeatureFlags;
 use super::map_flags::MapFlags;
@@ -255,6 +256,5 @@ impl Flag<'_> {
 
 /// In wasm-opt's patterns only `*` is special.
 fn glob(pattern: &str) -> String {
-    let literal = |part| globset::escape(part).replace('\\', r"\\");
-    Vec::from_iter(pattern.split('*').map(literal)).join("*")
+    Vec::from_iter(pattern.split('*').map(Glob::escape)).join("*")
 }

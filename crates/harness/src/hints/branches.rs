@@ -1,23 +1,36 @@
 //! A module's `if` and `br_if` instructions, and copies of it with other hints or with probes.
 
+use std::fmt;
+
 use anyhow::{Context, Result, ensure};
-use wasmparser::{KnownCustom, Parser, Payload};
+use inline_opt_edit::{Editor, sections};
+use inline_opt_verify::interface::Interface;
+use wasm_encoder::{BranchHint, BranchHints, ExportKind, SectionId, ValType};
+use wasmparser::{KnownCustom, Operator};
 
 use crate::oracle::Trace;
 
-const ANNOTATION: &str = "(@metadata.code.branch_hint";
+const SECTION: &str = "metadata.code.branch_hint";
 const PROBE: &str = "hint-probe-";
 /// Two bits each, in an `i32` that stays positive.
 const BRANCHES_IN_PROBE: usize = 15;
 
 /// Branches are numbered in the order of the code section.
 pub struct Branches {
-    /// The printed module, without its hints.
-    lines: Vec<String>,
-    /// The line of each branch.
-    positions: Vec<usize>,
+    wasm: Vec<u8>,
+    positions: Vec<Position>,
+    /// How many globals the module has.
+    globals: u32,
     /// Whether each branch is hinted as likely.
     pub hints: Vec<Option<bool>>,
+}
+
+/// How a hint names its branch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Position {
+    function: u32,
+    /// From the start of the body.
+    offset: u32,
 }
 
 /// Which ways one branch went in a run.
@@ -30,59 +43,76 @@ pub(super) struct Ways {
 impl Branches {
     /// Fails if a hint is misplaced.
     pub fn read(wasm: &[u8]) -> Result<Self> {
-        let (mut lines, mut positions, mut hints) = (Vec::new(), Vec::new(), Vec::new());
-        let mut hint = None;
-        for line in wasmprinter::print_bytes(wasm)?.lines().map(str::trim) {
-            if let Some(value) = line.strip_prefix(ANNOTATION) {
-                hint = Some(value.contains(r"\01"));
-                continue;
+        let types = Interface::validator().validate_all(wasm)?;
+        let bodies = Editor::new(wasm)?.bodies()?;
+        let first = types.as_ref().function_count() - bodies.len() as u32;
+        let mut positions = Vec::new();
+        for (function, body) in (first..).zip(bodies) {
+            for operator in body.get_operators_reader()?.into_iter_with_offsets() {
+                let (operator, offset) = operator?;
+                let offset = (offset - body.range().start) as u32;
+                positions.extend(is_branch(&operator).then_some(Position { function, offset }));
             }
-            if matches!(line.split(' ').next(), Some("if" | "br_if")) {
-                positions.push(lines.len());
-                hints.push(hint.take());
-            }
-            ensure!(hint.is_none(), "a hint is on `{line}`");
-            lines.push(line.to_owned());
         }
-        // The printer shows only the hints that are in order and at an instruction.
-        let (shown, declared) = (hints.iter().flatten().count(), declared_hints(wasm)?);
-        ensure!(
-            shown == declared,
-            "of {declared} hints, only {shown} are in order and at a branch"
-        );
+        let declared = declared_hints(wasm)?;
+        let is_in_order = declared.is_sorted_by(|a, b| a.0 < b.0);
+        ensure!(is_in_order, "the hints are not in order");
+        let mut hints = vec![None; positions.len()];
+        for (position, is_likely) in declared {
+            let branch = positions.binary_search(&position).ok();
+            hints[branch.with_context(|| format!("a hint is on no branch, {position}"))?] =
+                Some(is_likely);
+        }
         Ok(Self {
-            lines,
+            wasm: wasm.to_vec(),
             positions,
+            globals: types.as_ref().global_count(),
             hints,
         })
     }
 
     /// The module with these hints in place of its own.
     pub fn with_hints(&self, hints: impl IntoIterator<Item = Option<bool>>) -> Result<Vec<u8>> {
-        let annotation = |likely| format!(r#"{ANNOTATION} "\0{}")"#, u8::from(likely));
-        let annotations = (hints.into_iter()).map(|hint| hint.map_or(String::new(), annotation));
-        self.assemble(annotations, "")
+        let hinted = (self.positions.iter().zip(hints)).filter_map(|(at, it)| Some((at, it?)));
+        let mut section = BranchHints::new();
+        for group in Vec::from_iter(hinted).chunk_by(|a, b| a.0.function == b.0.function) {
+            let hints = group.iter().map(|&(position, is_likely)| BranchHint {
+                branch_func_offset: position.offset,
+                branch_hint_value: is_likely.into(),
+            });
+            section.function_hints(group[0].0.function, hints);
+        }
+        let mut editor = Editor::new(&self.wasm)?;
+        editor.remove_customs(&|name| name == SECTION);
+        if !section.is_empty() {
+            editor.insert_before_code(&section);
+        }
+        Ok(editor.finish())
     }
 
     /// The module with exported globals in which each branch notes the ways that it goes.
     pub(super) fn with_probes(&self) -> Result<Vec<u8>> {
-        let count = self.positions.len();
-        let probes = (0..count).map(|branch| {
-            let (probe, shift) = place(branch);
-            let (taken, not_taken) = (2 << shift, 1 << shift);
-            format!(
-                "global.set ${PROBE}condition global.get ${PROBE}{probe} \
-                 i32.const {taken} i32.const {not_taken} global.get ${PROBE}condition select \
-                 i32.or global.set ${PROBE}{probe} global.get ${PROBE}condition"
-            )
-        });
-        let mut globals = format!("(global ${PROBE}condition (mut i32) (i32.const 0))");
-        for probe in 0..count.div_ceil(BRANCHES_IN_PROBE) {
-            globals += &format!(
-                r#"(global ${PROBE}{probe} (export "{PROBE}{probe}") (mut i32) (i32.const 0))"#
-            );
+        let (condition, first_probe) = (self.globals, self.globals + 1);
+        let (mut editor, mut count) = (Editor::new(&self.wasm)?, 0);
+        editor.instrument(|site| {
+            if is_branch(site.operator) {
+                let (probe, shift) = place(count);
+                let probe = first_probe + probe as u32;
+                let mut code = site.before();
+                code.global_set(condition).global_get(probe);
+                code.i32_const(2 << shift).i32_const(1 << shift);
+                code.global_get(condition).select();
+                code.i32_or().global_set(probe).global_get(condition);
+                count += 1;
+            }
+        })?;
+        editor.add_global(ValType::I32);
+        for probe in 0..count.div_ceil(BRANCHES_IN_PROBE) as u32 {
+            editor.add_global(ValType::I32);
+            let name = format!("{PROBE}{probe}");
+            editor.add_export(&name, ExportKind::Global, first_probe + probe);
         }
-        self.assemble(probes, &globals)
+        Ok(editor.finish())
     }
 
     /// Reads the probes' last values from a run of [`Self::with_probes`].
@@ -101,26 +131,19 @@ impl Branches {
         Ok((0..count).map(place).map(ways).collect())
     }
 
-    /// The branch's line, after the first line of its function.
     pub(super) fn describe(&self, branch: usize) -> String {
-        let position = self.positions[branch];
-        let start = (self.lines[..position].iter())
-            .rposition(|line| line.starts_with("(func"))
-            .unwrap_or(0);
-        let (line, function) = (&self.lines[position], &self.lines[start]);
-        format!("`{line}`, {} lines into `{function}`", position - start)
+        format!("the branch {}", self.positions[branch])
     }
+}
 
-    /// Puts some text before each branch, and `items` at the module's end, where they move no index.
-    fn assemble(&self, before: impl Iterator<Item = String>, items: &str) -> Result<Vec<u8>> {
-        let mut lines = self.lines.clone();
-        for (&position, text) in self.positions.iter().zip(before) {
-            lines[position] = format!("{text} {}", lines[position]);
-        }
-        let text = lines.join("\n");
-        let open = text.strip_suffix(')').context("the module has no end")?;
-        Ok(wat::parse_str(format!("{open} {items})"))?)
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes into function #{}", self.offset, self.function)
     }
+}
+
+fn is_branch(operator: &Operator<'_>) -> bool {
+    matches!(operator, Operator::If { .. } | Operator::BrIf { .. })
 }
 
 /// A branch's probe, and the position of its bits there.
@@ -128,21 +151,25 @@ fn place(branch: usize) -> (usize, usize) {
     (branch / BRANCHES_IN_PROBE, branch % BRANCHES_IN_PROBE * 2)
 }
 
-fn declared_hints(wasm: &[u8]) -> Result<usize> {
-    let (mut count, mut is_past_code) = (0, false);
-    for payload in Parser::new(0).parse_all(wasm) {
-        match payload? {
-            Payload::CodeSectionStart { .. } => is_past_code = true,
-            Payload::CustomSection(section) => {
-                if let KnownCustom::BranchHints(functions) = section.as_known() {
-                    ensure!(!is_past_code, "the hints come after the code");
-                    for function in functions {
-                        count += function?.hints.count() as usize;
-                    }
-                }
+/// Each with whether it says that its branch is likely.
+fn declared_hints(wasm: &[u8]) -> Result<Vec<(Position, bool)>> {
+    let (mut hints, mut is_past_code) = (Vec::new(), false);
+    for section in sections(wasm) {
+        let section = section?;
+        is_past_code |= section.is(SectionId::Code);
+        let known = section.custom().map(|it| it.as_known());
+        let Some(KnownCustom::BranchHints(functions)) = known else {
+            continue;
+        };
+        ensure!(!is_past_code, "the hints come after the code");
+        for listed in functions {
+            let listed = listed?;
+            for hint in listed.hints {
+                let hint = hint?;
+                let (function, offset) = (listed.func, hint.func_offset);
+                hints.push((Position { function, offset }, hint.taken));
             }
-            _ => {}
         }
     }
-    Ok(count)
+    Ok(hints)
 }

@@ -89,7 +89,7 @@ pub fn confirm(oracle: &mut Oracle, wasm: &[u8], calls: &[Call]) -> Result<u64, 
         };
         if against {
             let branch = branches.describe(branch);
-            let message = format!("{branch}, is hinted {word} but went the other way");
+            let message = format!("{branch} is hinted {word} but went the other way");
             return Err(FailureKind::FalseHint.because(message));
         }
         confirmed += u64::from(as_hinted);

@@ -3,47 +3,24 @@
 //! A hash map that is seeded with a stack address takes the same branches wherever the frame is,
 //! but puts its entries elsewhere. Only the addresses reveal that dependence.
 
-use anyhow::Result;
-use wasm_encoder::{ConstExpr, Function, InstructionSink, ValType};
-use wasmparser::BinaryReader;
+use inline_opt_edit::Site;
+use wasm_encoder::Function;
 
 use super::{Added, Flag, Helper, frames};
 use crate::stack::Stack;
 
-/// One global per type, after the [`Flag`] globals, to hold a store's value while its address is
-/// traced.
-pub fn scratch_globals() -> [(ValType, ConstExpr); 4] {
-    [
-        (ValType::I32, ConstExpr::i32_const(0)),
-        (ValType::I64, ConstExpr::i64_const(0)),
-        (ValType::F32, ConstExpr::f32_const(0.0.into())),
-        (ValType::F64, ConstExpr::f64_const(0.0.into())),
-    ]
-}
-
-/// If `bytes` encode a load or store to memory 0, emits the probe that goes before it.
-pub fn follow(code: &mut InstructionSink<'_>, bytes: &[u8], added: Added) -> Result<()> {
-    const HAS_MEMORY_INDEX: u32 = 1 << 6;
-    let mut reader = BinaryReader::new(bytes, 0);
-    let stored_type = match reader.read_u8()? {
-        0x28..=0x35 => None,
-        0x36 | 0x3a | 0x3b => Some(0),
-        0x37 | 0x3c..=0x3e => Some(1),
-        0x38 => Some(2),
-        0x39 => Some(3),
-        _ => return Ok(()),
+/// Passes the address of a load or store to [`on_access`].
+pub fn follow(site: &mut Site<'_>, added: Added) {
+    let Some(access) = site.access().filter(|it| it.memarg.memory == 0) else {
+        return;
     };
-    if reader.read_var_u32()? & HAS_MEMORY_INDEX != 0 && reader.read_var_u32()? != 0 {
-        return Ok(());
-    }
-    let offset = reader.read_var_u64()? as i32;
-    let scratch = stored_type.map(|index| added.global + Flag::ALL.len() as u32 + index);
-    scratch.inspect(|&global| _ = code.global_set(global));
-    code.i32_const(offset).i32_add();
-    code.call(added.helper(Helper::Access));
-    code.i32_const(offset).i32_sub();
-    scratch.inspect(|&global| _ = code.global_get(global));
-    Ok(())
+    let offset = access.memarg.offset as i32;
+    let first_scratch = added.global + Flag::ALL.len() as u32;
+    access.with_address(&mut site.before(), first_scratch, |code| {
+        code.i32_const(offset).i32_add();
+        code.call(added.helper(Helper::Access));
+        code.i32_const(offset).i32_sub();
+    });
 }
 
 /// The helper that records an accessed address, and returns it.

@@ -9,14 +9,12 @@ mod frames;
 mod readings;
 
 use anyhow::Result;
-use wasm_encoder::{
-    ConstExpr, Encode, ExportKind, InstructionSink, MemArg, MemoryType, SectionId, ValType,
-};
-use wasmparser::{FunctionBody, Operator};
+use inline_opt_edit::{Access, Editor, Site};
+use wasm_encoder::{Encode, ExportKind, MemArg, MemoryType, SectionId, ValType};
+use wasmparser::Operator;
 
 use crate::blocks::{self, Block};
 use crate::interface::Interface;
-use crate::sections::Sections;
 use crate::stack::{self, Stack};
 pub use readings::{Probes, Readings, Variant};
 
@@ -115,28 +113,23 @@ pub fn insert(
         global: types.global_count(),
         memory: types.memory_count(),
     };
-    let (mut sections, bodies) = Sections::read(wasm)?;
-    sections.customs.clear();
+    let mut editor = Editor::new(wasm)?;
+    editor.remove_customs(&|_| true);
     let mut blocks = Vec::new();
-    for body in &bodies {
-        let code = probe(wasm, body, added, stack, follows_accesses, &mut blocks)?;
-        code.encode(sections.append(SectionId::Code));
-    }
-    if let Some(start) = sections.start.take() {
-        export(&mut sections, START, ExportKind::Func, start);
+    editor.instrument(|site| probe(site, added, stack, follows_accesses, &mut blocks))?;
+    if let Some(start) = editor.take_start() {
+        export(&mut editor, START, ExportKind::Func, start);
     }
     for flag in Flag::ALL {
-        sections.add_global(ValType::I32, &ConstExpr::i32_const(0));
+        editor.add_global(ValType::I32);
         export(
-            &mut sections,
+            &mut editor,
             &flag.name(),
             ExportKind::Global,
             added.flag(flag),
         );
     }
-    for (ty, zero) in accesses::scratch_globals() {
-        sections.add_global(ty, &zero);
-    }
+    (Access::TYPES.into_iter()).for_each(|ty| editor.add_global(ty));
     let marks = blocks.len() as u64 + stack.map_or(0, |stack| u64::from(stack.top) + 1);
     let memory = MemoryType {
         minimum: marks.div_ceil(1 << 16),
@@ -145,68 +138,54 @@ pub fn insert(
         shared: false,
         page_size_log2: None,
     };
-    memory.encode(sections.append(SectionId::Memory));
-    export(&mut sections, MARKS, ExportKind::Memory, added.memory);
+    memory.encode(editor.append(SectionId::Memory));
+    export(&mut editor, MARKS, ExportKind::Memory, added.memory);
 
     if let Some(stack) = stack {
-        const I32_TO_I32: [u8; 5] = [0x60, 1, 0x7f, 1, 0x7f];
-        sections.append(SectionId::Type).extend(I32_TO_I32);
+        editor.add_type(&[ValType::I32], &[ValType::I32]);
         let ty = types.core_type_count_in_module();
         let helpers = [
             frames::on_read(stack, added),
             frames::on_write(stack, added, blocks.len()),
             accesses::on_access(stack, added),
         ];
-        for helper in helpers {
-            ty.encode(sections.append(SectionId::Function));
-            helper.encode(sections.append(SectionId::Code));
-        }
-        export(&mut sections, STACK_MEMORY, ExportKind::Memory, 0);
-        export(&mut sections, POINTER, ExportKind::Global, stack.pointer);
+        (helpers.iter()).for_each(|helper| editor.add_function(ty, helper));
+        export(&mut editor, STACK_MEMORY, ExportKind::Memory, 0);
+        export(&mut editor, POINTER, ExportKind::Global, stack.pointer);
     }
-    Ok((sections.finish(), blocks))
+    Ok((editor.finish(), blocks))
 }
 
-fn export(sections: &mut Sections<'_>, name: &str, kind: ExportKind, index: u32) {
-    sections.add_export(&format!("{PREFIX}{name}"), kind, index);
+fn export(editor: &mut Editor<'_>, name: &str, kind: ExportKind, index: u32) {
+    editor.add_export(&format!("{PREFIX}{name}"), kind, index);
 }
 
 fn probe(
-    wasm: &[u8],
-    body: &FunctionBody<'_>,
+    site: &mut Site<'_>,
     added: Added,
     stack: Option<&Stack>,
     follows_accesses: bool,
     blocks: &mut Vec<Block>,
-) -> Result<Vec<u8>> {
+) {
     use Operator::*;
-    let (code, offsets) = blocks::decode(body)?;
     let is_pointer = |global: u32| stack.is_some_and(|stack| stack.pointer == global);
-    let mut output = wasm[body.range().start..offsets[0]].to_vec();
-    for (index, operator) in code.iter().enumerate() {
-        let bytes = &wasm[offsets[index]..offsets[index + 1]];
-        let mut sink = InstructionSink::new(&mut output);
-        if blocks::add(blocks, &code, index, bytes.len()) {
-            (sink.i32_const(0).i32_const(1)).i32_store8(added.mark(blocks.len() - 1));
-        }
-        match *operator {
-            GlobalGet { global_index } if is_pointer(global_index) => {
-                let size = stack::prologue(&code[index..]).map_or(RED_ZONE, |(_, size)| size);
-                sink.i32_const(size as i32)
-                    .call(added.helper(Helper::Read))
-                    .drop();
-            }
-            GlobalSet { global_index } if is_pointer(global_index) => {
-                sink.call(added.helper(Helper::Write));
-            }
-            MemoryAtomicWait32 { .. } | MemoryAtomicWait64 { .. } => {
-                let waited = added.flag(Flag::Waited);
-                sink.i32_const(1).global_set(waited).unreachable();
-            }
-            _ if follows_accesses => accesses::follow(&mut sink, bytes, added)?,
-            _ => {}
-        }
-        output.extend(bytes);
+    if blocks::add(blocks, site) {
+        (site.before().i32_const(0).i32_const(1)).i32_store8(added.mark(blocks.len() - 1));
     }
-    Ok(output)
+    match *site.operator {
+        GlobalGet { global_index } if is_pointer(global_index) => {
+            let size = stack::prologue(&site.ahead(3)).map_or(RED_ZONE, |(_, size)| size);
+            let read = added.helper(Helper::Read);
+            site.before().i32_const(size as i32).call(read).drop();
+        }
+        GlobalSet { global_index } if is_pointer(global_index) => {
+            site.before().call(added.helper(Helper::Write));
+        }
+        MemoryAtomicWait32 { .. } | MemoryAtomicWait64 { .. } => {
+            let waited = added.flag(Flag::Waited);
+            site.before().i32_const(1).global_set(waited).unreachable();
+        }
+        _ if follows_accesses => accesses::follow(site, added),
+        _ => {}
+    }
 }

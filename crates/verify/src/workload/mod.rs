@@ -340,12 +340,18 @@ impl Run {
     }
 }
 
+impl<E> From<inline_opt_edit::Error> for Failure<E> {
+    fn from(error: inline_opt_edit::Error) -> Self {
+        Self::Module(invalid(error))
+    }
+}
+
 impl<E> From<wasmparser::BinaryReaderError> for Failure<E> {
     fn from(error: wasmparser::BinaryReaderError) -> Self {
         Self::Module(invalid(error))
     }
 }
 
-fn invalid(error: wasmparser::BinaryReaderError) -> Error {
+fn invalid(error: impl std::fmt::Display) -> Error {
     Error::InvalidBefore(error.to_string())
 }

@@ -1,16 +1,15 @@
 //! The instrumented forms of a module that a workload runs. They add no import, change no index,
 //! and need no recent wasm feature, so the module's own glue can load them.
 
+use inline_opt_edit::{Editor, Error};
 use wasm_encoder::{
-    BlockType, ConstExpr, CustomSection, Encode, ExportKind, Function, InstructionSink, Section,
-    SectionId, ValType,
+    BlockType, CustomSection, ExportKind, Function, Section, StartSection, ValType,
 };
-use wasmparser::{Operator, Result};
+use wasmparser::Operator;
 
 use crate::blocks::{self, Block};
 use crate::interface::Interface;
 use crate::probes::PREFIX;
-use crate::sections::Sections;
 use crate::stack::Stack;
 
 /// The name of a custom section in each form, and the start of each added export's name.
@@ -28,69 +27,56 @@ pub fn marked(mut wasm: Vec<u8>) -> Vec<u8> {
 }
 
 /// Each block sets a bit when it runs. The added exports are the globals with those bits, in order.
-pub fn with_probes(wasm: &[u8]) -> Result<(Vec<u8>, Vec<Block>)> {
+pub fn with_probes(wasm: &[u8]) -> Result<(Vec<u8>, Vec<Block>), Error> {
     let types = Interface::validator().validate_all(wasm)?;
     let first_global = types.as_ref().global_count();
-    let (mut sections, bodies) = Sections::read(wasm)?;
+    let mut editor = Editor::new(wasm)?;
     let mut blocks = Vec::new();
-    for body in &bodies {
-        let (code, offsets) = blocks::decode(body)?;
-        let mut output = wasm[body.range().start..offsets[0]].to_vec();
-        for (index, range) in offsets.windows(2).enumerate() {
-            let number = blocks.len() as u32;
-            let is_new = blocks::add(&mut blocks, &code, index, range[1] - range[0]);
-            if is_new && output.len() + (body.range().end - range[0]) < MAX_BODY_BYTES {
-                let global = first_global + number / 64;
-                let mut sink = InstructionSink::new(&mut output);
-                sink.global_get(global).i64_const(1 << (number % 64));
-                sink.i64_or().global_set(global);
-            }
-            output.extend(&wasm[range[0]..range[1]]);
+    editor.instrument(|site| {
+        let number = blocks.len() as u32;
+        if blocks::add(&mut blocks, site) && site.body_size() < MAX_BODY_BYTES {
+            let global = first_global + number / 64;
+            let mut code = site.before();
+            code.global_get(global).i64_const(1 << (number % 64));
+            code.i64_or().global_set(global);
         }
-        output.encode(sections.append(SectionId::Code));
-    }
+    })?;
     for word in 0..blocks.len().div_ceil(64) as u32 {
-        sections.add_global(ValType::I64, &ConstExpr::i64_const(0));
+        editor.add_global(ValType::I64);
         let name = format!("{MARK}{word}");
-        sections.add_export(&name, ExportKind::Global, first_global + word);
+        editor.add_export(&name, ExportKind::Global, first_global + word);
     }
-    Ok((sections.finish(), blocks))
+    Ok((editor.finish(), blocks))
 }
 
 /// The module with another stack layout: every frame is `shift` bytes lower, and starts filled with
 /// `filler`.
-pub fn with_frames_moved(wasm: &[u8], stack: &Stack, shift: u32, filler: u8) -> Result<Vec<u8>> {
-    const I32_TO_I32: [u8; 5] = [0x60, 1, 0x7f, 1, 0x7f];
-    const NONE_TO_NONE: [u8; 3] = [0x60, 0, 0];
+pub fn with_frames_moved(
+    wasm: &[u8],
+    stack: &Stack,
+    shift: u32,
+    filler: u8,
+) -> Result<Vec<u8>, Error> {
     let types = Interface::validator().validate_all(wasm)?;
     let types = types.as_ref();
     let (first_type, fill) = (types.core_type_count_in_module(), types.function_count());
     let sets_pointer = Operator::GlobalSet {
         global_index: stack.pointer,
     };
-    let (mut sections, bodies) = Sections::read(wasm)?;
-    for body in &bodies {
-        let (code, offsets) = blocks::decode(body)?;
-        let mut output = wasm[body.range().start..offsets[0]].to_vec();
-        for (operator, range) in code.iter().zip(offsets.windows(2)) {
-            if *operator == sets_pointer {
-                InstructionSink::new(&mut output).call(fill);
-            }
-            output.extend(&wasm[range[0]..range[1]]);
+    let mut editor = Editor::new(wasm)?;
+    editor.instrument(|site| {
+        if *site.operator == sets_pointer {
+            site.before().call(fill);
         }
-        output.encode(sections.append(SectionId::Code));
-    }
-    let own_start = sections.start.replace(fill + 1);
-    let added = [
-        (&I32_TO_I32[..], fill_frame(stack, filler)),
-        (&NONE_TO_NONE[..], lower_pointer(stack, shift, own_start)),
-    ];
-    for (ty, (signature, function)) in (first_type..).zip(added) {
-        sections.append(SectionId::Type).extend(signature);
-        ty.encode(sections.append(SectionId::Function));
-        function.encode(sections.append(SectionId::Code));
-    }
-    Ok(sections.finish())
+    })?;
+    editor.add_type(&[ValType::I32], &[ValType::I32]);
+    editor.add_function(first_type, &fill_frame(stack, filler));
+    let own_start = editor.take_start();
+    editor.add_type(&[], &[]);
+    editor.add_function(first_type + 1, &lower_pointer(stack, shift, own_start));
+    let function_index = fill + 1;
+    editor.set(&StartSection { function_index });
+    Ok(editor.finish())
 }
 
 /// A helper that fills a new frame. It takes and returns the stack pointer's new value.

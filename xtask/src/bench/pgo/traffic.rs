@@ -1,12 +1,11 @@
 //! Where the executed loads and stores go, before and after: to a frame, or elsewhere.
 
 use anyhow::{Context, Result};
+use inline_opt_edit::{Access, Editor, instrument};
 use inline_opt_harness::oracle::shadow_stack::Stack;
-use walrus::ir::{
-    Call, Const, GlobalGet, Instr, InstrSeq, LocalGet, LocalSet, LocalTee, StoreKind, Value,
-    VisitorMut, dfs_pre_order_mut,
-};
-use walrus::{ConstExpr, FunctionId, GlobalId, GlobalKind, LocalId, Module, ValType};
+use inline_opt_verify::stack::Globals;
+use wasm_encoder::{CodeSection, Encode, ExportKind, Function, ValType};
+use wasmparser::{BinaryReader, FunctionBody, Validator};
 use wasmtime::{Engine, Instance, Store};
 
 use super::Bench;
@@ -39,119 +38,102 @@ pub fn table(bench: &Bench<'_>) -> Result<Table> {
 
 /// The accesses of one run, by place. rustc puts the stack first, so it is all that lies below `top`.
 fn count(wasm: &[u8], top: i32) -> Result<[i64; 3]> {
-    let counter = format!(
-        r#"(module
-             (global (export "0") (mut i64) (i64.const 0))
-             (global (export "1") (mut i64) (i64.const 0))
-             (global (export "2") (mut i64) (i64.const 0))
-             (func (export "count") (param $address i32) (param $offset i32) (param $entry i32)
-               (local.set $address (i32.add (local.get $address) (local.get $offset)))
-               (if (i32.lt_u (local.get $address) (local.get $entry))
-                 (then (return (global.set 0 (i64.add (global.get 0) (i64.const 1))))))
-               (if (i32.lt_u (local.get $address) (i32.const {top}))
-                 (then (return (global.set 1 (i64.add (global.get 1) (i64.const 1))))))
-               (global.set 2 (i64.add (global.get 2) (i64.const 1)))))"#
-    );
     let mut store = Store::new(&Engine::default(), ());
-    let compile = |wasm: Vec<u8>| wasmtime::Module::new(store.engine(), wasm);
-    let (counter, probed) = (
-        compile(wat::parse_str(counter)?)?,
-        compile(probe(wasm, top)?)?,
-    );
-    let counter = Instance::new(&mut store, &counter, &[])?;
-    let import = counter
-        .get_export(&mut store, "count")
-        .expect("it is above");
-    let run = Instance::new(&mut store, &probed, &[import])?;
-    let run = run.get_typed_func::<u32, u32>(&mut store, "run")?;
+    let probed = wasmtime::Module::new(store.engine(), probe(wasm, top)?)?;
+    let instance = Instance::new(&mut store, &probed, &[])?;
+    let run = instance.get_typed_func::<u32, u32>(&mut store, "run")?;
     run.call(&mut store, SEED)?;
-    Ok(["0", "1", "2"].map(|name| {
-        let global = counter.get_global(&mut store, name).expect("it is above");
-        global.get(&mut store).unwrap_i64()
+    Ok(PLACES.map(|name| {
+        let global = instance.get_global(&mut store, name);
+        global
+            .expect("`probe` adds it")
+            .get(&mut store)
+            .unwrap_i64()
     }))
 }
 
-/// Before each access, passes its address and the stack pointer's value on entry to an import.
+/// Adds an exported counter for each of [`PLACES`], and a call before each access to count it.
 fn probe(wasm: &[u8], top: i32) -> Result<Vec<u8>> {
-    let mut module = Module::from_buffer(wasm)?;
-    let starts_at_top = |kind: &GlobalKind| matches!(kind, GlobalKind::Local(ConstExpr::Value(Value::I32(it))) if *it == top);
-    let pointer = (module.globals.iter()).find(|it| it.mutable && starts_at_top(&it.kind));
-    let pointer: GlobalId = pointer.context("it has no stack pointer")?.id();
-    let ty = module.types.add(&[ValType::I32; 3], &[]);
-    let [address, entry] = [ValType::I32; 2].map(|ty| module.locals.add(ty));
-    let mut prober = Prober {
-        count: module.add_import_func("host", "count", ty).0,
-        address,
-        entry,
-        values: VALUE_TYPES.map(|ty| module.locals.add(ty)),
-    };
-    for (_, function) in module.funcs.iter_local_mut() {
-        let body = function.entry_block();
-        dfs_pre_order_mut(&mut prober, function, body);
-        let note_entry = [
-            GlobalGet { global: pointer }.into(),
-            LocalSet { local: entry }.into(),
-        ];
-        let note_entry = note_entry.map(|it| (it, Default::default()));
-        function.block_mut(body).instrs.splice(..0, note_entry);
-    }
-    Ok(module.emit_wasm())
-}
+    let candidates = Globals::of(wasm, top as u32)?.candidates;
+    let pointer = *candidates.first().context("it has no stack pointer")?;
+    let types = Validator::new().validate_all(wasm)?;
+    let types = types.as_ref();
+    let (counter, first_scratch) = (types.function_count(), types.global_count());
+    let first_count = first_scratch + Access::TYPES.len() as u32;
 
-const VALUE_TYPES: [ValType; 5] = [
-    ValType::I32,
-    ValType::I64,
-    ValType::F32,
-    ValType::F64,
-    ValType::V128,
-];
-
-struct Prober {
-    count: FunctionId,
-    address: LocalId,
-    entry: LocalId,
-    /// They hold what is stored while its address is on top, one for each of [`VALUE_TYPES`].
-    values: [LocalId; 5],
-}
-
-impl Prober {
-    fn before(&self, instr: &Instr) -> Vec<Instr> {
-        use StoreKind::*;
-        let (offset, value) = match instr {
-            Instr::Load(load) => (load.arg.offset, None),
-            Instr::Store(store) => {
-                let ty = match store.kind {
-                    I32 { .. } | I32_8 { .. } | I32_16 { .. } => 0,
-                    I64 { .. } | I64_8 { .. } | I64_16 { .. } | I64_32 { .. } => 1,
-                    F32 => 2,
-                    F64 => 3,
-                    V128 => 4,
-                };
-                (store.arg.offset, Some(self.values[ty]))
+    let (mut editor, mut code) = (Editor::new(wasm)?, CodeSection::new());
+    let bodies = editor.bodies()?;
+    for (function, body) in (counter - bodies.len() as u32..).zip(bodies) {
+        let params = types[types.core_function_at(function)]
+            .unwrap_func()
+            .params();
+        let (body, declared) = with_another_local(&body)?;
+        // It holds the stack pointer's value on entry.
+        let entry = params.len() as u32 + declared;
+        let body = FunctionBody::new(BinaryReader::new(&body, 0));
+        code.raw(&instrument(&body, &mut |site| {
+            if site.previous.is_none() {
+                site.before().global_get(pointer).local_set(entry);
             }
-            _ => return Vec::new(),
-        };
-        let get = |local| Instr::from(LocalGet { local });
-        let (local, offset) = (self.address, Value::I32(offset as i32));
-        let call = [
-            LocalTee { local }.into(),
-            Const { value: offset }.into(),
-            get(self.entry),
-            Call { func: self.count }.into(),
-            get(local),
-        ];
-        let save = value.map(|local| LocalSet { local }.into());
-        save.into_iter().chain(call).chain(value.map(get)).collect()
+            if let Some(access) = site.access() {
+                access.with_address(&mut site.before(), first_scratch, |code| {
+                    code.i32_const(access.memarg.offset as i32);
+                    code.local_get(entry).call(counter);
+                });
+            }
+        })?);
     }
+    editor.set(&code);
+    (Access::TYPES.into_iter()).for_each(|ty| editor.add_global(ty));
+    for (global, name) in (first_count..).zip(PLACES) {
+        editor.add_global(ValType::I64);
+        editor.add_export(name, ExportKind::Global, global);
+    }
+    editor.add_type(&[ValType::I32; 3], &[ValType::I32]);
+    let ty = types.core_type_count_in_module();
+    editor.add_function(ty, &count_access(first_count, top));
+    Ok(editor.finish())
 }
 
-impl VisitorMut for Prober {
-    fn end_instr_seq_mut(&mut self, sequence: &mut InstrSeq) {
-        for (instr, loc) in std::mem::take(&mut sequence.instrs) {
-            let probed = self.before(&instr).into_iter().chain([instr]);
-            sequence.instrs.extend(probed.map(|it| (it, loc)));
-        }
+/// Declares one more `i32` local. Also returns how many were declared before it.
+fn with_another_local(body: &FunctionBody<'_>) -> Result<(Vec<u8>, u32)> {
+    let mut reader = body.get_binary_reader();
+    let (groups, mut declared) = (reader.read_var_u32()?, 0);
+    let first_group = reader.current_position();
+    for _ in 0..groups {
+        declared += reader.read_var_u32()?;
+        reader.read::<wasmparser::ValType>()?;
     }
+    let (head, operators) = body.as_bytes().split_at(reader.current_position());
+    let mut bytes = Vec::new();
+    (groups + 1).encode(&mut bytes);
+    bytes.extend(&head[first_group..]);
+    1_u32.encode(&mut bytes);
+    ValType::I32.encode(&mut bytes);
+    bytes.extend(operators);
+    Ok((bytes, declared))
+}
+
+/// Takes an address, an offset and the stack pointer on entry. Returns the address.
+fn count_access(first_count: u32, top: i32) -> Function {
+    const ADDRESS: u32 = 0;
+    const OFFSET: u32 = 1;
+    const ENTRY: u32 = 2;
+    const PLACE: u32 = 3;
+    let mut function = Function::new([(1, ValType::I32)]);
+    let mut code = function.instructions();
+    // The index in `PLACES` is the number of bounds that the access is not below.
+    code.local_get(ADDRESS).local_get(OFFSET).i32_add();
+    code.local_tee(PLACE).local_get(ENTRY).i32_ge_u();
+    code.local_get(PLACE).i32_const(top).i32_ge_u();
+    code.i32_add().local_set(PLACE);
+    for (place, global) in (0..3).zip(first_count..) {
+        code.local_get(PLACE).i32_const(place).i32_eq();
+        code.i64_extend_i32_u().global_get(global).i64_add();
+        code.global_set(global);
+    }
+    code.local_get(ADDRESS).end();
+    function
 }
 
 #[cfg(test)]

@@ -1,7 +1,10 @@
 //! Copies of a module whose stack pointer the host can follow.
 
-use anyhow::{Context, Result};
-use inline_opt_verify::stack::STACK_POINTER;
+use anyhow::Result;
+use inline_opt_edit::Editor;
+use inline_opt_verify::stack::Globals;
+use wasm_encoder::{ExportKind, InstructionSink, ValType};
+use wasmparser::Operator::{GlobalGet, GlobalSet, I32Const, I32Sub};
 
 /// The exports that are added. `node/trace.mts` has the same names.
 pub const POINTER: &str = "oracle:pointer";
@@ -19,70 +22,50 @@ pub struct Probe {
 impl Probe {
     /// The probe, and the input with it. `None` if the pointer can't be told from another global.
     pub fn of_input(wasm: &[u8], top: u32) -> Result<Option<(Self, Vec<u8>)>> {
-        let text = wasmprinter::print_bytes(wasm)?;
-        let is_alone = candidates(&text, top).count() == 1;
+        let is_alone = Globals::of(wasm, top)?.candidates.len() == 1;
         let probe = Self { top, is_alone };
-        Ok(probe.add(&text, true)?.map(|probed| (probe, probed)))
+        Ok(probe.add(wasm, true)?.map(|probed| (probe, probed)))
     }
 
     /// `None` if the output has no pointer left, or it can't be told from another global.
     pub fn of_output(self, wasm: &[u8]) -> Result<Option<Vec<u8>>> {
-        self.add(&wasmprinter::print_bytes(wasm)?, false)
+        self.add(wasm, false)
     }
 
     /// A leaf takes its frame without moving the pointer, which `counts_leaves` notes too. That is
     /// wrong for an output, which may count its addresses from lower down than it goes.
-    fn add(self, text: &str, counts_leaves: bool) -> Result<Option<Vec<u8>>> {
-        let mut found = candidates(text, self.top);
-        let Some(pointer) = found.find(|name| self.is_alone || name.ends_with(STACK_POINTER))
+    fn add(self, wasm: &[u8], counts_leaves: bool) -> Result<Option<Vec<u8>>> {
+        let globals = Globals::of(wasm, self.top)?;
+        let mut candidates = globals.candidates.into_iter();
+        let Some(pointer) = candidates.find(|&it| self.is_alone || globals.named == Some(it))
         else {
             return Ok(None);
         };
-        let (get, set) = (
-            format!("global.get {pointer}"),
-            format!("global.set {pointer}"),
-        );
-        let note = |level: &str| {
-            format!(
-                " {level} global.get ${LOWEST} {level} global.get ${LOWEST} i32.lt_u select \
-                 global.set ${LOWEST}"
-            )
-        };
-        let lines: Vec<_> = text.lines().map(str::trim).collect();
-        let mut probed = String::new();
-        for (index, line) in lines.iter().enumerate() {
-            probed += &format!("\n{line}");
-            match lines[..=index] {
-                [.., last] if last == set => probed += &note(&get),
-                [.., first, size, "i32.sub"]
-                    if counts_leaves && first == get && size.starts_with("i32.const") =>
-                {
-                    probed += &note(&format!("{get} {size} i32.sub"));
-                }
-                _ => {}
+        let lowest = globals.count;
+        // Sets `lowest` to the minimum of itself and the level `below` bytes under the pointer.
+        let note = |code: &mut InstructionSink<'_>, below: i32| {
+            for _ in 0..2 {
+                code.global_get(pointer).i32_const(below).i32_sub();
+                code.global_get(lowest);
             }
-        }
-        let open = probed.strip_suffix(')').context("the module has no end")?;
-        Ok(Some(wat::parse_str(format!(
-            "{open} (global ${LOWEST} (export \"{LOWEST}\") (mut i32) (i32.const 0))
-             (export \"{POINTER}\" (global {pointer})))"
-        ))?))
-    }
-}
-
-/// How the printed code refers to each global that could be the stack pointer.
-fn candidates(text: &str, top: u32) -> impl Iterator<Item = &str> {
-    let defined = format!("(mut i32) i32.const {})", top.cast_signed());
-    let imported = format!("\"{STACK_POINTER}\" (global ");
-    text.lines().filter_map(move |line| {
-        let rest = match line.strip_prefix("  (global ") {
-            Some(rest) => rest.strip_suffix(&defined)?,
-            None => line.strip_prefix("  (import ")?.split_once(&imported)?.1,
+            code.i32_lt_u().select().global_set(lowest);
         };
-        let (name, rest) = rest.rsplit_once("(;")?;
-        match name.trim() {
-            "" => Some(rest.split_once(";)")?.0),
-            name => Some(name),
-        }
-    })
+        let global_index = pointer;
+        let mut editor = Editor::new(wasm)?;
+        editor.instrument(|site| {
+            if site.previous == Some(&GlobalSet { global_index }) {
+                note(&mut site.before(), 0);
+            }
+            if counts_leaves
+                && *site.operator == (GlobalGet { global_index })
+                && let [_, I32Const { value }, I32Sub] = site.ahead(3)[..]
+            {
+                note(&mut site.before(), value);
+            }
+        })?;
+        editor.add_global(ValType::I32);
+        editor.add_export(LOWEST, ExportKind::Global, lowest);
+        editor.add_export(POINTER, ExportKind::Global, pointer);
+        Ok(Some(editor.finish()))
+    }
 }
