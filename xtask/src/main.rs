@@ -6,6 +6,8 @@ mod checksum;
 mod corpus;
 mod demo;
 mod dist;
+#[cfg(test)]
+mod layers;
 mod optimizer;
 mod projects;
 mod race;

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::MAX_FILE_BYTES;
+/// The largest file of settings that is accepted. A tuned one may hold thousands of rules.
+pub const MAX_FILE_BYTES: usize = 4 << 20;
 
 /// Displays as `inline.toml:3: unknown key ...; did you mean ...?`.
 #[derive(Clone, Debug, PartialEq, Eq)]

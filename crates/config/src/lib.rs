@@ -12,6 +12,7 @@
 //! ```
 
 mod config;
+mod demands;
 mod entry;
 mod error;
 mod features;
@@ -29,7 +30,7 @@ mod suggest;
 mod write;
 
 pub use config::Config;
-pub use error::Error;
+pub use error::{Error, MAX_FILE_BYTES};
 pub use features::FEATURES;
 pub use glob::{Glob, InvalidGlob};
 pub use hosts::{HOSTS, Host, Limit};
@@ -38,4 +39,3 @@ pub use settings::{
     DebugInfo, HintConflict, Inline, Names, Panics, PerRound, Preset, Rule, Settings, ShadowStack,
     UnusedImports,
 };
-pub use source::MAX_FILE_BYTES;

@@ -5,10 +5,7 @@ use std::path::Path;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::Error;
-
-/// The largest file of settings that is accepted. A tuned one may hold thousands of rules.
-pub const MAX_FILE_BYTES: usize = 4 << 20;
+use crate::{Error, MAX_FILE_BYTES};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Source<'a> {

@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::{Failure, verify};
+use crate::Failure;
 
 /// The flags of a command that writes a module.
 #[derive(Clone, Debug, clap::Args)]
@@ -57,7 +57,11 @@ impl Check {
 
     /// Fails in a build that can't verify.
     pub fn require_feature() -> Result<(), Failure> {
-        verify::check_available()
+        const ABSENT: &str = "this program was built without its `verify` feature; install it with the default features";
+        match cfg!(feature = "verify") {
+            true => Ok(()),
+            false => Err(Failure::WrongCall(ABSENT.to_owned())),
+        }
     }
 }
 

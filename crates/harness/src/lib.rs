@@ -10,12 +10,15 @@ pub mod profile;
 pub mod prove;
 pub mod spec;
 
+mod configuration;
+mod counts;
 mod failure;
 mod node;
 mod optimizer;
 mod runtime;
 mod text;
 
+pub use configuration::Configuration;
 pub use failure::{Failure, FailureKind};
-pub use optimizer::{Configuration, optimize, optimize_with_decisions};
+pub use optimizer::{optimize, optimize_with_decisions};
 pub use text::assemble;

@@ -2,10 +2,11 @@
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
-use inline_opt_core::{Profile, collect_profile, instrument};
-use wasmtime::{Instance, Module, Store, Val};
+use inline_opt_core::{Profile, instrument};
+use wasmtime::{Module, Store, Val};
 
 use crate::Failure;
+pub use crate::counts::{collect, from_words};
 use crate::optimizer::guarded;
 use crate::oracle::{Call, Oracle};
 use crate::runtime::{self, Budget};
@@ -42,13 +43,6 @@ pub fn record(wasm: &[u8], calls: &[(&str, &[Val])], fuel: u64) -> Result<Vec<u8
     })
 }
 
-/// The profile of an instrumented module's instance so far.
-pub fn collect<T>(store: &mut Store<T>, instance: Instance) -> Result<Vec<u8>> {
-    let word = instance.get_typed_func::<u32, u64>(&mut *store, Profile::EXPORT)?;
-    let bytes = collect_profile(|index| word.call(&mut *store, index))?;
-    Ok(Profile::from_bytes(&bytes)?.to_bytes())
-}
-
 /// The profile of `calls` with the oracle's imports, on the oracle's engine. `None` if the module
 /// does not start.
 pub(crate) fn record_with_stubs(
@@ -80,10 +74,4 @@ pub(crate) fn invent(wasm: &[u8], seed: u64) -> Result<Vec<u8>, Failure> {
         _ => [0, 1, u64::MAX, counts.u64(..)][counts.usize(..4)],
     };
     guarded(|| Ok(Profile::invent(wasm, count, |n| targets.usize(..n))?.to_bytes()))
-}
-
-/// Node sends a profile as its words, in decimal.
-pub fn from_words(words: &[String]) -> Result<Vec<u8>> {
-    let bytes = words.iter().map(|word| word.parse().map(i64::to_le_bytes));
-    Ok(bytes.collect::<Result<Vec<_>, _>>()?.concat())
 }

@@ -11,6 +11,7 @@ mod kind;
 mod limit;
 mod listing;
 mod parts;
+mod printable;
 mod selector;
 mod sizes;
 mod verdict;
@@ -20,12 +21,7 @@ pub use call::{Call, CallId, Outcome, calls};
 pub use crate_name::crate_of;
 pub use limit::raised_limit;
 pub use listing::list_functions;
+pub use printable::is_printable;
 pub use selector::{Selector, Selectors};
 pub use sizes::Sizes;
 pub use verdict::Verdict;
-
-/// Whether a terminal would display the character, rather than interpret it as a control code.
-pub fn is_printable(character: char) -> bool {
-    let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    !character.is_control() && !reorders_text
-}

@@ -1,11 +1,11 @@
 //! Chooses the calls: what to call next, with which arguments, and when to stop.
 
-use std::fmt;
 use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 use wasmtime::ValType;
 
+use crate::call::{Call, Target};
 use crate::host::Outcome;
 use crate::run::Step;
 use crate::subject::Subject;
@@ -34,20 +34,6 @@ const SMALL: i64 = 8;
 /// Few table entries are called: they are mostly internal functions, which random arguments suit
 /// least.
 const ELEMENTS_PER_ROUND: usize = 32;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Target {
-    Export(String),
-    /// A table's name, and an index.
-    Element(String, u64),
-}
-
-#[derive(Clone, Debug)]
-pub struct Call {
-    pub target: Target,
-    pub args: Vec<String>,
-    pub fuel: u64,
-}
 
 pub struct Planner<'a> {
     options: &'a Options,
@@ -232,15 +218,5 @@ impl<'a> Planner<'a> {
                 return value;
             }
         }
-    }
-}
-
-impl fmt::Display for Call {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.target {
-            Target::Export(name) => write!(f, "{}", name.escape_debug())?,
-            Target::Element(table, index) => write!(f, "{table}[{index}]")?,
-        }
-        write!(f, "({})", self.args.join(", "))
     }
 }

@@ -33,10 +33,13 @@ pub mod reference;
 pub mod workload;
 
 mod blocks;
+mod call;
 mod calls;
 mod compare;
 mod component;
+mod error;
 mod judgement;
+mod options;
 mod pair;
 mod probes;
 mod report;
@@ -44,40 +47,15 @@ mod run;
 mod state;
 mod subject;
 
-use std::fmt::Display;
-use std::num::{NonZeroU32, NonZeroU64};
 use std::sync::OnceLock;
 
 use component::Parts;
+pub use error::Error;
+use error::differs;
+pub use options::Options;
 use pair::Pair;
 pub use report::{Difference, Report, Tally, Verdict};
 use subject::Subject;
-
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// Picks the arguments.
-    pub seed: u64,
-    /// How often each export is called. By default, as often as a fixed amount of work allows.
-    pub calls: Option<NonZeroU32>,
-    /// For each call; about one unit an instruction.
-    pub fuel: Option<NonZeroU64>,
-    /// Require the stack in linear memory to match byte for byte.
-    pub exact_stack: bool,
-    /// Let the optimized module lack some of the imports.
-    pub imports_may_go: bool,
-    /// A check that reaches less than this percentage of the code is inconclusive.
-    pub min_reach: f64,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    #[error("the module is invalid: {0}")]
-    InvalidBefore(String),
-    #[error("the module is invalid: {0}")]
-    InvalidAfter(String),
-}
 
 /// An original module or component to compare others with. It is compiled once, when first needed.
 pub struct Verifier<'a> {
@@ -187,8 +165,4 @@ fn note_on_cap() -> &'static str {
         }
         false => "",
     }
-}
-
-fn differs(what: &str, before: impl Display, after: impl Display) -> String {
-    format!("{what} differs\n  before: {before}\n  after:  {after}")
 }

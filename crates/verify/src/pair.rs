@@ -5,7 +5,8 @@
 use anyhow::Result;
 use wasmtime::Module;
 
-use crate::calls::{Call, LONG_FUEL, Planner};
+use crate::call::Call;
+use crate::calls::{LONG_FUEL, Planner};
 use crate::host::{self, Outcome};
 use crate::judgement::{self, Judgement};
 use crate::run::{Run, Side, Step};

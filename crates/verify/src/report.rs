@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::blocks::Block;
-use crate::calls::Call;
+use crate::call::Call;
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

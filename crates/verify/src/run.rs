@@ -8,7 +8,7 @@ use wasmtime::{
     TableType, Trap, Val, ValType,
 };
 
-use crate::calls::{Call, Target};
+use crate::call::{Call, Target};
 use crate::host::{self, Host, Outcome, Watcher, stubs, values, with_bytes};
 use crate::probes::{self, Probes, Readings, Variant};
 use crate::stack::{IMPORTED_STACK_TOP, STACK_POINTER, Stack};
@@ -100,7 +100,8 @@ impl Run {
         find_stack_memory(cx);
         let mut started = Instance::new(&mut *cx, module, &imports);
         if let (Ok(instance), Side::Before(variant)) = (&started, side) {
-            let probes = Probes::new(cx, *instance, subject, variant)?;
+            let (stack, blocks) = (subject.stack.as_ref(), subject.blocks.len());
+            let probes = Probes::new(cx, *instance, stack, blocks, variant)?;
             if let Some(start) = cx.data_mut().watcher.probes.insert(probes).start {
                 started = start.call(&mut *cx, &[], &mut []).and(started);
             }

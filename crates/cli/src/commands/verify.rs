@@ -24,7 +24,7 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
-        verify::check_available()?;
+        Check::require_feature()?;
         let (before, after) = (Input::read(&self.before)?, Input::read(&self.after)?);
         let workload = (!self.command.is_empty())
             .then(|| Workload::beside(self.command, &self.before))

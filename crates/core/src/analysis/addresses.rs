@@ -85,6 +85,15 @@ impl Addresses {
         None
     }
 
+    /// The addresses whose roots are the body's reads of `global`, and those reads. `None` also if
+    /// there are too many.
+    pub fn from_global(body: &Body, global: u32) -> Option<(Self, Vec<Value>)> {
+        let insts = body.all_insts().map(|(_, inst)| inst);
+        let reads = Vec::from_iter(insts.filter(|&inst| body[inst].op == Op::GlobalGet(global)));
+        let addresses = (reads.len() <= Self::MAX_ROOTS).then(|| Self::new(body, &reads))??;
+        Some((addresses, reads))
+    }
+
     /// Calls `visit` with each root that `inst` may access or capture, and the spans relative to
     /// that root.
     pub fn for_each_reach(

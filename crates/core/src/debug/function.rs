@@ -1,18 +1,31 @@
-//! A function of the output, as the writers of debug info see it.
+//! The output and its functions, as the writers of debug info see them.
 
 use std::ops::Range;
 
-use super::DebugInfo;
-use super::sources::Sources;
+use rustc_hash::FxHashMap;
+
+use super::bodies::Bodies;
 use crate::ir::Func;
 use crate::ir::trace::{Place, Trace};
 use crate::lower::{DebugMap, Role};
 use crate::program::Function;
 
+/// What debug info needs to know of the output.
+pub struct Module<'a> {
+    /// In order.
+    pub functions: &'a [Written<'a>],
+    /// The offset of the code section's contents.
+    pub code_start: u32,
+    /// The new index of each global.
+    pub global: &'a (dyn Fn(u32) -> Option<u32> + Sync),
+    pub has_edited_frames: bool,
+    pub func_names: FxHashMap<Func, &'a str>,
+}
+
 pub struct Written<'a> {
     pub func: Func,
     pub(super) function: &'a Function,
-    pub(super) sources: &'a Sources,
+    pub(super) input: &'a Bodies,
     pub(super) trace: Trace,
     pub(super) debug_map: &'a DebugMap,
     /// Its byte range within the code section's contents.
@@ -34,7 +47,7 @@ impl<'a> Written<'a> {
     /// `filled[n]` is the size of the first `n` indices patched into the code. `None` if the
     /// function has no debug trace.
     pub fn new(
-        debug: &'a DebugInfo<'_>,
+        input: &'a Bodies,
         func: Func,
         function: &'a Function,
         start: u32,
@@ -47,7 +60,7 @@ impl<'a> Written<'a> {
         Some(Self {
             func,
             function,
-            sources: debug.sources.as_deref()?,
+            input,
             trace: function.body.settled_trace()?,
             debug_map,
             range: start..end,

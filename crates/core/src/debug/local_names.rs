@@ -25,7 +25,7 @@ impl Written<'_> {
                 to: Bound::Value(value),
                 loc,
             } = node.kind
-                && let Some(func) = self.sources.func_at(loc)
+                && let Some(func) = self.input.func_at(loc)
                 && let Some(&name) = names.get(&(func, local))
             {
                 of_value.entry(value).or_insert(name);

@@ -5,6 +5,7 @@
 //!
 //! Nothing here may affect the code. A module without debug info has no traces, and skips it all.
 
+mod bodies;
 mod duplicates;
 mod dwarf;
 mod function;
@@ -14,6 +15,6 @@ mod source_map;
 mod sources;
 
 pub use duplicates::merge_duplicate;
-pub use function::Written;
+pub use function::{Module, Written};
 pub use local_names::LocalNames;
-pub use sections::{DebugInfo, Module, Sections, source_map_url};
+pub use sections::{DebugInfo, Sections, source_map_url};

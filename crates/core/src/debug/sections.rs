@@ -9,11 +9,12 @@ use rustc_hash::FxHashMap;
 use wasm_encoder::{CustomSection, Encode};
 use wasmparser::{BinaryReader, Parser};
 
+use super::bodies::Bodies;
 use super::dwarf;
-use super::function::Written;
+use super::function::Module;
 use super::local_names::LocalNames;
 use super::source_map::SourceMap;
-use super::sources::{Bodies, Sources};
+use super::sources::Sources;
 use crate::ir::{Body, Func};
 use crate::lift::Recorder;
 use crate::{Options, Report};
@@ -42,22 +43,10 @@ pub struct Sections<'a> {
 #[derive(Default)]
 pub struct DebugInfo<'a> {
     /// `None` if there is nothing to keep.
-    pub(super) sources: Option<Arc<Sources>>,
+    sources: Option<Arc<Sources>>,
     sections: FxHashMap<&'a str, &'a [u8]>,
     map_url: String,
     pub local_names: LocalNames<'a>,
-}
-
-/// What debug info needs to know of the output.
-pub struct Module<'a> {
-    /// In order.
-    pub functions: &'a [Written<'a>],
-    /// The offset of the code section's contents.
-    pub code_start: u32,
-    /// The new index of each global.
-    pub global: &'a (dyn Fn(u32) -> Option<u32> + Sync),
-    pub has_edited_frames: bool,
-    pub func_names: FxHashMap<Func, &'a str>,
 }
 
 impl<'a> Sections<'a> {
@@ -71,7 +60,7 @@ impl<'a> Sections<'a> {
     }
 
     pub fn add_body(&mut self, func: Func, Range { start, end }: Range<usize>) {
-        self.bodies.0.push((func, start as u32..end as u32));
+        self.bodies.ranges.push((func, start as u32..end as u32));
     }
 
     /// `local_names` are the names of the locals to track through optimization.
@@ -104,12 +93,14 @@ impl<'a> Sections<'a> {
         }
         if !self.by_name.is_empty() {
             match dwarf::read(&self.by_name, self.code_start, &sources.bodies) {
-                Ok((index, watched)) => (sources.dwarf, sources.watched) = (Some(index), watched),
+                Ok((index, watched)) => {
+                    (sources.dwarf, sources.bodies.watched) = (Some(index), watched)
+                }
                 Err(error) => warnings.push(dropped_dwarf(&error)),
             }
         }
         for &(func, local) in local_names.keys() {
-            let watched = sources.watched.entry(func).or_default();
+            let watched = sources.bodies.watched.entry(func).or_default();
             watched.locals.insert(local);
         }
         let is_needed = sources.dwarf.is_some() || sources.map.is_some() || !local_names.is_empty();
@@ -123,13 +114,18 @@ impl<'a> Sections<'a> {
 }
 
 impl DebugInfo<'_> {
+    /// `None` if there is no debug info to keep.
+    pub fn bodies(&self) -> Option<&Bodies> {
+        Some(&self.sources.as_ref()?.bodies)
+    }
+
     /// The recorder for lifting `func`, whose `body` has only its parameters so far.
     pub fn recorder(&self, func: Func, body: &Body) -> Option<Recorder<'_>> {
         let sources = self.sources.as_ref()?;
-        let start = sources.body(func).map_or(0, |range| range.start);
+        let start = sources.bodies.start_of(func).unwrap_or(0);
         Some(Recorder::new(
             sources.clone(),
-            sources.watched.get(&func),
+            sources.bodies.watched.get(&func),
             start,
             body,
         ))

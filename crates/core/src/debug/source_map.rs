@@ -3,8 +3,8 @@
 
 use serde_json::{Map, Value};
 
+use super::bodies::Bodies;
 use super::function::Written;
-use super::sources::Bodies;
 use crate::ir::trace::{Activation, Common, Position, Precision};
 
 pub struct SourceMap {
@@ -59,16 +59,15 @@ impl SourceMap {
     pub fn rewrite(&self, functions: &[Written<'_>], code_start: u32) -> String {
         let mut encoder = Encoder::default();
         for function in functions {
-            let sources = &function.sources;
-            let start = sources.body(function.source()).map(|body| body.start);
-            let opening = start.and_then(|start| self.at(start, &sources.bodies));
+            let start = function.input.start_of(function.source());
+            let opening = start.and_then(|start| self.at(start, function.input));
             encoder.add(code_start + function.range.start, opening);
             for run in function.runs() {
                 let stack = run.place.map(|place| function.trace.stack(place));
                 // Source maps can't express inlining, so code with no line of its own gets that of
                 // its call site.
                 let mut activations = stack.iter().flat_map(|it| it.activations.iter().rev());
-                let mapping = activations.find_map(|it| self.certain(it, &sources.bodies));
+                let mapping = activations.find_map(|it| self.certain(it, function.input));
                 encoder.add(code_start + function.addresses(&run.steps).start, mapping);
             }
         }

@@ -54,17 +54,13 @@ pub enum Usage {
 type Level = Option<i32>;
 
 pub fn usage(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage {
-    let insts = || body.all_insts().map(|(_, inst)| inst);
-    let reads: Vec<Value> = insts()
-        .filter(|&inst| body[inst].op == Op::GlobalGet(pointer))
-        .collect();
-    let is_written = insts().any(|inst| body[inst].op == Op::GlobalSet(pointer));
+    let has = |op: Op| body.all_insts().any(|(_, inst)| body[inst].op == op);
+    let is_written = has(Op::GlobalSet(pointer));
     let has_try = body.regions.len() > 1;
-    if reads.is_empty() && !is_written && !has_try {
+    if !is_written && !has_try && !has(Op::GlobalGet(pointer)) {
         return Usage::None;
     }
-    let addresses = (reads.len() <= Addresses::MAX_ROOTS).then(|| Addresses::new(body, &reads));
-    let Some(addresses) = addresses.flatten() else {
+    let Some((addresses, reads)) = Addresses::from_global(body, pointer) else {
         return Usage::Irregular;
     };
     let mut walk = Walk {

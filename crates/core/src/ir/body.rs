@@ -7,8 +7,8 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::trace::Trace;
-use super::{Block, Frame, FrameData, Func, Note, Op, Region, Type, Value, Width, table};
+use super::trace_tree::Trace;
+use super::{Block, Frame, Func, Note, Op, Region, Type, Value, Width, table};
 
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -95,6 +95,17 @@ pub struct Clause {
     pub tag: Option<u32>,
     /// Whether the handler also receives the `exnref`, after the payload.
     pub with_ref: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FrameData {
+    /// The innermost frame that is live whenever this one is.
+    pub parent: Frame,
+    /// 0 for a frame that is kept only because its epilogue restores the stack pointer.
+    pub bytes: u32,
+    /// The input function wrote the frame and never read it. Programs do that to wipe secrets that
+    /// earlier calls left on the stack.
+    pub is_write_only: bool,
 }
 
 impl Edge {

@@ -1,6 +1,4 @@
-//! Instruction effects: the single source of truth for what may be removed, reused or reordered.
-
-use super::{Body, Env, IntOp, Op, Value, opcode};
+//! The kinds of effect that an instruction can have, and which of them conflict.
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,44 +85,5 @@ impl Effects {
     /// The effects of a function's instruction, as its callers see them.
     pub fn seen_by_caller(self) -> Self {
         self - Self::TRY_VARS
-    }
-}
-
-impl Body {
-    pub fn effects(&self, env: &Env, inst: Value) -> Effects {
-        let data = &self[inst];
-        let access = |kind: Effects| match (env.memory.shared, data.note.in_bounds) {
-            (true, _) => Effects::BARRIER,
-            (false, true) => kind,
-            (false, false) => kind | Effects::OUT_OF_BOUNDS,
-        };
-        match data.op {
-            Op::Int(op, width) if op.divides() => match self.bits(self.args(inst)[1]) {
-                None | Some(0) => Effects::TRAPS,
-                Some(divisor) if op == IntOp::DivS && divisor == width.mask() => Effects::TRAPS,
-                Some(_) => Effects::empty(),
-            },
-            Op::Numeric(code) if opcode::traps(code) => Effects::TRAPS,
-            Op::Load(_) => access(Effects::READS_MEMORY),
-            Op::Store(_) => access(Effects::WRITES_MEMORY),
-            Op::GlobalGet(global) if env.globals[global as usize].mutable => Effects::READS_GLOBAL,
-            // A frame reads the stack pointer, so callers must have stored it before the call.
-            Op::Frame(_) => Effects::READS_GLOBAL,
-            Op::GlobalSet(_) => Effects::WRITES_GLOBAL,
-            Op::TryVarGet(_) => Effects::READS_TRY_VAR,
-            Op::TryVarSet(_) => Effects::WRITES_TRY_VAR,
-            Op::Call(callee, _) | Op::TailCall(callee) => env.summary(callee).effects,
-            Op::Rare(id) => env.rare[id as usize].effects,
-            Op::Unreachable => Effects::TRAPS,
-            Op::Throw(_) | Op::Rethrow(_) => Effects::THROWS,
-            Op::ThrowRef => Effects::THROWS | Effects::TRAPS,
-            _ => Effects::empty(),
-        }
-    }
-
-    /// Whether an instruction may be executed speculatively. Calls never are, even pure ones, since
-    /// they may be slow.
-    pub fn is_speculable(&self, env: &Env, inst: Value) -> bool {
-        self[inst].op.callee().is_none() && self.effects(env, inst).is_empty()
     }
 }

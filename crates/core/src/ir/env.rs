@@ -117,7 +117,23 @@ pub enum Item {
     Element(u32),
 }
 
+/// `memory.copy` or `memory.fill`, within memory 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bulk {
+    Copy,
+    Fill,
+}
+
 impl Env {
+    pub fn bulk(&self, op: Op) -> Option<Bulk> {
+        let Op::Rare(id) = op else { return None };
+        match self.rare[id as usize].bytes[..] {
+            [0xfc, 10, 0, 0] => Some(Bulk::Copy),
+            [0xfc, 11, 0] => Some(Bulk::Fill),
+            _ => None,
+        }
+    }
+
     pub fn func_type(&self, ty: u32) -> &Signature {
         self.types[ty as usize].as_ref().expect("a function type")
     }

@@ -9,17 +9,6 @@ use super::{Body, Frame, IntOp, Op, Value};
 /// The stack pointer and every frame are aligned to this.
 pub const STACK_ALIGNMENT: u32 = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FrameData {
-    /// The innermost frame that is live whenever this one is.
-    pub parent: Frame,
-    /// 0 for a frame that is kept only because its epilogue restores the stack pointer.
-    pub bytes: u32,
-    /// The input function wrote the frame and never read it. Programs do that to wipe secrets that
-    /// earlier calls left on the stack.
-    pub is_write_only: bool,
-}
-
 impl Frame {
     /// No frame of the body is live.
     pub const NONE: Self = Self(u32::MAX - 1);

@@ -1,8 +1,6 @@
 //! Mod/ref information: which bytes an instruction may read or write through a pointer operand, and
 //! whether the pointer escapes.
 
-use super::{Body, Callee, Env, Op, Value};
-
 /// A half-open range of byte offsets from an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
@@ -71,14 +69,14 @@ impl Reach {
         ..Self::NONE
     };
 
-    fn reading(reads: Span) -> Self {
+    pub(super) fn reading(reads: Span) -> Self {
         Self {
             reads,
             ..Self::NONE
         }
     }
 
-    fn writing(writes: Span) -> Self {
+    pub(super) fn writing(writes: Span) -> Self {
         Self {
             writes,
             ..Self::NONE
@@ -100,53 +98,6 @@ impl Reach {
             reads: self.reads.moved(by),
             writes: self.writes.moved(by),
             ..self
-        }
-    }
-}
-
-/// `memory.copy` or `memory.fill`, within memory 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bulk {
-    Copy,
-    Fill,
-}
-
-impl Env {
-    pub fn bulk(&self, op: Op) -> Option<Bulk> {
-        let Op::Rare(id) = op else { return None };
-        match self.rare[id as usize].bytes[..] {
-            [0xfc, 10, 0, 0] => Some(Bulk::Copy),
-            [0xfc, 11, 0] => Some(Bulk::Fill),
-            _ => None,
-        }
-    }
-}
-
-impl Body {
-    /// How `inst` accesses memory through one operand. Deriving the result from the address does
-    /// not count as capturing it; the caller must follow the result.
-    pub fn reach(&self, env: &Env, inst: Value, operand: usize) -> Reach {
-        let op = self[inst].op;
-        let bulk_span = || match self.bits(self.args(inst)[2]) {
-            Some(bytes) => Span::new(0, bytes),
-            None => Span::new(0, i32::MAX as u64 / 2),
-        };
-        match (op, operand) {
-            (Op::Int(..) | Op::Numeric(_) | Op::Select | Op::Branch | Op::Switch(_), _) => {
-                Reach::NONE
-            }
-            (Op::Load(access), _) => Reach::reading(access.span()),
-            (Op::Store(access), 0) => Reach::writing(access.span()),
-            (Op::Call(Callee::Direct(func), _) | Op::TailCall(Callee::Direct(func)), _) => {
-                let known = env.funcs[func].reach.get(operand);
-                known.copied().unwrap_or(Reach::CAPTURES)
-            }
-            _ => match (env.bulk(op), operand) {
-                (Some(_), 0) => Reach::writing(bulk_span()),
-                (Some(Bulk::Copy), 1) => Reach::reading(bulk_span()),
-                (Some(_), 2) => Reach::NONE,
-                _ => Reach::CAPTURES,
-            },
         }
     }
 }

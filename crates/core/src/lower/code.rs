@@ -1,6 +1,7 @@
 //! An encoded function body. Module-level indices are not final yet, so they are left as holes.
 
 use super::DebugMap;
+use super::token::Hint;
 use crate::ir::{Env, Func, Item, Type, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -50,13 +51,6 @@ pub enum Mark {
     IndirectCall {
         loc: u32,
     },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Hint {
-    /// Whether the condition, as encoded, is likely to hold.
-    pub likely: bool,
-    pub branch: Value,
 }
 
 impl Hole {

@@ -22,8 +22,9 @@ mod writes;
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Block, Body, Env, Type, Value, Values};
-pub use code::{Code, Hint, Hole, Mark};
+pub use code::{Code, Hole, Mark};
 pub use debug_map::{DebugMap, Location, Role, Step};
+pub use token::Hint;
 use token::Token;
 
 /// The stack code of one basic block, without its terminator.

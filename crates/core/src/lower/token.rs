@@ -1,6 +1,5 @@
 //! Stack code whose locals are still SSA values.
 
-use super::code::Hint;
 use crate::ir::{Block, Clause, Value, Values};
 
 /// A whole function.
@@ -77,4 +76,11 @@ pub enum Results {
     Like(Values),
     /// The function's results.
     Function,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hint {
+    /// Whether the condition, as encoded, is likely to hold.
+    pub likely: bool,
+    pub branch: Value,
 }

@@ -4,7 +4,7 @@ use std::panic;
 
 use wasmparser::{BinaryReaderError, Parser, Payload};
 
-use super::names::FuncNames;
+use super::known_names::FuncNames;
 use super::read::read;
 use crate::Error;
 use crate::ir::Func;

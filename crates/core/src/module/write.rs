@@ -74,13 +74,8 @@ pub fn write(
     for (&func, (bytes, filled, annotations)) in order.iter().zip(bodies) {
         code.raw(&bytes);
         let start = count_size + code.byte_len() - bytes.len();
-        traced.extend(Written::new(
-            &customs.debug,
-            func,
-            &program[func],
-            start as u32,
-            &filled,
-        ));
+        let written = |input| Written::new(input, func, &program[func], start as u32, &filled);
+        traced.extend(customs.debug.bodies().and_then(written));
         annotated.push(annotations);
     }
     let annotations = annotations::sections(&annotated);

@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::carry::Carrier;
-use super::facts::Facts;
-use super::memory::Contents;
+use super::contents::Contents;
+use super::fact_table::Facts;
 use crate::ir::{
     Block, Body, Dominators, Env, IntOp, Note, Op, Pred, Region, Type, Value, Values, Width,
 };

@@ -2,42 +2,15 @@
 
 use std::ops::Not;
 
-use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
-
 use super::builder::Builder;
-use crate::ir::{Block, IntOp, Op, Pred, Value, Width};
+use super::fact_table::{Fact, Relation};
+use crate::ir::{IntOp, Op, Pred, Value, Width};
 use crate::rules::Rule::{self, *};
 
 /// How many of a value's latest facts a query looks at.
 const FACTS_CONSULTED: usize = 8;
 /// How many levels of `and` and `or` to look through in a branch condition.
 const CONDITION_DEPTH: u32 = 2;
-
-#[derive(Default)]
-pub struct Facts {
-    /// The head of each value's linked list of facts: an index into `list` plus one, or 0 for none.
-    latest: SecondaryMap<Value, u32>,
-    list: Vec<Entry>,
-    /// The known outcome of `a == b` or `a < b`, and the block below which it holds.
-    relations: FxHashMap<Relation, (bool, Block)>,
-}
-
-type Relation = (IntOp, Value, Value);
-
-struct Entry {
-    fact: Fact,
-    from: Block,
-    earlier: u32,
-}
-
-#[derive(Clone, Copy)]
-enum Fact {
-    /// An inclusive unsigned range.
-    Range(u64, u64),
-    /// With the value as an address, all bytes before this offset are in bounds of memory 0.
-    Accessed(u64),
-}
 
 /// A simplified branch condition.
 pub enum Condition {
@@ -72,21 +45,13 @@ fn too_narrow((low, high): (u64, u64)) -> (u64, u64) {
 
 impl Builder<'_> {
     fn facts_of(&self, value: Value) -> impl Iterator<Item = Fact> {
-        let entry = |link: u32| self.facts.list.get((link as usize).wrapping_sub(1));
-        std::iter::successors(entry(self.facts.latest[value]), move |it| entry(it.earlier))
-            .take(FACTS_CONSULTED)
-            .filter(|it| self.dominators.dominates(it.from, self.block))
-            .map(|it| it.fact)
+        (self.facts.of(value).take(FACTS_CONSULTED))
+            .filter(|&(_, from)| self.dominators.dominates(from, self.block))
+            .map(|(fact, _)| fact)
     }
 
     fn record(&mut self, value: Value, fact: Fact) {
-        let earlier = self.facts.latest[value];
-        self.facts.list.push(Entry {
-            fact,
-            from: self.block,
-            earlier,
-        });
-        self.facts.latest[value] = self.facts.list.len() as u32;
+        self.facts.add(value, fact, self.block);
     }
 
     fn learn_range(&mut self, rule: Rule, value: Value, range: (u64, u64)) {

@@ -72,18 +72,16 @@ fn fixed_addresses(body: &Body) -> impl Iterator<Item = u64> {
 /// Whether an address in the frame is passed, stored or indexed. A compiler would have no other
 /// reason to put a variable in a frame.
 fn needs_memory(body: &Body, pointer: u32) -> bool {
-    let insts = || body.all_insts().map(|(_, inst)| inst);
-    let reads = insts().filter(|&inst| body[inst].op == Op::GlobalGet(pointer));
-    let reads: Vec<Value> = reads.take(Addresses::MAX_ROOTS).collect();
-    let Some(addresses) = Addresses::new(body, &reads) else {
+    let Some((addresses, _)) = Addresses::from_global(body, pointer) else {
         return false;
     };
     let is_address = |&value: &Value| addresses[value].roots != 0;
     let is_indexed = |base: &Value| is_address(base) && addresses[*base].exact().is_none();
-    insts().any(|inst| match (body[inst].op, body.args(inst)) {
-        (Op::Load(_), [base]) => is_indexed(base),
-        (Op::Store(_), [base, value]) => is_indexed(base) || is_address(value),
-        (Op::Call(..) | Op::Rare(_), args) => args.iter().any(is_address),
-        _ => false,
-    })
+    body.all_insts()
+        .any(|(_, inst)| match (body[inst].op, body.args(inst)) {
+            (Op::Load(_), [base]) => is_indexed(base),
+            (Op::Store(_), [base, value]) => is_indexed(base) || is_address(value),
+            (Op::Call(..) | Op::Rare(_), args) => args.iter().any(is_address),
+            _ => false,
+        })
 }

@@ -66,9 +66,7 @@ impl Search<'_> {
     /// Whether `func` or a direct callee walks from an address in its frame to the top of the stack.
     fn scans(&self, func: Func) -> bool {
         let body = &self.program[func].body;
-        let insts = || body.all_insts().map(|(_, inst)| inst);
-        let reads = insts().filter(|&inst| body[inst].op == Op::GlobalGet(self.pointer));
-        let Some(addresses) = Addresses::new(body, &Vec::from_iter(reads)) else {
+        let Some((addresses, _)) = Addresses::from_global(body, self.pointer) else {
             return true;
         };
         let is_address = |value: Value| addresses[value].roots != 0;
@@ -87,7 +85,7 @@ impl Search<'_> {
             _ => false,
         };
         loop_bounds(body, &addresses).any(|it| self.is_top(body, it))
-            || insts().any(measures_stack)
+            || body.all_insts().any(|(_, inst)| measures_stack(inst))
             || (body.direct_calls()).any(|(_, call, callee)| walks_in_callee(call, callee))
     }
 

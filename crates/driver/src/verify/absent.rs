@@ -4,15 +4,8 @@ use inline_opt_core::{Optimized, Settings};
 
 use crate::{Check, Failure, Input, PairFlags, RunFlags};
 
-pub fn check_available() -> Result<(), Failure> {
-    Err(Failure::WrongCall(
-        "this program was built without its `verify` feature; install it with the default features"
-            .to_owned(),
-    ))
-}
-
 pub fn two_modules(_: &Input, _: &Input, _: &PairFlags, _: &Check) -> Result<(), Failure> {
-    check_available()
+    Check::require_feature()
 }
 
 pub fn own_output(
@@ -22,5 +15,5 @@ pub fn own_output(
     _: &RunFlags,
     _: &Check,
 ) -> Result<(), Failure> {
-    check_available()
+    Check::require_feature()
 }

@@ -17,10 +17,6 @@ use crate::text::printable;
 use crate::{Check, Failure, Input, PairFlags, RunFlags, SourceMap};
 use reference::Changes;
 
-pub fn check_available() -> Result<(), Failure> {
-    Ok(())
-}
-
 pub fn two_modules(
     before: &Input,
     after: &Input,

@@ -2,6 +2,7 @@
 
 mod case;
 mod frames;
+mod generator;
 mod program;
 mod settings;
 mod shrink;
@@ -25,8 +26,8 @@ use crate::oracle::Oracle;
 use crate::runtime::{core_count, on_large_stack};
 use crate::{Failure, FailureKind, assemble, optimize};
 use case::Case;
-pub use case::Generator;
 pub use frames::with_disturbed_frames;
+pub use generator::Generator;
 use statistics::Counts;
 pub use statistics::Statistics;
 

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::Generator;
 use crate::Configuration;
-use crate::optimizer::PRESETS;
+use crate::configuration::PRESETS;
 
 const RUSTC: &str = r#"(@producers (language "Rust" "") (processed-by "rustc" "1.95.0"))"#;
 /// None of these is evidence that the assumptions about the shadow stack hold.

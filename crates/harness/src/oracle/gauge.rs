@@ -3,15 +3,9 @@
 use anyhow::Result;
 use wasmtime::{Global, Instance, Val};
 
-use super::on_wasmtime::Cx;
+use super::recorder::{Cx, Gauge};
 use super::shadow_stack::probe::{LOWEST, POINTER};
 use super::trace::Levels;
-
-pub(super) struct Gauge {
-    pointer: Global,
-    lowest: Global,
-    levels: Levels,
-}
 
 impl Gauge {
     /// `None` if the module has no probe.

@@ -3,7 +3,7 @@
 
 use inline_opt_verify::host::with_bytes;
 
-use super::on_wasmtime::Cx;
+use super::recorder::Cx;
 
 pub(super) fn poke(cx: &mut Cx<'_>, address: i32) {
     each_memory(cx, |memory| {

@@ -25,6 +25,7 @@ mod gauge;
 mod host_memory;
 mod on_node;
 mod on_wasmtime;
+mod recorder;
 mod stubs;
 mod trace;
 mod watch;

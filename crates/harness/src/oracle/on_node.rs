@@ -8,8 +8,8 @@ use wasmparser::ValType;
 use wasmparser::types::EntityType;
 
 use super::{Budget, Call, Step, Trace};
+use crate::counts::from_words;
 use crate::node::Node;
-use crate::profile::from_words;
 
 #[derive(Deserialize)]
 struct Reply {

@@ -2,32 +2,19 @@
 
 use anyhow::{Context, Result, ensure};
 use inline_opt_core::Profile;
-use inline_opt_verify::host::{self, Host, stubs, values};
+use inline_opt_verify::host::{Host, stubs, values};
 use wasmtime::{AsContextMut, Func, Instance, Module, Store, Val};
 
-use super::gauge::{self, Gauge};
+use super::recorder::{Gauge, Recorder};
 use super::shadow_stack::probe::{LOWEST, POINTER};
-use super::watch::{self, Look};
-use super::{Budget, Call, Outcome, Step, Trace};
-use crate::profile;
+use super::{Budget, Call, Outcome, Step, Trace, gauge, watch};
+use crate::counts;
 use crate::runtime::on_large_stack;
 
 const MAX_MEMORY_BYTES: usize = 16 << 20;
 const MAX_TABLE_ELEMENTS: usize = 10_000;
 /// How many of the functions that leave the module by reference are called.
 const MAX_PROBES: usize = 12;
-
-/// What the host has seen in the present step.
-#[derive(Default)]
-pub(super) struct Recorder {
-    pub events: Vec<String>,
-    /// One for each of the host's items.
-    pub looks: Vec<Look>,
-    pub import_calls_in_step: u64,
-    pub gauge: Option<Gauge>,
-}
-
-pub(super) type Cx<'a> = host::Cx<'a, Recorder>;
 
 pub(super) fn trace(
     wasm: &[u8],
@@ -50,7 +37,7 @@ pub(super) fn trace(
         run.probe_references()?;
         if module.get_export(Profile::EXPORT).is_some() {
             run.store.set_fuel(u64::MAX)?;
-            run.trace.profile = Some(profile::collect(&mut run.store, instance)?);
+            run.trace.profile = Some(counts::collect(&mut run.store, instance)?);
         }
         Ok(run.trace)
     })

@@ -23,7 +23,7 @@ use wasmtime::{
     Tag, TagType, Trap, Val,
 };
 
-use super::on_wasmtime::{Cx, Recorder};
+use super::recorder::{Cx, Recorder};
 use super::{gauge, host_memory, watch};
 
 const MEMORY_FILL: u8 = 0xaa;

@@ -4,20 +4,13 @@ use anyhow::Result;
 use inline_opt_verify::host::{values, with_bytes};
 use wasmtime::{Extern, Val};
 
-use super::on_wasmtime::{Cx, Recorder};
+use super::recorder::{Cx, Look, Recorder};
 
 /// Bytes of memory in one event.
 const ROW: usize = 16;
 /// Bytes that are skipped at once when none of them changed.
 const PAGE: usize = 4096;
 const MAX_TABLE_ELEMENTS: u64 = 256;
-
-/// How an import or an export looked last.
-#[derive(Default)]
-pub(super) struct Look {
-    bytes: Vec<u8>,
-    values: Vec<String>,
-}
 
 pub(super) fn add_export(cx: &mut Cx<'_>, name: String, item: Extern) {
     let name = name.escape_debug().to_string();

@@ -9,7 +9,7 @@ use super::grammar::*;
 use super::prover::STACK_BYTES;
 use super::state::MEMORY_BYTES;
 use super::translate::{EXPORT, PARAMS};
-use crate::optimizer::PRESETS;
+use crate::configuration::PRESETS;
 
 pub(super) struct Case {
     pub(super) text: String,

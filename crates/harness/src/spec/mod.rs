@@ -17,7 +17,7 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 
 use crate::Configuration;
-use crate::optimizer::ProfileSource;
+use crate::configuration::ProfileSource;
 use crate::runtime::{core_count, on_large_stack};
 use modules::Modules;
 use tally::Tally;

@@ -7,7 +7,7 @@ use wasmtime::{Extern, Func, Global, Instance, Memory, Val};
 
 use super::{Flag, MARKS, POINTER, PREFIX, STACK_MEMORY, START};
 use crate::host::{Cx, Watcher, with_bytes};
-use crate::subject::Subject;
+use crate::stack::Stack;
 
 /// A run with a different stack layout. Whatever this changes, the optimizer may change too.
 #[derive(Clone, Copy, Default)]
@@ -56,13 +56,14 @@ impl Probes {
     pub fn new(
         cx: &mut Cx<'_, impl Watcher>,
         instance: Instance,
-        subject: &Subject,
+        stack: Option<&Stack>,
+        blocks: usize,
         variant: Option<Variant>,
     ) -> Result<Self> {
         const PRESENT: &str = "the probes have added it";
         let mut get = |name: &str| instance.get_export(&mut *cx, &format!("{PREFIX}{name}"));
         let Variant { shift, filler, .. } = variant.unwrap_or_default();
-        let stack = subject.stack.as_ref().map(|stack| StackProbes {
+        let stack = stack.map(|stack| StackProbes {
             pointer: get(POINTER).and_then(Extern::into_global).expect(PRESENT),
             memory: get(STACK_MEMORY).expect(PRESENT),
             vacant: (stack.top - shift) as usize..stack.top as usize,
@@ -70,7 +71,7 @@ impl Probes {
         });
         let probes = Self {
             start: get(START).and_then(Extern::into_func),
-            blocks: subject.blocks.len(),
+            blocks,
             marks: get(MARKS).and_then(Extern::into_memory).expect(PRESENT),
             flags: Flag::ALL.map(|it| {
                 get(&it.name())

@@ -43,7 +43,7 @@ pub enum Template {
 
 pub fn describe(index: &Index, function: &Written<'_>, module: &Module<'_>) -> Result<Description> {
     let func = function.source();
-    let start = function.sources.body(func).map(|body| body.start);
+    let start = function.input.start_of(func);
     let opening = start.and_then(|start| index.row(start));
     let routine = index.routines.get(&func);
     let mut describer = Describer {
@@ -92,7 +92,7 @@ impl Describer<'_> {
         let (mut instance, mut row, mut depth) = (0, Row::default(), 0);
         for (level, activation) in stack.activations.iter().enumerate() {
             let Activation { at, call, .. } = *activation;
-            let Some(func) = function.sources.func_at(at.loc) else {
+            let Some(func) = function.input.func_at(at.loc) else {
                 continue;
             };
             let own = index.row(at.loc);

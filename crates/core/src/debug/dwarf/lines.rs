@@ -4,7 +4,7 @@ use gimli::write::{Address, ConvertUnit, FileId, FileInfo, LineProgram, LineStri
 use rustc_hash::FxHashMap;
 
 use super::{Reader, Result, Unit};
-use crate::debug::sources::Bodies;
+use crate::debug::bodies::Bodies;
 use crate::ir::trace::Position;
 
 #[derive(Clone, Copy, Default, PartialEq)]

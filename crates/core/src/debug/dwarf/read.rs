@@ -11,7 +11,7 @@ use super::expression::{Expression, Piece};
 use super::index::{Index, Scope, Variable};
 use super::shapes::Shapes;
 use super::{Entry, Error, MAX_DEPTH, Result, Unit, lines, load, offset_in_section, referent};
-use crate::debug::sources::Bodies;
+use crate::debug::bodies::Bodies;
 use crate::ir::Func;
 use crate::ir::trace::Storage;
 use crate::lift::{StackFrame, Watched};

@@ -107,7 +107,7 @@ impl<'a> Locator<'a> {
         activation: &Activation,
     ) -> Option<(Vec<Piece>, bool)> {
         let bytes = piece.frame_bytes(variable.bytes?)?;
-        let frame = self.function.sources.stack_frame_at(activation.at.loc)?;
+        let frame = self.function.input.stack_frame_at(activation.at.loc)?;
         let mut end = 0;
         let cells = frame.cells_of(&bytes)?.filter(|&cell| {
             let is_taken = cell.offset >= end && self.exists(activation.call, Storage::Cell(cell));

@@ -6,6 +6,7 @@
 //! - an address is never stored in a place, and never becomes a value, except as a distance or an
 //!   order within one frame, an equality, or its low four bits.
 
+mod addressing;
 mod body;
 mod calls;
 mod control;
