@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use inline_opt_core::{Error, FunctionSizes, demangle};
-use wasmparser::{ExternalKind, KnownCustom, Name, Parser, Payload, TypeRef};
+use wasmparser::{Encoding, ExternalKind, KnownCustom, Name, Parser, Payload, TypeRef};
 
 use crate::crate_name::{OTHER, crate_of};
 use crate::kind::{Kind, classify};
@@ -40,10 +40,10 @@ impl Breakdown {
                 Error::NotWasm
             });
         }
-        let known = functions.iter().filter(|_| !Parser::is_component(wasm));
-        let known: HashMap<u32, &str> = known
-            .filter_map(|it| Some((it.output_index?, &*it.name)))
+        let known: HashMap<_, _> = (functions.iter())
+            .filter_map(|it| Some(((it.module.unwrap_or(0), it.output_index?), &*it.name)))
             .collect();
+        let mut modules = 0;
         let mut parts: BTreeMap<Kind, Vec<u8>> = BTreeMap::new();
         let mut add = |kind, bytes: &[u8]| parts.entry(kind).or_default().extend_from_slice(bytes);
         let (mut module, mut bodies, mut sorted) = (Module::default(), Vec::new(), 0);
@@ -55,6 +55,10 @@ impl Breakdown {
                 add(kind, &wasm[range]);
             }
             match payload {
+                Payload::Version {
+                    encoding: Encoding::Module,
+                    ..
+                } => (module.number, modules) = (modules, modules + 1),
                 Payload::End(_) => bodies.extend(std::mem::take(&mut module).named_bodies(&known)),
                 payload => module.read(payload)?,
             }
@@ -113,6 +117,8 @@ fn by_crate(bodies: &[(String, &[u8])]) -> Vec<Group> {
 /// The functions of one core module.
 #[derive(Default)]
 struct Module<'a> {
+    /// Among the core modules of a component.
+    number: u32,
     imported: u32,
     bodies: Vec<&'a [u8]>,
     /// From the name section, or else an export.
@@ -154,8 +160,8 @@ impl<'a> Module<'a> {
         Ok(())
     }
 
-    fn named_bodies(self, known: &HashMap<u32, &str>) -> Vec<(String, &'a [u8])> {
-        let name = |index: u32| match (known.get(&index), self.names.get(&index)) {
+    fn named_bodies(self, known: &HashMap<(u32, u32), &str>) -> Vec<(String, &'a [u8])> {
+        let name = |index: u32| match (known.get(&(self.number, index)), self.names.get(&index)) {
             (Some(&name), _) => name.to_owned(),
             (None, Some(&raw)) => demangle(raw).unwrap_or_else(|| raw.to_owned()),
             (None, None) => format!("#{index}"),

@@ -34,6 +34,9 @@ struct Document<'a> {
 pub struct Function {
     pub name: String,
     pub size: usize,
+    /// In a component, the number of its core module.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub module: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -91,6 +94,7 @@ pub fn render(input_name: &str, report: &Report, output: Option<Sizes>) -> Strin
             .map(|it| Function {
                 name: it.name.clone(),
                 size: it.after,
+                module: it.module,
             })
             .collect(),
         decisions: report.decisions.iter().map(Entry::new).collect(),

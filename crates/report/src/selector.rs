@@ -42,7 +42,7 @@ impl<'a> Selectors<'a> {
         let mut bearers: BTreeMap<&str, BTreeSet<u32>> = BTreeMap::new();
         let mut add = |name, index| bearers.entry(name).or_default().insert(index);
         for function in report
-            .functions
+            .indexed_functions()
             .iter()
             .filter(|it| it.input_index.is_some())
         {
@@ -51,8 +51,8 @@ impl<'a> Selectors<'a> {
                 add(name, function.id);
             }
         }
-        // A component's report lists no functions.
-        if report.functions.is_empty() {
+        // In a component, an index stands for a function of each module.
+        if report.indexed_functions().is_empty() {
             for origin in report.decisions.iter().filter_map(|it| it.origin.as_ref()) {
                 add(&origin.caller, origin.caller_index);
                 add(&origin.callee, origin.callee_index);
@@ -99,9 +99,9 @@ impl<'a> Selectors<'a> {
 
     /// A function's names, the most readable first. One that the optimizer created has none.
     fn names(&self, index: u32, shown: &str) -> Vec<Name> {
-        let function = self.report.functions.get(index as usize);
+        let function = self.report.indexed_functions().get(index as usize);
         let function = function.filter(|it| it.input_index == Some(index));
-        if function.is_none() && !self.report.functions.is_empty() {
+        if function.is_none() && !self.report.indexed_functions().is_empty() {
             return Vec::new();
         }
         let by_index = format!("#{index}");

@@ -72,6 +72,7 @@ struct Builder<'a> {
 
 pub fn render(input_name: &str, input: &[u8], settings: &Settings, run: &Optimized) -> String {
     let report = &run.report;
+    let functions = report.indexed_functions();
     let view = View {
         input: input_name,
         optimizer: env!("CARGO_PKG_VERSION"),
@@ -85,8 +86,8 @@ pub fn render(input_name: &str, input: &[u8], settings: &Settings, run: &Optimiz
         warnings: &report.warnings,
         hint_conflicts: &report.hint_conflicts,
         parts: parts::measure(input, &run.wasm),
-        functions: report.functions.iter().map(Function::new).collect(),
-        names: report.functions.iter().map(|it| &*it.name).collect(),
+        functions: functions.iter().map(Function::new).collect(),
+        names: functions.iter().map(|it| &*it.name).collect(),
         texts: vec![String::new()],
         reasons: Vec::new(),
         passes: Vec::new(),
@@ -97,7 +98,7 @@ pub fn render(input_name: &str, input: &[u8], settings: &Settings, run: &Optimiz
     let mut builder = Builder {
         view,
         settings,
-        listed: report.functions.iter().map(|it| it.id).zip(0..).collect(),
+        listed: functions.iter().map(|it| it.id).zip(0..).collect(),
         unlisted: BTreeMap::new(),
         texts: BTreeMap::new(),
     };

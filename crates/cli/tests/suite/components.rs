@@ -57,6 +57,25 @@ fn a_glob_or_a_rule_need_match_in_only_one_module() {
 }
 
 #[test]
+fn the_report_lists_the_functions_of_each_module() {
+    let (sandbox, _) = sandbox();
+    let flags = "--set never=['*'] --set names=strip";
+    sandbox.run(&format!("both.wasm -o out.wasm --report r.json {flags}"), 0);
+    let report = sandbox.read_report("r.json");
+    let module_of = |name: &str| {
+        let mut functions = report["functions"].as_array().unwrap().iter();
+        functions.find(|it| it["name"] == name).unwrap()["module"].clone()
+    };
+    assert_eq!([module_of("increment"), module_of("successor")], [0, 1]);
+
+    // The output has no names, so the table of sizes takes them from the report.
+    sandbox.run(&format!("both.wasm -o out.wasm --report r.txt {flags}"), 0);
+    let text = String::from_utf8(sandbox.read("r.txt")).unwrap();
+    assert!(!text.contains(" #"), "{text}");
+    sandbox.run(&format!("both.wasm -o out.wasm --report r.html {flags}"), 0);
+}
+
+#[test]
 fn bisect_counts_through_the_modules() {
     let (sandbox, _) = sandbox();
     for limit in 1..=4 {

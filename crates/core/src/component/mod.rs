@@ -56,6 +56,7 @@ pub fn optimize(
         if !options.decisions {
             optimized.report.decisions.clear();
             optimized.report.hint_conflicts.clear();
+            optimized.report.functions.clear();
         }
         reports.push(optimized.report);
         Ok(optimized.wasm)

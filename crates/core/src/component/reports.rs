@@ -1,53 +1,55 @@
 //! One report for all the core modules of a component.
 
+use std::mem::take;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::report::{Report, Selector};
+use crate::report::{FunctionSizes, PanicReport, Report, Selector, Variables};
 
-pub fn merge(reports: Vec<Report>) -> Report {
-    let mut whole = Report::default();
-    merge_warnings(&reports, &mut whole);
+/// The report is built field by field, with no `..`, so that a new field can't be forgotten.
+pub fn merge(mut reports: Vec<Report>) -> Report {
+    let decisions = reports.iter_mut().flat_map(|it| take(&mut it.decisions));
+    let decisions = decisions.collect();
+    let functions = reports.iter().zip(0..).flat_map(|(report, index)| {
+        report.functions.iter().map(move |function| FunctionSizes {
+            module: Some(index),
+            ..function.clone()
+        })
+    });
+    let sum = |field: fn(&Report) -> usize| reports.iter().map(field).sum();
+    let any = |field: fn(&Report) -> bool| reports.iter().any(field);
     // If any module used the stack assumptions, report that. Otherwise report the largest module:
     // the rest are mostly glue.
     let stack = (reports.iter()).max_by_key(|it| (it.shadow_stack.is_assumed(), it.code_before));
-    whole.shadow_stack = stack.map(|it| it.shadow_stack.clone()).unwrap_or_default();
-    whole.profile = (reports.iter().filter_map(|it| it.profile)).max_by_key(|it| it.matched);
-    for report in reports {
-        // Destructured, so that a new field can't be forgotten.
-        let Report {
-            calls_inlined,
-            code_before,
-            code_after,
-            name_bytes,
-            debug_bytes,
-            variables,
-            panics,
-            exports_removed: _,
-            decisions,
-            hint_conflicts,
-            // Their indices mean nothing outside their own module.
-            functions: _,
-            shadow_stack: _,
-            profile: _,
-            warnings: _,
-            unmatched: _,
-        } = report;
-        whole.calls_inlined += calls_inlined;
-        whole.code_before += code_before;
-        whole.code_after += code_after;
-        whole.name_bytes += name_bytes;
-        whole.debug_bytes += debug_bytes;
-        whole.variables.before += variables.before;
-        whole.variables.surviving += variables.surviving;
-        whole.variables.kept += variables.kept;
-        whole.panics.trap |= panics.trap;
-        whole.panics.data_removed |= panics.data_removed;
-        whole.panics.entries += panics.entries;
-        whole.panics.formatting_left += panics.formatting_left;
-        whole.panics.removable_code += panics.removable_code;
-        whole.decisions.extend(decisions);
-        whole.hint_conflicts.extend(hint_conflicts);
-    }
+    let mut whole = Report {
+        calls_inlined: sum(|it| it.calls_inlined),
+        code_before: sum(|it| it.code_before),
+        code_after: sum(|it| it.code_after),
+        name_bytes: sum(|it| it.name_bytes),
+        debug_bytes: sum(|it| it.debug_bytes),
+        variables: Variables {
+            before: sum(|it| it.variables.before),
+            surviving: sum(|it| it.variables.surviving),
+            kept: sum(|it| it.variables.kept),
+        },
+        shadow_stack: stack.map(|it| it.shadow_stack.clone()).unwrap_or_default(),
+        panics: PanicReport {
+            trap: any(|it| it.panics.trap),
+            entries: sum(|it| it.panics.entries),
+            data_removed: any(|it| it.panics.data_removed),
+            formatting_left: sum(|it| it.panics.formatting_left),
+            removable_code: sum(|it| it.panics.removable_code),
+        },
+        exports_removed: sum(|it| it.exports_removed),
+        // A profile is of one module.
+        profile: (reports.iter().filter_map(|it| it.profile)).max_by_key(|it| it.matched),
+        decisions,
+        hint_conflicts: (reports.iter().flat_map(|it| it.hint_conflicts.clone())).collect(),
+        functions: functions.collect(),
+        warnings: Vec::new(),
+        unmatched: Vec::new(),
+    };
+    merge_warnings(&reports, &mut whole);
     whole
 }
 

@@ -32,6 +32,7 @@ impl Survivors {
         let describe = |func: Func| FunctionSizes {
             name: names.display(func),
             id: func.0,
+            module: None,
             exports: names.exports(func).to_vec(),
             symbol: names.symbol(func),
             input_index: Some(func.0),
@@ -48,6 +49,7 @@ impl Survivors {
                 list.push(FunctionSizes {
                     name: names.display(named_after),
                     id: func.0,
+                    module: None,
                     exports: Vec::new(),
                     symbol: None,
                     input_index: None,

@@ -8,6 +8,8 @@ pub struct FunctionSizes {
     pub name: String,
     /// As in [`Decision::functions`](crate::Decision): the index in the input, or a higher one.
     pub id: u32,
+    /// In a component, the number of its core module, within which `id` and the indices count.
+    pub module: Option<u32>,
     /// The names under which the input exports it.
     pub exports: Vec<String>,
     /// Its name in the name section, with the hash that tells a generic function's instances apart.

@@ -53,6 +53,14 @@ pub enum Selector {
 }
 
 impl Report {
+    /// [`Self::functions`] if an id or an index alone identifies each. Empty for a component.
+    pub fn indexed_functions(&self) -> &[FunctionSizes] {
+        match self.functions.first() {
+            Some(first) if first.module.is_some() => &[],
+            _ => &self.functions,
+        }
+    }
+
     /// Whether a glob matches no function, as happens when names were stripped.
     pub fn has_unmatched_glob(&self) -> bool {
         let is_whole_rule = |it: &Selector| matches!(it, Selector::Rule { is_glob: false, .. });

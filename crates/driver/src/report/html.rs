@@ -29,8 +29,8 @@ pub fn render(
     let view = view::render(&input.name, &input.wasm, settings, optimized);
     add_block(&mut page, "id=\"view\"", &view);
 
-    // A component's report lists no functions.
-    if !optimized.report.functions.is_empty() {
+    // The viewer shows no function of a component.
+    if !optimized.report.indexed_functions().is_empty() {
         for (side, wasm) in [("before", &input.wasm), ("after", &optimized.wasm)] {
             add_texts(&mut page, side, wasm).map_err(|problem| Failure::Module {
                 name: input.name.clone(),
