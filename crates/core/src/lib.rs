@@ -34,8 +34,9 @@ mod features;
 mod inline;
 mod shrink;
 
-mod pipeline;
 mod relocations;
+
+mod pipeline;
 
 mod component;
 
@@ -47,13 +48,13 @@ pub use debug::source_map_url;
 pub use host::check;
 pub use inline_opt_config::Settings;
 pub use limits::MAX_INPUT_BYTES;
-pub use module::demangle;
+pub use module::{demangle, holds_relocations};
 pub use pipeline::{Optimized, Pass, passes};
 pub use profile::{Profile, collect_profile, instrument};
-pub use relocations::consume_relocations;
+pub use relocations::attach_relocations;
 pub use report::{
-    Conflict, Counts, Decision, FunctionSizes, InputSite, PanicReport, ProfileMatch, Reason,
-    Report, StackAssumptions, Stage, Variables,
+    Conflict, Counts, DataReport, Decision, FunctionSizes, InputSite, PanicReport, ProfileMatch,
+    Reason, Report, StackAssumptions, Stage, Variables,
 };
 #[cfg(debug_assertions)]
 #[doc(hidden)]
@@ -82,8 +83,6 @@ pub fn optimize_with(
 ) -> Result<Optimized, Error> {
     limits::check_size(wasm)?;
     limits::check_settings(settings)?;
-    let consumed = consume_relocations(wasm, settings);
-    let wasm = consumed.as_deref().unwrap_or(wasm);
     let optimize_module = |wasm: &[u8], settings: &Settings, options: &Options<'_>| {
         module::guard(wasm, || {
             limits::check_module(wasm)?;

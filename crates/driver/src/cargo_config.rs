@@ -30,10 +30,12 @@ struct File {
 #[derive(Default, Deserialize)]
 struct Build {
     target: Option<Targets>,
+    rustflags: Option<toml::Value>,
 }
 
 #[derive(Deserialize)]
 struct Target {
+    linker: Option<String>,
     rustflags: Option<toml::Value>,
 }
 
@@ -103,6 +105,21 @@ impl CargoConfig {
         let with_list =
             tables.filter(|(_, it)| it.rustflags.as_ref().is_some_and(toml::Value::is_array));
         with_list.map(|(key, _)| key.as_str())
+    }
+
+    pub fn link_settings(&self, target: &str) -> Vec<String> {
+        let mut texts = Vec::new();
+        for file in &self.files {
+            texts.extend(file.build.rustflags.iter().map(|it| format!("{it:?}")));
+            let is_for_wasm = |key: &str| key.starts_with("cfg(") && key.contains("wasm");
+            for (_, table) in
+                (file.target.iter()).filter(|(key, _)| *key == target || is_for_wasm(key))
+            {
+                texts.extend(table.rustflags.iter().map(|it| format!("{it:?}")));
+                texts.extend(table.linker.iter().map(|it| format!("linker={it}")));
+            }
+        }
+        texts
     }
 
     /// Every profile that a file declares, plus `in_use`, which may be declared only in the

@@ -137,6 +137,9 @@ pub struct PairFlags {
     /// Let AFTER lack exports, as `keep-exports` and `remove-exports` make it
     #[arg(long)]
     pub allow_removed_exports: bool,
+    /// Let AFTER lack unused data and table entries [default: if BEFORE has relocations]
+    #[arg(long)]
+    pub allow_removed_data: bool,
     /// Let a Rust panic in AFTER trap at once, as `panics = "trap"` makes it
     #[arg(long)]
     pub allow_trapping_panics: bool,

@@ -3,10 +3,10 @@
 use std::io;
 use std::path::Path;
 
-use inline_opt_core::{Error, MAX_INPUT_BYTES, Settings};
+use inline_opt_core::{Error, MAX_INPUT_BYTES, attach_relocations, holds_relocations};
 
-use crate::Failure;
 use crate::bounded::{Bound, first_of_text};
+use crate::{Failure, sections};
 
 const BOUND: Bound = Bound {
     max_bytes: MAX_INPUT_BYTES,
@@ -51,10 +51,16 @@ impl Input {
         Ok(Self { name, wasm })
     }
 
-    /// See [`inline_opt_core::consume_relocations`].
-    pub fn consume_relocations(&mut self, settings: &Settings) {
-        if let Some(wasm) = inline_opt_core::consume_relocations(&self.wasm, settings) {
-            self.wasm = wasm;
+    /// Its bytes without the relocations, which a build has only because we ask for them.
+    pub(crate) fn size(&self) -> usize {
+        self.wasm.len() - sections::size(&self.wasm, holds_relocations)
+    }
+
+    /// For a module that wasm-bindgen has made of `linked`, and in which it has left stale relocations.
+    pub fn attach_relocations(&mut self, linked: &[u8]) {
+        sections::remove(&mut self.wasm, holds_relocations);
+        if sections::size(linked, holds_relocations) > 0 {
+            attach_relocations(&mut self.wasm, linked);
         }
     }
 }

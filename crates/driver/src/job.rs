@@ -150,7 +150,7 @@ impl Job<'_> {
         for warning in &remarks.warnings {
             console.warning(&format!("{}: {warning}", self.input.name));
         }
-        let mut size_before = self.input.wasm.len();
+        let mut size_before = self.input.size();
         if self.finishes_strip {
             // Take no credit for what `cargo build` would have stripped.
             let is_stripped = |name: &str| name == NAME_SECTION || TOOL_SECTIONS.contains(&name);

@@ -42,6 +42,7 @@ mod workspace;
 
 mod check;
 mod explain;
+pub mod relocations;
 pub mod size_limits;
 mod tune;
 

@@ -24,6 +24,7 @@ pub struct Summary {
     shadow_stack: StackAssumptions,
     exports_removed: usize,
     panics: Option<String>,
+    data: Option<String>,
     time: Duration,
     profile: Option<ProfileMatch>,
     bisection: Option<String>,
@@ -50,6 +51,7 @@ impl Summary {
             shadow_stack: optimized.report.shadow_stack.clone(),
             exports_removed: optimized.report.exports_removed,
             panics: panics(&optimized.report),
+            data: data(&optimized.report),
             time,
             profile: optimized.report.profile,
             bisection: settings
@@ -84,6 +86,7 @@ impl Summary {
         )];
         lines.push(stack_line(&self.shadow_stack));
         lines.extend(self.panics.clone());
+        lines.extend(self.data.clone());
         if self.exports_removed > 0 {
             lines.push(format!(
                 "  {} removed",
@@ -141,6 +144,7 @@ pub(crate) fn liberties(report: &Report) -> Vec<String> {
     stack
         .into_iter()
         .chain(panics(report).filter(|_| report.panics.trap))
+        .chain(data(report))
         .collect()
 }
 
@@ -154,19 +158,23 @@ fn panics(report: &Report) -> Option<String> {
     let panics = report.panics;
     if !panics.trap {
         let share = panics.removable_code as f64 / report.code_before.max(1) as f64;
-        let bytes = (share * report.code_after as f64) as u64 / ROUNDING * ROUNDING;
+        let bytes = (share * report.code_after as f64) as u64 + panics.removable_data as u64;
+        let bytes = bytes / ROUNDING * ROUNDING;
+        let what = match panics.removable_data {
+            0 => format!("code ({:.0}%)", 100.0 * share),
+            _ => "code and data".to_owned(),
+        };
         return (bytes > 0).then(|| {
             format!(
-                "  panics take about {} bytes of code ({:.0}%); `--set panics=trap` makes them trap with no message",
+                "  panics take about {} bytes of {what}; `--set panics=trap` makes them trap with no message",
                 HumanCount(bytes),
-                100.0 * share
             )
         });
     }
     if panics.entries == 0 {
         return Some("  panics: none of Rust's was found".to_owned());
     }
-    let data = match panics.data_removed {
+    let data = match report.data.is_pruned {
         true => "the data that only they reach is removed",
         false => "their messages and file names are left, for lack of usable relocations",
     };
@@ -180,6 +188,20 @@ fn panics(report: &Report) -> Option<String> {
     Some(format!(
         "  panics: trap at once, as `panics = \"trap\"` asks; {data}{code}"
     ))
+}
+
+/// The liberties that the linker's relocations allowed.
+fn data(report: &Report) -> Option<String> {
+    let data = report.data;
+    let counts = [data.bytes_removed, data.entries_removed];
+    let removed = (counts != [0, 0]).then(|| {
+        let [bytes, entries] = counts.map(|it| HumanCount(it as u64));
+        format!("what nothing reaches is removed (bytes: {bytes}, table entries: {entries})")
+    });
+    let constant = (data.is_constant).then(|| "read-only data is taken as constant".to_owned());
+    let parts: Vec<_> = removed.into_iter().chain(constant).collect();
+    (!parts.is_empty())
+        .then(|| format!("  data, by the linker's relocations: {}", parts.join("; ")))
 }
 
 /// Names the last call that `bisect = limit` let through.
@@ -221,6 +243,7 @@ mod tests {
             shadow_stack: StackAssumptions::Vouched,
             exports_removed: 2,
             panics: None,
+            data: None,
             time: Duration::from_millis(420),
             profile: None,
             bisection: None,

@@ -31,6 +31,8 @@ const ENOUGH_WORK: u64 = 1_000_000_000;
 const BYTES_PER_WORK: usize = 4;
 /// The largest argument of the first round.
 const SMALL: i64 = 8;
+/// Enough to try most small arguments.
+const PLAIN_ROUNDS: u32 = 16;
 /// Few table entries are called: they are mostly internal functions, which random arguments suit
 /// least.
 const ELEMENTS_PER_ROUND: usize = 32;
@@ -39,9 +41,11 @@ pub struct Planner<'a> {
     options: &'a Options,
     rng: Rng,
     constants: &'a [i64],
-    /// The addresses where frames may be. Arguments avoid them, since a frame may be accessed only
-    /// through its own address.
-    frames: Option<RangeInclusive<i64>>,
+    /// Where frames may be, and static data. No argument points there, since only an address from
+    /// the program may reach those.
+    forbidden: Vec<RangeInclusive<i64>>,
+    /// It makes only the sessions that [`are_plain`].
+    is_plain: bool,
     entries: Vec<Entry>,
     initializers: Vec<Call>,
     /// The entries that this round has yet to call.
@@ -69,6 +73,7 @@ impl<'a> Planner<'a> {
         subject: &'a Subject,
         targets: Vec<(Target, Vec<ValType>)>,
         options: &'a Options,
+        is_plain: bool,
     ) -> Self {
         let initializers = INITIALIZERS.map(|name| Call {
             target: Target::Export(name.to_owned()),
@@ -85,12 +90,17 @@ impl<'a> Planner<'a> {
             failed_tries: 0,
             has_finished: false,
         };
+        let frames =
+            (subject.stack.as_ref()).map(|it| (it.floor.midpoint(it.top).into(), it.top.into()));
+        let data = (subject.static_data.as_ref()).map(|it| (it.start as i64, it.end as i64));
         Self {
             options,
             rng: Rng::with_seed(options.seed),
             constants: &subject.constants,
-            frames: (subject.stack.as_ref())
-                .map(|it| i64::from(it.floor.midpoint(it.top)).max(SMALL + 1)..=it.top.into()),
+            forbidden: (frames.into_iter().chain(data))
+                .map(|(low, high)| low.max(SMALL + 1)..=high)
+                .collect(),
+            is_plain,
             entries: targets.into_iter().map(entry).collect(),
             initializers,
             queue: Vec::new(),
@@ -118,7 +128,11 @@ impl<'a> Planner<'a> {
         if let Some(call) = self.initializers.get(self.calls_in_session - 1) {
             return Some(call.clone());
         }
-        if self.calls_in_session > SESSION_CALLS || !self.has_next() {
+        let limit = match self.is_plain {
+            true => self.initializers.len() + 1,
+            false => SESSION_CALLS,
+        };
+        if self.calls_in_session > limit || !self.has_next() {
             return None;
         }
         let index = *self.current.insert(self.queue.pop()?);
@@ -168,6 +182,7 @@ impl<'a> Planner<'a> {
     fn plan_round(&mut self) {
         let is_enough = match self.options.calls {
             Some(calls) => self.rounds >= calls.get(),
+            None if self.is_plain && self.rounds >= PLAIN_ROUNDS => true,
             None => self.rounds >= 2 && (self.calls >= ENOUGH_CALLS || self.work >= ENOUGH_WORK),
         };
         let awaits_long_fuel = |entry: &Entry| {
@@ -206,17 +221,26 @@ impl<'a> Planner<'a> {
             let rng = &mut self.rng;
             let value = match rng.u8(..10) {
                 // Small arguments in the first round, since those are the likeliest to get far.
-                _ if self.rounds == 1 => Some(rng.i64(0..=SMALL)),
+                _ if self.rounds == 1 || self.is_plain => Some(rng.i64(0..=SMALL)),
                 0..3 => rng.choice(&self.results).copied(),
                 3..5 => (rng.choice(self.constants))
                     .map(|it| it.wrapping_add([0, 0, 1, -1][rng.usize(..4)])),
                 _ => Some(arguments::integer(rng, bits)),
             };
             let value = value.map(|value| (value << (64 - bits)) >> (64 - bits));
-            let frames = self.frames.as_ref();
-            if let Some(value) = value.filter(|it| frames.is_none_or(|all| !all.contains(it))) {
+            let is_allowed = |value: &i64| !self.forbidden.iter().any(|it| it.contains(value));
+            if let Some(value) = value.filter(is_allowed) {
                 return value;
             }
         }
     }
+}
+
+/// Whether a session is one call with small arguments, after the initializers.
+pub fn are_plain(calls: &[Call]) -> bool {
+    let is_large = |arg: &String| arg.parse().is_ok_and(|it: i64| !(0..=SMALL).contains(&it));
+    let is_initializer = |call: &Call| matches!(&call.target, Target::Export(name) if INITIALIZERS.contains(&&**name));
+    calls.split_last().is_none_or(|(last, earlier)| {
+        earlier.iter().all(is_initializer) && !last.args.iter().any(is_large)
+    })
 }

@@ -9,6 +9,7 @@ use std::mem::discriminant;
 
 use crate::differs;
 use crate::host::Outcome;
+use crate::removed::Removed;
 use crate::run::{ImportCall, Step};
 use crate::stack::Stack;
 use crate::state::{Snapshot, State};
@@ -20,6 +21,8 @@ pub struct Comparison<'a> {
     pub before: &'a Step,
     pub after: &'a Step,
     pub stack: Option<&'a Stack>,
+    /// What only the module before optimizing has.
+    pub removed: Option<&'a Removed>,
     /// The same step in each variant that has been run. All of them take the path of `before`.
     pub variants: &'a [&'a Step],
 }
@@ -104,6 +107,7 @@ impl Comparison<'_> {
             let stack = self.stack.filter(|it| it.memory_names.contains(name));
             let address = old.differences(new).find(|&address| {
                 !(stack.is_some_and(|stack| self.is_in_stack(stack, old, address))
+                    || self.is_removed(new, address)
                     || self.varies(old, &others, address)
                     || is_other_nan(old, new, address))
             })?;
@@ -152,6 +156,10 @@ impl Comparison<'_> {
             old == new || (varies && (!is_slot || is_address(new)))
         };
         before.len() == after.len() && before.iter().zip(&after).enumerate().all(agrees)
+    }
+
+    fn is_removed(&self, after: &Snapshot, address: usize) -> bool {
+        self.removed.is_some_and(|it| it.has_address(address)) && after.aligned(address) == [0]
     }
 
     fn is_address(&self, value: i64) -> bool {

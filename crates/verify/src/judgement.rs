@@ -4,6 +4,7 @@
 use crate::compare::Comparison;
 use crate::host::Outcome;
 use crate::probes::Variant;
+use crate::removed::Removed;
 use crate::run::Step;
 use crate::stack::Stack;
 
@@ -29,6 +30,7 @@ impl Judgement {
         history: &[Step],
         after: &Step,
         stack: Option<&Stack>,
+        removed: Option<&Removed>,
         variants: &[Vec<Step>],
     ) -> Self {
         let index = history.len() - 1;
@@ -48,6 +50,7 @@ impl Judgement {
             before,
             after,
             stack,
+            removed,
             variants: &steps,
         };
         let difference = match is_steady {

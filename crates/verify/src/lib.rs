@@ -42,6 +42,7 @@ mod judgement;
 mod options;
 mod pair;
 mod probes;
+mod removed;
 mod report;
 mod run;
 mod state;
@@ -54,6 +55,7 @@ pub use error::Error;
 use error::differs;
 pub use options::Options;
 use pair::Pair;
+use removed::Removed;
 pub use report::{Difference, Report, Tally, Verdict};
 use subject::Subject;
 
@@ -84,7 +86,10 @@ impl<'a> Verifier<'a> {
         }
         for (index, module) in after.modules.iter().enumerate() {
             let module_in_component = self.parts.is_component.then_some(index);
-            let verdict = self.with_pair(index, module, |pair| pair.explore(&mut report.tally))?;
+            let verdict = self.with_pairs(index, module, |pair| match pair.is_plain() {
+                true => pair.explore(&mut Tally::default()),
+                false => pair.explore(&mut report.tally),
+            })?;
             match verdict.in_module(module_in_component) {
                 Verdict::Same => {}
                 different @ Verdict::Different(_) => {
@@ -110,15 +115,16 @@ impl<'a> Verifier<'a> {
         let (None, Some(module)) = (self.parts.difference(&after), after.modules.get(index)) else {
             return Ok(true);
         };
-        let verdict = self.with_pair(index, module, |pair| pair.replay(&difference.session))?;
+        let verdict = self.with_pairs(index, module, |pair| pair.replay(&difference.session))?;
         Ok(matches!(verdict, Verdict::Different(_)))
     }
 
-    fn with_pair(
+    /// Runs `job` on one pair, or on two if data was removed: see [`removed`].
+    fn with_pairs(
         &self,
         index: usize,
         after: &[u8],
-        job: impl FnOnce(&Pair<'_>) -> anyhow::Result<Verdict> + Send,
+        mut job: impl FnMut(&Pair<'_>) -> anyhow::Result<Verdict> + Send,
     ) -> Result<Verdict, Error> {
         let before = self.parts.modules[index];
         if let Some(what) = interface::difference(before, after, self.options.imports_may_go)? {
@@ -146,7 +152,27 @@ impl<'a> Verifier<'a> {
                 let _ = std::thread::Builder::new().spawn_scoped(scope, subject);
                 Pair::compile(after).map_err(cannot_run)
             });
-            job(&Pair::new(subject()?, module?, &self.options)).map_err(cannot_run)
+            let (subject, module) = (subject()?, module?);
+            let mut run = || -> anyhow::Result<Verdict> {
+                let removed = self
+                    .options
+                    .data_may_go
+                    .then(|| Removed::between(before, after));
+                let removed = removed.transpose()?.flatten();
+                let verdict = job(&Pair::new(
+                    subject,
+                    &module,
+                    &self.options,
+                    removed.as_ref(),
+                ))?;
+                let Some(removed) = removed.filter(|_| !matches!(verdict, Verdict::Different(_)))
+                else {
+                    return Ok(verdict);
+                };
+                let subject = Subject::new(&removed.reference, &self.options)?;
+                job(&Pair::new(&subject, &module, &self.options, None))
+            };
+            run().map_err(cannot_run)
         });
         let verdict = verdict.unwrap_or_else(|error| Err(cannot_run(error.into())));
         Ok(verdict.unwrap_or_else(Verdict::Inconclusive))

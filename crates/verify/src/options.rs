@@ -15,6 +15,8 @@ pub struct Options {
     pub exact_stack: bool,
     /// Let the optimized module lack some of the imports.
     pub imports_may_go: bool,
+    /// Let it lack static data and table entries that the program does not use.
+    pub data_may_go: bool,
     /// A check that reaches less than this percentage of the code is inconclusive.
     pub min_reach: f64,
 }

@@ -3,20 +3,23 @@
 //! A session is a fresh instance and a few calls. The module before optimizing goes first.
 
 use anyhow::Result;
-use wasmtime::Module;
+use wasmtime::{Module, Trap};
 
 use crate::call::Call;
-use crate::calls::{LONG_FUEL, Planner};
+use crate::calls::{self, LONG_FUEL, Planner};
 use crate::host::{self, Outcome};
 use crate::judgement::{self, Judgement};
+use crate::removed::Removed;
 use crate::run::{Run, Side, Step};
 use crate::subject::Subject;
 use crate::{Difference, Options, Tally, Verdict};
 
 pub struct Pair<'a> {
     subject: &'a Subject,
-    after: Module,
+    after: &'a Module,
     options: &'a Options,
+    /// What only `subject` has. If it is set, only plain calls are made.
+    removed: Option<&'a Removed>,
 }
 
 /// The calls, and the steps of the module before optimizing: instantiation, then one for each call.
@@ -38,12 +41,22 @@ impl<'a> Pair<'a> {
         Ok(Module::new(&host::engine(host::AMPLE_STACK)?, after)?)
     }
 
-    pub fn new(subject: &'a Subject, after: Module, options: &'a Options) -> Self {
+    pub fn new(
+        subject: &'a Subject,
+        after: &'a Module,
+        options: &'a Options,
+        removed: Option<&'a Removed>,
+    ) -> Self {
         Self {
             subject,
             after,
             options,
+            removed,
         }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.removed.is_some()
     }
 
     pub fn explore(&self, tally: &mut Tally) -> Result<Verdict> {
@@ -61,6 +74,9 @@ impl<'a> Pair<'a> {
 
     /// Gives `Same` unless these calls show a difference.
     pub fn replay(&self, calls: &[Call]) -> Result<Verdict> {
+        if self.is_plain() && !calls::are_plain(calls) {
+            return Ok(Verdict::Same);
+        }
         let session = Session {
             steps: self.repeat(calls, Side::Before(None), |_, fuel| fuel)?,
             calls: calls.to_vec(),
@@ -73,7 +89,7 @@ impl<'a> Pair<'a> {
     fn run_sessions(&self, findings: &mut Findings<'_>) -> Result<Option<Difference>> {
         let start = || Run::start(self.subject, Side::Before(None), self.start_fuel());
         let (mut run, step) = start()?;
-        let mut planner = Planner::new(self.subject, run.targets(), self.options);
+        let mut planner = Planner::new(self.subject, run.targets(), self.options, self.is_plain());
         let has_started = matches!(step.outcome, Outcome::Returned(_));
         if !has_started && (step.is_exhausted() || self.subject.exports_functions()) {
             let outcome = &step.outcome;
@@ -113,7 +129,7 @@ impl<'a> Pair<'a> {
             return Ok(None);
         }
         let calls = &session.calls[..finished - 1];
-        let after = self.repeat(calls, Side::After(&self.after), |index, _| {
+        let after = self.repeat(calls, Side::After(self.after), |index, _| {
             ample(session.steps[index].fuel)
         })?;
         let mut variants = Vec::new();
@@ -162,8 +178,15 @@ impl<'a> Pair<'a> {
         variants: &mut Vec<Vec<Step>>,
     ) -> Result<Judgement> {
         let stack = self.subject.stack.as_ref();
+        if calls[..index]
+            .last()
+            .is_some_and(|it| self.names_removed_entry(it, after))
+        {
+            return Ok(Judgement::Unsettled);
+        }
         loop {
-            let judgement = Judgement::of(&session.steps[..=index], after, stack, variants);
+            let history = &session.steps[..=index];
+            let judgement = Judgement::of(history, after, stack, self.removed, variants);
             let (Judgement::Different(_), Some(stack)) = (&judgement, stack) else {
                 return Ok(judgement);
             };
@@ -193,6 +216,14 @@ impl<'a> Pair<'a> {
             steps.push(run.call(call, fuel(steps.len(), call.fuel))?);
         }
         Ok(steps)
+    }
+
+    /// Whether a call may have trapped since its argument was taken for a function pointer.
+    fn names_removed_entry(&self, call: &Call, after: &Step) -> bool {
+        let mut numbers = call.args.iter().filter_map(|it| it.parse().ok());
+        let null_call = Trap::IndirectCallToNull.to_string();
+        matches!(&after.outcome, Outcome::Trapped(why) if null_call.ends_with(why))
+            && numbers.any(|index| self.removed.is_some_and(|it| it.has_entry(index)))
     }
 
     fn start_fuel(&self) -> u64 {

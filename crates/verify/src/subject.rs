@@ -1,6 +1,7 @@
 //! The original module, compiled with probes, and the facts needed to run it.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use anyhow::Result;
@@ -9,6 +10,7 @@ use wasmtime::{ExternType, Module};
 
 use crate::blocks::Block;
 use crate::probes;
+use crate::removed::Contents;
 use crate::stack::{IMPORTED_STACK_TOP, STACK_POINTER, Stack};
 use crate::{Options, host};
 
@@ -29,6 +31,8 @@ pub struct Subject {
     pub stack: Option<Stack>,
     /// The integers in the code. Branches often test for them.
     pub constants: Vec<i64>,
+    /// Where the static data is, if the optimizer may have relied on what reaches it.
+    pub static_data: Option<Range<usize>>,
     pub room: Room,
 }
 
@@ -94,6 +98,9 @@ impl Subject {
             blocks,
             stack,
             constants: constants.into_iter().collect(),
+            static_data: Contents::read(wasm)?
+                .data_span()
+                .filter(|_| options.data_may_go),
             room,
         })
     }

@@ -7,11 +7,11 @@ use std::process::Command;
 use cargo_metadata::{Artifact, Message};
 use inline_opt_driver::{
     Console, Failure, Finished, RunFlags, Workspace, build_script, cannot_run_cargo, cargo,
+    relocations,
 };
 
 use crate::flags::CargoFlags;
 use crate::plan::{Member, Plan};
-use crate::relocations;
 
 /// The targets whose standard library holds no C.
 const PURE_RUST_TARGETS: [&str; 2] = ["wasm32-unknown-unknown", "wasm32v1-none"];
@@ -84,8 +84,10 @@ fn build_command(plan: &Plan, flags: &CargoFlags, target: &str) -> Command {
         command.args(["--config", keep_names]);
         target_dir = Workspace::folder_for_override(&plan.target_dir);
     }
-    if relocations::are_wanted(plan, target) {
-        relocations::request(&mut command, plan, target);
+    let wants_relocations =
+        |it: &Member| relocations::are_wanted(&plan.workspace, &it.settings, profile, target);
+    if plan.members.iter().any(wants_relocations) {
+        relocations::request(&mut command, &plan.workspace, target);
         target_dir = Workspace::folder_for_override(&plan.target_dir);
     }
     command.arg("--target-dir").arg(target_dir);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use inline_opt_driver::{Failure, Files, Role, shortened, shown};
+use inline_opt_driver::{Failure, Files, Role, Workspace, shortened, shown};
 
 use crate::build::Module;
 use crate::plan::Plan;
@@ -15,6 +15,15 @@ pub(crate) fn destinations(
     files: &mut Files,
 ) -> Result<Vec<PathBuf>, Failure> {
     files.add_all(Role::Built, modules.iter().map(|it| &it.path))?;
+    // A plain `cargo build` puts its modules here, also when ours has a folder of its own.
+    let own_folder = Workspace::folder_for_override(&plan.target_dir);
+    let in_own_folder = modules
+        .iter()
+        .flat_map(|it| it.path.strip_prefix(&own_folder));
+    files.add_all(
+        Role::Built,
+        in_own_folder.map(|it| plan.target_dir.join(it)),
+    )?;
     let mut paths = Vec::new();
     for module in modules {
         let path = destination(plan, module, out_dir);

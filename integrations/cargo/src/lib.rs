@@ -12,7 +12,6 @@ mod init;
 mod members;
 mod optimize;
 mod plan;
-mod relocations;
 mod source;
 mod train;
 mod tune;

@@ -77,12 +77,12 @@ impl Source {
         console: &Console,
     ) -> Result<(Input, Option<Glue>), Failure> {
         let mut input = Input::read(shortened(&module.path))?;
-        input.consume_relocations(&module.member.settings);
         if !bindgen::is_needed(&input.wasm) {
             return Ok((input, None));
         }
         let (wasm, glue) = self.bindgen.run(plan, module, &input.wasm, console)?;
-        input.wasm = wasm;
+        let linked = std::mem::replace(&mut input.wasm, wasm);
+        input.attach_relocations(&linked);
         Ok((input, Some(glue)))
     }
 

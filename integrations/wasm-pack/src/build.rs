@@ -5,12 +5,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use inline_opt_driver::{
-    Console, Failure, PROFILING, Workspace, Written, build_script, nearest_manifest, shortened,
+    Console, Failure, Input, PROFILING, Workspace, Written, build_script, nearest_manifest,
+    relocations, shortened,
 };
 
 use crate::flags::WasmPackFlags;
 use crate::folder::{self, CommonFlags};
 use crate::project::Project;
+
+/// What wasm-pack builds for.
+const TARGET: &str = "wasm32-unknown-unknown";
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("profile", |arg| arg.help("Build with this cargo profile, and use its table of settings")))]
@@ -39,7 +43,10 @@ impl Build {
         project.check_wasm_opt_step(profile.wasm_pack)?;
         self.common.check_files(&[], &project, &settings)?;
 
-        let finished = console.run(&mut self.wasm_pack_command(&folder, &project));
+        let relocates =
+            relocations::are_wanted(project.workspace(), &settings, profile.cargo, TARGET);
+        let (mut command, target_dir) = self.wasm_pack_command(&folder, &project, relocates);
+        let finished = console.run(&mut command);
         let finished = finished.map_err(|error| match error.kind() {
             ErrorKind::NotFound => Failure::Job(
                 "there is no `wasm-pack` on PATH; install it with `cargo install wasm-pack`"
@@ -51,7 +58,22 @@ impl Build {
             return Err(finished.failure("`wasm-pack build` failed, so nothing was optimized"));
         }
         let modules = folder::modules(shortened(&folder.join(&self.wasm_pack.out_dir)))?;
-        folder::optimize(&modules, &project, &settings, &self.common, console)
+        let target_dir = self
+            .wasm_pack
+            .target_dir()
+            .map(|it| folder.join(it))
+            .or(target_dir);
+        let linked = (target_dir.filter(|_| relocates))
+            .and_then(|it| project.linked_module(&it.join(TARGET)));
+        let linked = linked.map(|it| Input::read(&it)).transpose()?;
+        folder::optimize(
+            &modules,
+            linked.as_ref(),
+            &project,
+            &settings,
+            &self.common,
+            console,
+        )
     }
 
     fn profile(&self) -> Profile<'_> {
@@ -78,7 +100,13 @@ impl Build {
         })
     }
 
-    fn wasm_pack_command(&self, folder: &Path, project: &Project) -> Command {
+    /// Also returns the target folder that it is given, if any.
+    fn wasm_pack_command(
+        &self,
+        folder: &Path,
+        project: &Project,
+        relocates: bool,
+    ) -> (Command, Option<PathBuf>) {
         let mut command = Command::new("wasm-pack");
         command.args(self.common.run.quiet.then_some("--quiet"));
         command
@@ -97,9 +125,13 @@ impl Build {
             command.args(["--config", &keep_names]);
             target_dir.get_or_insert(Workspace::folder_for_override(project.target_dir()));
         }
+        if relocates {
+            relocations::request(&mut command, project.workspace(), TARGET);
+            target_dir.get_or_insert(Workspace::folder_for_override(project.target_dir()));
+        }
         // As a variable, it yields to a `--target-dir` among cargo's arguments.
-        command.envs(target_dir.map(|folder| ("CARGO_TARGET_DIR", folder)));
+        command.envs(target_dir.iter().map(|folder| ("CARGO_TARGET_DIR", folder)));
         build_script::shield(&mut command);
-        command
+        (command, target_dir)
     }
 }

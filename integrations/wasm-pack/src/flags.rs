@@ -73,6 +73,19 @@ impl WasmPackFlags {
         self.path.iter().filter(|it| is_flag(it)).chain(&self.cargo)
     }
 
+    /// The value of `--target-dir` among cargo's arguments.
+    pub fn target_dir(&self) -> Option<&Path> {
+        let mut args = self.cargo_args();
+        while let Some(arg) = args.next() {
+            match arg.to_str().and_then(|it| it.strip_prefix("--target-dir")) {
+                Some("") => return args.next().map(Path::new),
+                Some(rest) => return rest.strip_prefix('=').map(Path::new),
+                None => {}
+            }
+        }
+        None
+    }
+
     /// The arguments for wasm-pack itself, but for the crate's folder and `--profile`.
     pub fn args(&self) -> Vec<OsString> {
         let switches = [

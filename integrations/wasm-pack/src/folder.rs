@@ -76,8 +76,10 @@ pub(crate) fn modules(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     Ok(paths)
 }
 
+/// `linked` is the module that wasm-bindgen was given, if that has relocations.
 pub(crate) fn optimize(
     modules: &[PathBuf],
+    linked: Option<&Input>,
     project: &Project,
     settings: &Settings,
     flags: &CommonFlags,
@@ -91,6 +93,8 @@ pub(crate) fn optimize(
         // Our own output may have lost its names, and would spend `max-growth` a second time.
         if let Some(original) = cache.original_of(&input.wasm) {
             input.wasm = original;
+        } else if let Some(linked) = linked {
+            input.attach_relocations(&linked.wasm);
         }
         let report = flags.report.as_ref();
         let report = report.map(|report| report_path(report, path, modules));

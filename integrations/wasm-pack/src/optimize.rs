@@ -33,6 +33,6 @@ impl Optimize {
             }
         };
         let settings = project.settings(&self.common.settings, console)?;
-        folder::optimize(&modules, &project, &settings, &self.common, console)
+        folder::optimize(&modules, None, &project, &settings, &self.common, console)
     }
 }

@@ -76,6 +76,22 @@ impl Project {
         }
     }
 
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// The module that a build of ours has linked, under cargo's `folder` for the target.
+    pub fn linked_module(&self, folder: &Path) -> Option<PathBuf> {
+        let profile = match self.builds_with.as_deref()? {
+            "dev" | "test" => "debug",
+            "bench" => "release",
+            name => name,
+        };
+        let library = self.package.targets.iter().find(|it| it.is_cdylib())?;
+        let name = library.name.replace('-', "_") + ".wasm";
+        Some(folder.join(profile).join(name)).filter(|it| it.is_file())
+    }
+
     pub fn target_dir(&self) -> &Path {
         self.workspace.metadata.target_directory.as_std_path()
     }

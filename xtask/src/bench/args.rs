@@ -50,13 +50,16 @@ pub struct Args {
     /// Measure only the npm package's CPU time and size, beside npm's binaryen
     #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "timed", "tune", "binary"])]
     pub(super) npm: bool,
+    /// Measure only the z builds' brotli size through `cargo inline-opt`, with `panics = "trap"`
+    #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "timed", "tune", "corpus", "stress", "large", "npm", "groups"])]
+    pub(super) panics: bool,
     /// The preset to measure
     #[arg(long, default_value = "size", value_parser = PRESETS)]
     pub(super) preset: String,
     /// A setting to pass on
     #[arg(long, value_name = "KEY=VALUE")]
     pub(super) set: Vec<String>,
-    /// Measure this inline-opt, in place of a fresh release build
+    /// Measure this inline-opt (with --panics, cargo-inline-opt), in place of a fresh release build
     #[arg(long, value_name = "FILE")]
     pub(super) binary: Option<PathBuf>,
 }

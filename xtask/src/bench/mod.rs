@@ -10,6 +10,7 @@ mod features;
 mod limits;
 mod npm;
 mod page;
+mod panics;
 mod pgo;
 pub mod pinned;
 mod report;
@@ -31,7 +32,7 @@ use self::comparison::Comparison;
 use self::page::Page;
 use self::results::{FOLDER, Results};
 use self::scaling::Scaling;
-use self::subject::Subject;
+use self::subject::{Group, Subject};
 use self::wasm_opt::{NativeBinaryen, NewestBinaryen};
 use crate::optimizer::Optimizer;
 use crate::{cargo, tools, web};
@@ -78,11 +79,22 @@ fn measure(args: &Args, page: &mut Page) -> Result<()> {
         return limits::print_large(page, &ours.set("names=strip"), &native, megabytes);
     }
 
+    let settings = [&[format!("preset={}", args.preset)], &args.set[..]].concat();
+    if args.panics {
+        let binary = args.binary.clone();
+        let binary = binary.map_or_else(|| cargo::release_binary("cargo-inline-opt"), Ok)?;
+        return panics::print(
+            page,
+            &args.selection.only(Group::Z).subjects()?,
+            &binary,
+            &settings,
+        );
+    }
+
     if args.npm {
         web::provide_tools()?;
         let subjects = args.selection.subjects()?;
         let package = web::Package::build(&cargo::target_path("web/package")?)?;
-        let settings = [&[format!("preset={}", args.preset)], &args.set[..]].concat();
         return npm::print(page, &subjects, &package, &settings);
     }
 

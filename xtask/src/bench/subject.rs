@@ -62,6 +62,15 @@ impl Selection {
         &self.modules
     }
 
+    /// The same modules, from one group.
+    pub fn only(&self, group: Group) -> Self {
+        Self {
+            corpus: None,
+            groups: vec![group],
+            modules: self.modules.clone(),
+        }
+    }
+
     pub fn has_whole_groups(&self) -> bool {
         self.modules.is_empty()
     }

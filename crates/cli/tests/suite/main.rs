@@ -5,6 +5,7 @@ mod bisect;
 mod clashes;
 mod compare;
 mod components;
+mod data;
 #[cfg(unix)]
 mod endless;
 mod explain;

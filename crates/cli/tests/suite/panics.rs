@@ -98,7 +98,7 @@ fn the_summary_says_what_would_go_and_what_had_to_stay() {
     let text = module(V0, "unreachable");
     let sandbox = Sandbox::with(&text);
     let said = sandbox.run("in.wasm -o stripped.wasm --set names=strip", 0);
-    assert_says(&said, "panics take about 200 bytes of code");
+    assert_says(&said, "panics take about 300 bytes of code");
     let said = sandbox.run("stripped.wasm -o out.wasm --set panics=trap", 0);
     assert_says(&said, "since the module has no names");
     sandbox.write(
@@ -117,4 +117,24 @@ fn verifying_lets_a_panic_trap() {
     assert_says(&said, "no difference found");
     assert_says(&sandbox.run("verify in.wasm out.wasm", 1), "in run(0)");
     sandbox.stdout("verify in.wasm out.wasm --allow-trapping-panics --calls 20");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_wipe_just_before_a_panic_stays() {
+    for wipe in [
+        "(i64.store (local.get $frame) (i64.const 0))",
+        "(i32.store (local.get $frame) (i32.const 0xdeadbeef))
+         (i32.store offset=4 (local.get $frame) (i32.const 0xdeadbeef))",
+    ] {
+        let secret = "(i64.store (local.get $frame) (i64.const 0x5ec2e7_005ec2e7)) (call $log (local.get $frame))";
+        let arguments = "(i32.store (local.get $frame) (i32.const 0x1234567))";
+        let text = module(V0, "unreachable").replace(arguments, &format!("{secret} {wipe}"));
+        let sandbox = Sandbox::with(&text);
+        for flags in ["--preset size", "--preset speed --set shadow-stack=assume"] {
+            sandbox.run(&format!("in.wasm -o out.wasm --set panics=trap {flags}"), 0);
+            let left = "[attempt(() => wasm.run(0)), new Int32Array(wasm.memory.buffer).includes(0x5ec2e7)]";
+            assert_eq!(sandbox.evaluate("out.wasm", left), "unreachable,false");
+        }
+    }
 }

@@ -55,8 +55,15 @@ impl Addresses {
                 for &inst in &data.insts {
                     let args = body.args(inst);
                     let (args, offset) = match (body[inst].op, args) {
-                        (Op::Int(IntOp::Add, Width::W32), &[base, added]) => {
-                            let both = of[base].offset.zip(body.bits(added));
+                        (Op::Int(op @ (IntOp::Add | IntOp::Sub), Width::W32), &[base, other]) => {
+                            let signed = |it: u64| {
+                                if op == IntOp::Sub {
+                                    it.wrapping_neg()
+                                } else {
+                                    it
+                                }
+                            };
+                            let both = of[base].offset.zip(body.bits(other).map(signed));
                             (
                                 args,
                                 both.map(|(own, added)| own.wrapping_add(added as i32)),

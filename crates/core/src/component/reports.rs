@@ -4,7 +4,7 @@ use std::mem::take;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::report::{FunctionSizes, PanicReport, Report, Selector, Variables};
+use crate::report::{DataReport, FunctionSizes, PanicReport, Report, Selector, Variables};
 
 /// The report is built field by field, with no `..`, so that a new field can't be forgotten.
 pub fn merge(mut reports: Vec<Report>) -> Report {
@@ -36,9 +36,15 @@ pub fn merge(mut reports: Vec<Report>) -> Report {
         panics: PanicReport {
             trap: any(|it| it.panics.trap),
             entries: sum(|it| it.panics.entries),
-            data_removed: any(|it| it.panics.data_removed),
             formatting_left: sum(|it| it.panics.formatting_left),
             removable_code: sum(|it| it.panics.removable_code),
+            removable_data: sum(|it| it.panics.removable_data),
+        },
+        data: DataReport {
+            is_pruned: any(|it| it.data.is_pruned),
+            bytes_removed: sum(|it| it.data.bytes_removed),
+            entries_removed: sum(|it| it.data.entries_removed),
+            is_constant: any(|it| it.data.is_constant),
         },
         exports_removed: sum(|it| it.exports_removed),
         // A profile is of one module.

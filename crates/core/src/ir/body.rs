@@ -168,6 +168,13 @@ impl Body {
         body
     }
 
+    /// A body that takes `params` and traps at once.
+    pub fn trapping(params: &[Type]) -> Self {
+        let mut body = Self::with_params(params);
+        body.append(Block::ENTRY, Op::Unreachable, &[], &[]);
+        body
+    }
+
     pub fn shrink_to_fit(&mut self) {
         self.insts.shrink_to_fit();
         self.blocks.shrink_to_fit();

@@ -3,7 +3,7 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Callee, Effects, Func, Op, Reach, Steer, Type};
+use super::{Callee, Effects, Func, Op, Reach, ReadOnly, Steer, Type};
 
 #[derive(Default)]
 pub struct Env {
@@ -13,6 +13,8 @@ pub struct Env {
     pub globals: Vec<GlobalInfo>,
     /// Memory 0, the only one whose accesses are analysed.
     pub memory: MemoryInfo,
+    /// Empty unless the linker has said which data is read-only.
+    pub read_only: ReadOnly,
     /// The global that points into the shadow stack, once frames have been recovered.
     pub stack_pointer: Option<u32>,
     /// The module has frames and can call the host. The host may catch an exception that skipped

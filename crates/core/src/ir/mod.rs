@@ -16,6 +16,7 @@ mod order;
 mod position;
 mod preds;
 mod reach;
+mod read_only;
 pub mod size;
 mod ssa;
 pub mod trace;
@@ -33,6 +34,7 @@ pub use loops::{Loops, loop_ends};
 pub use op::{Access, Callee, Note, Op, Steer, opcode};
 pub use preds::{Pred, Preds};
 pub use reach::{Reach, Span};
+pub use read_only::ReadOnly;
 pub use ssa::{Resolved, Variables};
 pub use wasmparser::ValType as Type;
 

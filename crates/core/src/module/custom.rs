@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use inline_opt_config::{Names, Settings};
 use wasm_encoder::CustomSection;
-use wasmparser::CustomSectionReader;
+use wasmparser::{CustomSectionReader, KnownCustom, Linking};
 
 use super::annotations::{Annotations, Kind};
 use super::indices::Indices;
@@ -17,15 +17,22 @@ use crate::ir::Env;
 use crate::program::Program;
 use crate::{Error, Options};
 
-/// Marks a module whose panic data has been removed by way of its relocations. The marker survives
-/// wasm-bindgen.
-pub const PRUNED_SECTION: &str = "inline-opt.pruned";
+/// Holds the module as it was linked, in one that another tool has rewritten since.
+pub const LINKED_SECTION: &str = "inline-opt.linked";
+
+/// Whether a custom section holds the linker's symbols or relocations.
+pub fn holds_relocations(name: &str) -> bool {
+    name == "linking" || name.starts_with("reloc.") || name == LINKED_SECTION
+}
 
 #[derive(Default)]
 pub struct Customs<'a> {
     pub annotations: Annotations<'a>,
-    /// The input has [`PRUNED_SECTION`].
-    pub is_pruned: bool,
+    /// The name of the first `linking` or `reloc.*` section.
+    pub(super) linker_section: Option<&'a str>,
+    pub(super) has_symbols: bool,
+    /// The contents of [`LINKED_SECTION`].
+    linked: Option<&'a [u8]>,
     pub(super) names: Option<NameSection<'a>>,
     /// The sections that must come before all others.
     leading: Vec<CustomSection<'a>>,
@@ -49,13 +56,15 @@ impl<'a> Customs<'a> {
                 .push(format!("dropped the `{name}` section: {why}"))
         };
         match name {
-            _ if name == "linking" || name.starts_with("reloc.") => {
-                return Err(Error::ObjectFile {
-                    section: name.to_owned(),
-                });
+            LINKED_SECTION => self.linked = Some(section.data()),
+            _ if holds_relocations(name) => {
+                self.linker_section.get_or_insert(name);
+                if let KnownCustom::Linking(parts) = section.as_known() {
+                    let mut parts = parts.into_iter().map_while(Result::ok);
+                    self.has_symbols |= parts.any(|it| matches!(it, Linking::SymbolTable(_)));
+                }
             }
             "__wasm_bindgen_unstable" => return Err(Error::NeedsWasmBindgen),
-            PRUNED_SECTION => self.is_pruned = true,
             "dylink" | "dylink.0" => self.leading.push(unchanged),
             "name" if self.names.is_some() => dropped("the module has two"),
             "name" => match NameSection::parse(&section) {
@@ -78,6 +87,11 @@ impl<'a> Customs<'a> {
             _ => self.trailing.push(Some(unchanged)),
         }
         Ok(())
+    }
+
+    /// The module whose relocations describe `wasm`, the input, if there is one.
+    pub fn linked_module(&self, wasm: &'a [u8]) -> Option<&'a [u8]> {
+        self.linked.or(self.has_symbols.then_some(wasm))
     }
 
     pub fn read_debug_info(&mut self, settings: &Settings, options: &Options<'_>, env: &Env) {

@@ -10,12 +10,12 @@ use crate::{Error, Report};
 const GLUE_PREFIXES: [&str; 2] = ["__wbindgen_", "__externref_"];
 
 impl Declarations {
-    /// Returns whether any export was removed.
+    /// Returns the names of the exports that went.
     pub fn remove_exports(
         &mut self,
         settings: &Settings,
         report: &mut Report,
-    ) -> Result<bool, Error> {
+    ) -> Result<Vec<String>, Error> {
         let exports: Vec<&Export> = self.module.exports.iter().collect();
         let warnings = &mut report.warnings;
         let kept = matching("keep-exports", &settings.keep_exports, &exports, warnings)?;
@@ -31,7 +31,7 @@ impl Declarations {
         for (index, export) in exports.iter().enumerate() {
             let is_unlisted = !settings.keep_exports.is_empty() && !kept[index];
             if removed[index] || is_unlisted {
-                gone.push(export.id());
+                gone.push((export.id(), export.name.clone()));
             }
             if is_unlisted && !removed[index] && calls_host && hosts_rely_on(export) {
                 forgotten.push(format!("`{}`", export.name));
@@ -44,9 +44,8 @@ impl Declarations {
             ));
         }
         report.exports_removed = gone.len();
-        gone.into_iter()
-            .for_each(|id| self.module.exports.delete(id));
-        Ok(report.exports_removed > 0)
+        (gone.iter()).for_each(|&(id, _)| self.module.exports.delete(id));
+        Ok(gone.into_iter().map(|(_, name)| name).collect())
     }
 }
 

@@ -15,13 +15,14 @@ mod known_names;
 mod links;
 mod names;
 mod producers;
+mod pruning;
 mod read;
 mod reencode;
 mod splice;
 mod target_features;
 mod write;
 
-pub use custom::{Customs, PRUNED_SECTION};
+pub use custom::{Customs, LINKED_SECTION, holds_relocations};
 pub use declarations::Declarations;
 pub use faults::{describe, guard, invalid_output};
 pub use known_names::{FuncNames, demangle, global_names};

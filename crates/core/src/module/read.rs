@@ -14,6 +14,9 @@ use super::{Customs, FEATURES};
 use crate::Error;
 use crate::ir::{Canonical, Env, Func, FuncInfo, MemoryInfo, Signature, Steer, Summary};
 
+/// The memory that every object file imports.
+const OBJECT_MEMORY: &str = "__linear_memory";
+
 pub struct Input<'a> {
     pub env: Env,
     pub canonical: Canonical,
@@ -60,6 +63,16 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
     let canonical = Canonical::new(types);
     let stubbed = for_walrus(wasm, bodies.len(), isolated_types.as_deref())?;
     let declarations = Declarations::parse(&stubbed, isolated_types.is_some())?;
+    if let Some(section) = customs.linker_section {
+        let is_object = |name: &str| name == OBJECT_MEMORY;
+        if !(customs.has_symbols || bodies.is_empty())
+            || types.memory_count() == 0
+            || declarations.import_and_export_names().any(is_object)
+        {
+            let section = section.to_owned();
+            return Err(Error::ObjectFile { section });
+        }
+    }
     if declarations
         .import_and_export_names()
         .any(|name| name.starts_with("__wbindgen_describe"))

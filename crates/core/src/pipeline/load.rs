@@ -16,7 +16,7 @@ use crate::profile::{FuncCounts, ModuleCounts};
 use crate::program::{Entries, Function, Program};
 use crate::support::fault::OfFunc;
 use crate::support::parallel;
-use crate::{Error, Options, Report, frame, shrink, simplify, stack};
+use crate::{Error, Options, Report, frame, simplify, stack};
 
 pub struct Loaded<'a> {
     pub program: Program,
@@ -24,6 +24,8 @@ pub struct Loaded<'a> {
     pub links: Links,
     pub customs: Customs<'a>,
     pub names: FuncNames<'a>,
+    /// The global called `__stack_pointer`.
+    pub named_stack_pointer: Option<u32>,
     /// Empty unless the report is to list the decisions.
     pub input_calls: InputCalls,
 }
@@ -39,7 +41,7 @@ pub fn load<'a>(
     let Input {
         mut env,
         canonical,
-        mut declarations,
+        declarations,
         mut customs,
         bodies,
         code_size,
@@ -52,7 +54,7 @@ pub fn load<'a>(
         // A fixed size, so that adding functions elsewhere can't change an inlining decision.
         env.func_index_size = 2;
     }
-    let mut links = declarations.links();
+    let links = declarations.links();
     let names = FuncNames::new(&customs, &links, env.funcs.len());
     let steering = Steering::new(settings, &names, &mut env)?;
     let code: Vec<_> = bodies.iter().map(|(_, code)| code).collect();
@@ -160,18 +162,14 @@ pub fn load<'a>(
         producers: customs.producers(),
     };
     report.shadow_stack = stack::recover_frames(&mut program, &facts, settings);
-    let pointer = facts.named_pointer();
-    if declarations.remove_exports(settings, report)? {
-        links = declarations.links();
-    }
-    report.panics.data_removed = customs.is_pruned;
-    shrink::trap_panics(&mut program, &links, &names, pointer, settings, report)?;
+    let named_stack_pointer = facts.named_pointer();
     Ok(Loaded {
         program,
         declarations,
         links,
         customs,
         names,
+        named_stack_pointer,
         input_calls,
     })
 }

@@ -3,6 +3,7 @@
 mod load;
 mod log;
 mod passes;
+mod preparation;
 mod runner;
 mod schedule;
 mod strategy;
@@ -19,6 +20,7 @@ pub use load::load;
 pub use log::RunLog;
 use passes::Job;
 pub use passes::{CODE_SHARING, Pass, passes};
+use preparation::Preparation;
 use strategy::{Strategy, listed_rounds};
 use survivors::Survivors;
 
@@ -86,12 +88,15 @@ fn run_once(
         links,
         mut customs,
         names,
+        named_stack_pointer,
         input_calls,
     } = load(wasm, settings, options, without_numbering, &mut report)?;
     let mut record = Record::new(&names, options.decisions.then_some(&input_calls));
     record.verdicts = keeps_log.then(Vec::new);
     let inliner = Inliner::new(record, &links);
     let mut job = Job {
+        preparation: Preparation::new(wasm, &declarations, &customs, &names, named_stack_pointer),
+        report,
         program,
         declarations,
         links,
@@ -111,6 +116,7 @@ fn run_once(
         usage,
         mut inliner,
         conflicts,
+        mut report,
         ..
     } = job;
     let crowded = limits::past_max_locals(&program, settings);
@@ -119,6 +125,9 @@ fn run_once(
         return run_once(wasm, settings, options, keeps_log, &crowded);
     }
     limits::check(&program, &names, &crowded, settings, &mut report)?;
+    if report.panics.entries > 0 {
+        report.panics.formatting_left = shrink::count_formatting(&program, &names);
+    }
     let mut log = RunLog::default();
     log.verdicts
         .extend(inliner.record.verdicts.take().into_iter().flatten());

@@ -2,12 +2,14 @@
 
 use inline_opt_config::{Limit, Settings, ShadowStack};
 
+use super::preparation::Preparation;
 use crate::hot::{self, Terms};
 use crate::inline::{Inliner, Phase};
 use crate::module::{Declarations, Links};
 use crate::program::{CallGraph, Program, Usage};
+use crate::relocations::{self, Remaining};
 use crate::shrink::{self, Conflicts};
-use crate::{Error, Options, features};
+use crate::{Error, Options, Report, features};
 
 /// The state that the passes share.
 pub struct Job<'a> {
@@ -19,6 +21,8 @@ pub struct Job<'a> {
     pub inliner: Inliner<'a>,
     pub conflicts: Conflicts,
     pub budget: Budget,
+    pub preparation: Preparation<'a>,
+    pub report: Report,
     pub settings: &'a Settings,
     pub options: &'a Options<'a>,
 }
@@ -65,7 +69,11 @@ pub enum Invalidates {
     Sections,
 }
 
-const ALL: [&Pass; 13] = [
+const ALL: [&Pass; 17] = [
+    &REMOVE_EXPORTS,
+    &TRAP_PANICS,
+    &DEAD_DATA,
+    &CONSTANT_DATA,
     &MERGE_DUPLICATES,
     &CONSTANT_GLOBALS,
     &CONSTANT_TABLES,
@@ -83,6 +91,89 @@ const ALL: [&Pass; 13] = [
 
 /// The passes that create new functions to hold shared code.
 pub const CODE_SHARING: [&str; 2] = [MERGE_SIMILAR.name, OUTLINE.name];
+
+// The next four run first, while every function is still stale. They update `job.links` themselves,
+// so that nothing is simplified before all four are done.
+
+pub const REMOVE_EXPORTS: Pass = Pass {
+    name: "remove-exports",
+    does: "Applies `keep-exports` and `remove-exports`",
+    is_optional: false,
+    reads: Reads::Stale,
+    invalidates: Invalidates::Nothing,
+    run: |job, _| {
+        let removed = job
+            .declarations
+            .remove_exports(job.settings, &mut job.report)?;
+        if !removed.is_empty() {
+            job.links = job.declarations.links();
+        }
+        job.preparation.removed_exports = removed;
+        Ok(false)
+    },
+};
+
+pub const TRAP_PANICS: Pass = Pass {
+    name: "trap-panics",
+    does: "Applies `panics = \"trap\"`, or estimates what it would save",
+    is_optional: false,
+    reads: Reads::Stale,
+    invalidates: Invalidates::Functions,
+    run: |job, _| {
+        job.preparation.trapping = shrink::trap_panics(
+            &mut job.program,
+            &job.links,
+            job.preparation.names,
+            job.preparation.stack_pointer,
+            job.settings,
+            &mut job.report,
+        )?;
+        Ok(job.report.panics.entries > 0)
+    },
+};
+
+pub const DEAD_DATA: Pass = Pass {
+    name: "dead-data",
+    does: "With relocations, removes the data and the table entries that nothing reaches",
+    is_optional: true,
+    reads: Reads::Stale,
+    invalidates: Invalidates::Nothing,
+    run: |job, _| {
+        let known = &job.preparation;
+        if let Some(layout) = &known.layout {
+            let remaining = Remaining {
+                wasm: known.wasm,
+                program: &job.program,
+                links: &job.links,
+                removed_exports: &known.removed_exports,
+                trapping: &known.trapping,
+            };
+            relocations::remove_dead_data(
+                layout,
+                &remaining,
+                &mut job.declarations,
+                &mut job.report,
+            )?;
+            job.links = job.declarations.links();
+        }
+        Ok(false)
+    },
+};
+
+pub const CONSTANT_DATA: Pass = Pass {
+    name: "constant-data",
+    does: "With relocations, finds the read-only data, so that loads from it can fold",
+    is_optional: true,
+    reads: Reads::Stale,
+    invalidates: Invalidates::Nothing,
+    run: |job, _| {
+        if let Some(layout) = job.preparation.layout.take() {
+            job.program.env.read_only = layout.read_only_data();
+            job.report.data.is_constant = !job.program.env.read_only.is_empty();
+        }
+        Ok(false)
+    },
+};
 
 pub const MERGE_DUPLICATES: Pass = Pass {
     name: "merge-duplicates",

@@ -23,6 +23,13 @@ pub enum Step {
 
 use Step::*;
 
+const PREPARE: &[Step] = &[
+    Run(&REMOVE_EXPORTS),
+    Run(&TRAP_PANICS),
+    Run(&DEAD_DATA),
+    Run(&CONSTANT_DATA),
+];
+
 /// The passes that make the module smaller without inlining.
 const SHRINK: &[Step] = &[
     Run(&MERGE_DUPLICATES),
@@ -85,6 +92,7 @@ pub fn of<'a>(settings: &'a Settings, baseline: &'a Settings) -> Vec<(Phase<'a>,
             (Phase::new(Stage::Budget, settings), GROW_WITHIN_BUDGET),
         ],
     };
+    stages.insert(0, (baseline, PREPARE));
     if settings.allowed_features().is_some() {
         stages.push((baseline, &[Run(&LOWER_FEATURES)]));
     }

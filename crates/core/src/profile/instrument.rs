@@ -47,7 +47,9 @@ pub fn instrument(wasm: &[u8]) -> Result<Vec<u8>, Error> {
         return Err(Error::Limit(why));
     }
     let mut editor = Editor::new(wasm)?;
-    editor.remove_customs(&|name| points_into_code(name) || name == "build_id");
+    editor.remove_customs(&|name| {
+        points_into_code(name) || module::holds_relocations(name) || name == "build_id"
+    });
     editor.move_customs_last();
     editor.unpad_sizes();
     add_counting(&mut editor, &layout, &bodies, types.as_ref())?;

@@ -1,151 +1,141 @@
-//! Scans one function's bytes for its callees, and for the operators that only set up each call's
-//! arguments.
+//! Reads the input's functions again, and matches their constants with the linked module's relocations.
 
-use std::ops::Range;
+use rustc_hash::{FxHashMap, FxHashSet};
+use wasm_encoder::InstructionSink;
+use wasmparser::{BinaryReader, FunctionBody};
 
-use wasmparser::{FunctionBody, Operator};
+use super::flow::Flow;
+use super::layout::Layout;
+use super::references::{Target, fingerprint};
+use crate::Error;
+use crate::ir::{Body, Func};
+use crate::lift::{self, RareTable};
+use crate::module;
+use crate::shrink::Trapping;
+use crate::support::parallel;
 
-pub struct Code {
-    /// All operators but the final `end`.
-    pub operators: Range<usize>,
-    pub may_return: bool,
-    pub has_handlers: bool,
-    /// Each function that it refers to, with the byte range of the straight-line code just before
-    /// the call. That code affects only locals and the function's own frame.
-    pub calls: Vec<(Range<usize>, u32)>,
+/// Lifting makes equal constants one value, so a relocated one has these bits flipped first. That
+/// tells the table index 1 from the number 1. A number that looks the same only keeps more alive.
+const TAG: u32 = 0x6b5d_0000;
+
+/// The fingerprint of a function of the linked module. `None` is for those that were added or changed
+/// since: they may hold any exported address, and the references of any function that is gone.
+pub type Key = Option<u64>;
+
+pub struct Code<'a> {
+    pub funcs: FxHashMap<Func, Function>,
+    pub meanings: FxHashMap<Key, Meanings<'a>>,
 }
 
-/// What is known of a value on the operand stack.
-#[derive(Clone, Copy, PartialEq)]
-enum Value {
-    /// An address at this offset in the function's frame.
-    Frame(u64),
-    Constant(u32),
-    Unknown,
+pub struct Function {
+    pub key: Key,
+    pub flow: Flow,
+    /// Where panics are kept: its flow if they trapped, if it has any.
+    pub if_trapping: Option<Flow>,
 }
 
-impl Code {
-    pub fn read(
-        wasm: &[u8],
-        body: &FunctionBody<'_>,
-        stack_pointer: Option<u32>,
-    ) -> wasmparser::Result<Self> {
-        let operators = body.get_operators_reader()?.into_iter_with_offsets();
-        let operators = operators.collect::<Result<Vec<_>, _>>()?;
-        let frame = frame_of(&operators, stack_pointer);
-        let mut code = Self {
-            operators: operators[0].1..body.range().end - 1,
-            may_return: !matches!(operators[..], [.., (Operator::Unreachable, _), _]),
-            has_handlers: false,
-            calls: Vec::new(),
-        };
-        let (mut stack, mut run_start, mut depth) = (Vec::new(), None, 0);
-        for (operator, offset) in &operators {
-            let start = *run_start.get_or_insert(*offset);
-            match *operator {
-                Operator::Block { .. } | Operator::Loop { .. } | Operator::If { .. } => depth += 1,
-                Operator::End => depth = u32::saturating_sub(depth, 1),
-                Operator::Try { .. } | Operator::TryTable { .. } => code.has_handlers = true,
-                Operator::Br { relative_depth } | Operator::BrIf { relative_depth } => {
-                    code.may_return |= relative_depth == depth;
-                }
-                Operator::BrTable { ref targets } => {
-                    let mut all = targets.targets().flatten().chain([targets.default()]);
-                    code.may_return |= all.any(|it| it == depth);
-                }
-                Operator::Call { function_index } => {
-                    code.calls.push((start..*offset, function_index))
-                }
-                Operator::RefFunc { function_index } | Operator::ReturnCall { function_index } => {
-                    code.may_return = true;
-                    code.calls.push((*offset..*offset, function_index));
-                }
-                Operator::Return
-                | Operator::ReturnCallIndirect { .. }
-                | Operator::ReturnCallRef { .. }
-                | Operator::BrOnNull { .. }
-                | Operator::BrOnNonNull { .. }
-                | Operator::BrOnCast { .. }
-                | Operator::BrOnCastFail { .. } => code.may_return = true,
-                _ => {}
-            }
-            if !step(&mut stack, operator, wasm[*offset], frame) {
-                stack.clear();
-                run_start = None;
-            }
-        }
-        Ok(code)
+/// What the functions with one key refer to.
+#[derive(Default)]
+pub struct Meanings<'a> {
+    /// By a constant of their flows.
+    pub constants: FxHashMap<u32, Vec<&'a Target>>,
+    pub others: Vec<&'a Target>,
+    /// The numbers of the operators that get the tag.
+    tagged: FxHashSet<usize>,
+}
+
+impl<'a> Code<'a> {
+    pub fn read(wasm: &[u8], layout: &'a Layout<'_>, trapping: &Trapping) -> Result<Self, Error> {
+        let input = module::read(wasm)?;
+        let keys = parallel::map(input.bodies.iter().collect(), |(_, code)| {
+            fingerprint(code, |_, _, _| Some(())).filter(|it| layout.functions.contains_key(it))
+        });
+        let meanings = meanings(layout, &keys);
+        let first = (input.env.funcs.len() - keys.len()) as u32;
+        let rare = RareTable::new(input.has_shared_memory);
+        let funcs = parallel::map_funcs(input.bodies, |(validator, code)| {
+            let func = Func(validator.index);
+            let key = keys[(func.0 - first) as usize];
+            let bytes = with_tags(&code, &meanings[&key].tagged);
+            let cx = lift::Context {
+                wasm: &bytes,
+                env: &input.env,
+                canonical: &input.canonical,
+                rare: &rare,
+                recorder: &|_, _| None,
+            };
+            let code = FunctionBody::new(BinaryReader::new_features(&bytes, 0, module::FEATURES));
+            let validator = validator.into_validator(Default::default());
+            let (mut body, _) = lift::lift(&cx, func, &code, validator)?;
+            let flow_of = |body: &Body| {
+                let mut flow = Flow::of(&input.env, body, Func(first));
+                flow.retain_constants(|it| meanings[&key].constants.contains_key(&it));
+                flow
+            };
+            let as_lifted = (!trapping.is_applied).then(|| flow_of(&body));
+            let is_cut = trapping.cut(&input.env, func, &mut body);
+            let (flow, if_trapping) = match as_lifted {
+                Some(flow) => (flow, is_cut.then(|| flow_of(&body))),
+                None => (flow_of(&body), None),
+            };
+            Ok((
+                func,
+                Function {
+                    key,
+                    flow,
+                    if_trapping,
+                },
+            ))
+        });
+        let funcs = funcs.into_iter().collect::<Result<_, Error>>()?;
+        Ok(Self { funcs, meanings })
     }
 }
 
-/// Matches LLVM's prologue. Returns the local that holds the frame's address, and the frame's size,
-/// provided that nothing else writes that local.
-fn frame_of(operators: &[(Operator<'_>, usize)], stack_pointer: Option<u32>) -> Option<(u32, u64)> {
-    let [
-        (Operator::GlobalGet { global_index }, _),
-        (Operator::I32Const { value }, _),
-        (Operator::I32Sub, _),
-        (Operator::LocalTee { local_index: frame }, _),
-        ref rest @ ..,
-    ] = *operators
-    else {
-        return None;
-    };
-    let sets_it = |(operator, _): &(Operator<'_>, usize)| matches!(*operator, Operator::LocalSet { local_index } | Operator::LocalTee { local_index } if local_index == frame);
-    let bytes = u64::try_from(value).ok()?;
-    (Some(global_index) == stack_pointer && !rest.iter().any(sets_it)).then_some((frame, bytes))
+/// `keys` are those of the input's functions.
+fn meanings<'a>(layout: &'a Layout<'_>, keys: &[Key]) -> FxHashMap<Key, Meanings<'a>> {
+    let mut counts: FxHashMap<u64, usize> = FxHashMap::default();
+    for &key in keys.iter().flatten() {
+        *counts.entry(key).or_default() += 1;
+    }
+    let mut all: FxHashMap<_, Meanings<'a>> = FxHashMap::default();
+    for (key, (count, references)) in &layout.functions {
+        let is_any_gone = counts.get(key).is_none_or(|found| found < count);
+        for key in [Some(*key)].into_iter().chain(is_any_gone.then_some(None)) {
+            let meanings = all.entry(key).or_default();
+            meanings.others.extend(&references.others);
+            for (operator, value, target) in &references.constants {
+                let operator = key.and(*operator);
+                meanings.tagged.extend(operator);
+                let value = operator.map_or(*value, |_| value ^ TAG);
+                meanings.constants.entry(value).or_default().push(target);
+            }
+        }
+    }
+    let unknown = all.entry(None).or_default();
+    for (_, value, target) in &layout.exports {
+        unknown.constants.entry(*value).or_default().push(target);
+    }
+    all
 }
 
-/// Applies an operator to `stack`. False if it may affect more than locals and the frame, or is unknown.
-fn step(
-    stack: &mut Vec<Value>,
-    operator: &Operator<'_>,
-    opcode: u8,
-    frame: Option<(u32, u64)>,
-) -> bool {
-    const LOADS: Range<u8> = 0x28..0x36;
-    let mut pop = || stack.pop().unwrap_or(Value::Unknown);
-    let result = match *operator {
-        Operator::I32Const { value } => Value::Constant(value as u32),
-        Operator::I64Const { .. } => Value::Unknown,
-        Operator::LocalGet { local_index } if frame.is_some_and(|it| it.0 == local_index) => {
-            Value::Frame(0)
-        }
-        Operator::LocalGet { .. } => Value::Unknown,
-        Operator::LocalTee { .. } => pop(),
-        Operator::LocalSet { .. } => {
-            pop();
-            return true;
-        }
-        Operator::I32Add => match (pop(), pop()) {
-            (Value::Constant(added), Value::Frame(offset)) => {
-                Value::Frame(offset + u64::from(added))
+/// The bytes of a valid body, with the tag in each `i32.const` whose number is in `tagged`.
+fn with_tags(body: &FunctionBody<'_>, tagged: &FxHashSet<usize>) -> Vec<u8> {
+    let (old, base) = (body.as_bytes(), body.range().start);
+    let (mut new, mut copied) = (Vec::with_capacity(old.len()), 0);
+    if !tagged.is_empty() {
+        fingerprint(body, |number, place, _| {
+            if tagged.contains(&number) {
+                let (start, end) = (place.start - base, place.end - base);
+                let value = BinaryReader::new(&old[start + 1..], 0)
+                    .read_var_i32()
+                    .ok()?;
+                new.extend(&old[std::mem::replace(&mut copied, end)..start]);
+                InstructionSink::new(&mut new).i32_const(value ^ TAG as i32);
             }
-            _ => Value::Unknown,
-        },
-        Operator::I32Sub
-        | Operator::I32And
-        | Operator::I32Or
-        | Operator::I64Or
-        | Operator::I64Shl => {
-            pop();
-            pop();
-            Value::Unknown
-        }
-        Operator::I32Store { memarg }
-        | Operator::I32Store8 { memarg }
-        | Operator::I32Store16 { memarg }
-        | Operator::I64Store { memarg } => {
-            let is_inside =
-                |offset: u64| frame.is_some_and(|it| offset.saturating_add(memarg.offset) < it.1);
-            return matches!((pop(), pop()), (_, Value::Frame(offset)) if is_inside(offset));
-        }
-        _ if LOADS.contains(&opcode) || matches!(operator, Operator::I64ExtendI32U) => {
-            pop();
-            Value::Unknown
-        }
-        _ => return false,
-    };
-    stack.push(result);
-    true
+            Some(())
+        });
+    }
+    new.extend(&old[copied..]);
+    new
 }

@@ -2,101 +2,93 @@
 
 use std::ops::Range;
 
-use inline_opt_edit::{Section, sections};
 use wasmparser::{
     ConstExpr, DataKind, ElementItems, ElementKind, ExternalKind, FunctionBody, KnownCustom,
-    Linking, Operator, Parser, Payload, RelocationEntry, SymbolInfo, TypeRef, Validator,
+    Linking, LinkingSectionReader, Operator, Payload, RelocationEntry, SymbolInfo, TypeRef,
 };
 
-use crate::module::{self, FEATURES};
+use crate::module;
 
-/// The memory that every object file imports.
-const OBJECT_MEMORY: &str = "__linear_memory";
+/// The custom sections that are read.
+pub const SECTIONS: [&str; 3] = ["linking", "reloc.CODE", "reloc.DATA"];
 
 #[derive(Default)]
 pub struct Linked<'a> {
+    pub wasm: &'a [u8],
     pub symbols: Vec<SymbolInfo<'a>>,
-    pub segment_names: Vec<&'a str>,
     /// The code and data relocations with their file offsets, sorted.
     pub relocations: Vec<(usize, RelocationEntry)>,
-    pub imported_functions: Vec<&'a str>,
     pub bodies: Vec<FunctionBody<'a>>,
-    /// Each data segment's address and bytes.
-    pub segments: Vec<(u32, Range<usize>)>,
+    pub segments: Vec<Segment<'a>>,
     /// The first filled table index, and the functions from there on.
     pub table: (u32, Vec<u32>),
-    /// Exported functions, and the start function.
-    pub roots: Vec<u32>,
-    /// The initial values of globals, which no relocation describes.
-    pub global_values: Vec<u32>,
-    pub shares_table: bool,
-    /// The module has something that the relocations may not cover, such as a passive segment.
-    pub is_unusual: bool,
-    has_own_memory: bool,
+    /// The name and value of each exported constant, which is how an address is exported.
+    pub exported_constants: Vec<(&'a str, u32)>,
+    constants: Vec<Option<u32>>,
     code_start: usize,
     data_start: usize,
 }
 
+pub struct Segment<'a> {
+    pub name: &'a str,
+    pub addresses: Range<u32>,
+    /// Where its bytes start in the file.
+    pub offset: usize,
+}
+
 impl<'a> Linked<'a> {
-    /// `None` unless `wasm` is a valid, linked module with a `linking` section.
+    /// `None` if the module is malformed, or has something that the relocations do not describe:
+    /// passive segments, as with threads, or imported globals, as with dynamic linking.
     pub fn read(wasm: &'a [u8]) -> Option<Self> {
-        let is_linking = |section: Section<'_>| section.name() == Some("linking");
-        if Parser::is_component(wasm) || !sections(wasm).flatten().any(is_linking) {
-            return None;
-        }
-        Validator::new_with_features(FEATURES)
-            .validate_all(wasm)
-            .ok()?;
-        let mut linked = Self::default();
+        let mut linked = Self {
+            wasm,
+            ..Self::default()
+        };
         for payload in module::parser().parse_all(wasm) {
-            linked.add(payload.ok()?).ok()?;
+            linked.add(payload.ok()?)?;
         }
         linked.relocations.sort_by_key(|&(place, _)| place);
-        (linked.has_own_memory && !linked.symbols.is_empty()).then_some(linked)
+        let are_apart = |[a, b]: &[Segment<'_>; 2]| a.addresses.end <= b.addresses.start;
+        (linked.segments.array_windows().all(are_apart)).then_some(linked)
     }
 
-    fn add(&mut self, payload: Payload<'a>) -> wasmparser::Result<()> {
+    fn add(&mut self, payload: Payload<'a>) -> Option<()> {
         match payload {
             Payload::ImportSection(section) => {
                 for import in section.into_imports() {
-                    let import = import?;
-                    match import.ty {
-                        TypeRef::Func(_) => self.imported_functions.push(import.name),
-                        TypeRef::Memory(_) => self.has_own_memory |= import.name != OBJECT_MEMORY,
-                        TypeRef::Table(_) => self.shares_table = true,
-                        _ => self.is_unusual = true,
+                    if let TypeRef::Global(_) = import.ok()?.ty {
+                        return None;
                     }
                 }
             }
-            Payload::MemorySection(section) => self.has_own_memory |= section.count() > 0,
-            Payload::TagSection(_) => self.is_unusual = true,
             Payload::GlobalSection(section) => {
                 for global in section {
-                    self.global_values.extend(constant(&global?.init_expr));
+                    let global = global.ok()?;
+                    let value = constant(&global.init_expr).filter(|_| !global.ty.mutable);
+                    self.constants.push(value);
                 }
             }
             Payload::ExportSection(section) => {
                 for export in section {
-                    let export = export?;
-                    self.shares_table |= export.kind == ExternalKind::Table;
-                    self.roots
-                        .extend((export.kind == ExternalKind::Func).then_some(export.index));
+                    let export = export.ok()?;
+                    if export.kind == ExternalKind::Global
+                        && let Some(value) = *self.constants.get(export.index as usize)?
+                    {
+                        self.exported_constants.push((export.name, value));
+                    }
                 }
             }
-            Payload::StartSection { func, .. } => self.roots.push(func),
+            Payload::ElementSection(section) if section.count() > 1 => return None,
             Payload::ElementSection(section) => {
-                self.is_unusual |= section.count() > 1;
                 for element in section {
-                    let element = element?;
-                    match (element.kind, element.items) {
-                        (
-                            ElementKind::Active { offset_expr, .. },
-                            ElementItems::Functions(items),
-                        ) if let Some(first) = constant(&offset_expr) => {
-                            self.table = (first, items.into_iter().collect::<Result<_, _>>()?);
-                        }
-                        _ => self.is_unusual = true,
-                    }
+                    let element = element.ok()?;
+                    let (ElementKind::Active { offset_expr, .. }, ElementItems::Functions(items)) =
+                        (element.kind, element.items)
+                    else {
+                        return None;
+                    };
+                    let functions = items.into_iter().collect::<Result<_, _>>().ok()?;
+                    self.table = (constant(&offset_expr)?, functions);
                 }
             }
             Payload::CodeSectionStart { range, .. } => self.code_start = range.start,
@@ -104,61 +96,63 @@ impl<'a> Linked<'a> {
             Payload::DataSection(section) => {
                 self.data_start = section.range().start;
                 for data in section {
-                    let data = data?;
-                    let bytes = data.range.end - data.data.len()..data.range.end;
-                    match data.kind {
-                        DataKind::Active {
-                            memory_index: 0,
-                            offset_expr,
-                        } if let Some(address) = constant(&offset_expr) => {
-                            self.segments.push((address, bytes));
-                        }
-                        _ => self.is_unusual = true,
-                    }
+                    let data = data.ok()?;
+                    let DataKind::Active {
+                        memory_index: 0,
+                        offset_expr,
+                    } = data.kind
+                    else {
+                        return None;
+                    };
+                    let address = constant(&offset_expr)?;
+                    self.segments.push(Segment {
+                        name: "",
+                        addresses: address..address.checked_add(data.data.len() as u32)?,
+                        offset: data.range.end - data.data.len(),
+                    });
                 }
             }
-            Payload::CustomSection(section) if is_for_linking(section.name()) => {
-                match (section.name(), section.as_known()) {
-                    (_, KnownCustom::Linking(linking)) => self.add_symbols(linking)?,
-                    ("reloc.CODE" | "reloc.DATA", KnownCustom::Reloc(relocations)) => {
-                        let is_code = section.name() == "reloc.CODE";
-                        let start = if is_code {
-                            self.code_start
-                        } else {
-                            self.data_start
+            Payload::CustomSection(section) if SECTIONS.contains(&section.name()) => {
+                match section.as_known() {
+                    KnownCustom::Linking(linking) => self.add_symbols(linking)?,
+                    KnownCustom::Reloc(relocations) => {
+                        let start = match section.name() {
+                            "reloc.CODE" => self.code_start,
+                            _ => self.data_start,
                         };
                         for entry in relocations.entries() {
-                            let entry = entry?;
-                            self.relocations
-                                .push((start.saturating_add(entry.offset as usize), entry));
+                            let entry = entry.ok()?;
+                            let place = start.checked_add(entry.offset as usize)?;
+                            self.relocations.push((place, entry));
                         }
                     }
-                    (_, KnownCustom::Reloc(_)) => {}
-                    _ => self.is_unusual = true,
+                    _ => return None,
                 }
             }
             _ => {}
         }
-        Ok(())
+        Some(())
     }
 
-    fn add_symbols(
-        &mut self,
-        linking: wasmparser::LinkingSectionReader<'a>,
-    ) -> wasmparser::Result<()> {
+    fn add_symbols(&mut self, linking: LinkingSectionReader<'a>) -> Option<()> {
         for subsection in linking {
-            match subsection? {
+            match subsection.ok()? {
                 Linking::SymbolTable(symbols) => {
-                    self.symbols = symbols.into_iter().collect::<Result<_, _>>()?
+                    self.symbols = symbols.into_iter().collect::<Result<_, _>>().ok()?
                 }
-                Linking::SegmentInfo(segments) => {
-                    let names = segments.into_iter().map(|it| it.map(|it| it.name));
-                    self.segment_names = names.collect::<Result<_, _>>()?;
+                // A tool such as Wizer has replaced the segments.
+                Linking::SegmentInfo(info) if info.count() as usize != self.segments.len() => {
+                    return None;
+                }
+                Linking::SegmentInfo(info) => {
+                    for (segment, info) in self.segments.iter_mut().zip(info) {
+                        segment.name = info.ok()?.name;
+                    }
                 }
                 _ => {}
             }
         }
-        Ok(())
+        Some(())
     }
 
     pub fn relocations_in(&self, bytes: Range<usize>) -> &[(usize, RelocationEntry)] {
@@ -170,9 +164,16 @@ impl<'a> Linked<'a> {
     }
 }
 
-/// Whether a custom section holds the symbols or some relocations.
-pub fn is_for_linking(name: &str) -> bool {
-    name == "linking" || name.starts_with("reloc.")
+impl Segment<'_> {
+    /// Whether it is the linker's segment called `kind`, or an unmerged part of that.
+    pub fn is(&self, kind: &str) -> bool {
+        (self.name.strip_prefix(kind)).is_some_and(|it| it.is_empty() || it.starts_with('.'))
+    }
+
+    /// Its bytes in the file.
+    pub fn place(&self) -> Range<usize> {
+        self.offset..self.offset + self.addresses.len()
+    }
 }
 
 fn constant(expression: &ConstExpr<'_>) -> Option<u32> {

@@ -1,268 +1,208 @@
-//! Marks the functions and data objects that a program reaches without panicking.
+//! Finds the data and the table entries that the remaining code can reach, and removes the others.
 
 use std::ops::Range;
 
-use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashSet;
-use wasmparser::{BinaryReader, RelocationEntry, RelocationType, SymbolFlags, SymbolInfo};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::Code;
-use super::linked::Linked;
-use crate::module::demangle;
-use crate::shrink::{THROWING_IMPORTS, is_panic_entry};
+use super::code::{Code, Key};
+use super::flow::Source;
+use super::layout::Layout;
+use super::ranges::subtract;
+use super::references::Target;
+use crate::ir::{Func, Item};
+use crate::module::{Declarations, Links};
+use crate::program::Program;
+use crate::shrink::Trapping;
+use crate::{Error, Report};
 
-/// The segments whose objects may be removed. Others may be iterated over, by way of `__start_NAME`
-/// and `__stop_NAME`.
-const PLAIN_SEGMENTS: [&str; 2] = [".rodata", ".data"];
-
-/// The dead bytes, as file offsets.
-pub struct Dead {
-    pub data: Vec<usize>,
-    /// The operators of each function.
-    pub code: Vec<Range<usize>>,
+/// The program that is to remain.
+pub struct Remaining<'a> {
+    /// The input, whose functions are read again.
+    pub wasm: &'a [u8],
+    pub program: &'a Program,
+    pub links: &'a Links,
+    pub removed_exports: &'a [String],
+    pub trapping: &'a Trapping,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Node {
-    Function(u32),
-    /// A data object, by symbol index.
-    Object(usize),
-}
-
-/// `None` if the relocations don't describe the module exactly, or if panics may unwind.
-pub fn find_dead(wasm: &[u8], linked: &Linked<'_>) -> Option<Dead> {
-    let graph = Graph::new(wasm, linked)?;
-    // Bytes that no symbol covers are live, and so is whatever they point to.
-    let mut dead = FixedBitSet::with_capacity(wasm.len());
-    (graph.extents.iter()).for_each(|it| dead.insert_range(it.clone()));
-    let mut work = graph.roots();
-    for (_, bytes) in &linked.segments {
-        let uncovered = linked
-            .relocations_in(bytes.clone())
-            .iter()
-            .filter(|it| !dead[it.0]);
-        work.extend(uncovered.filter_map(|(_, entry)| graph.target(entry)));
-    }
-    let mut live = FxHashSet::default();
-    while let Some(node) = work.pop() {
-        if !live.insert(node) {
-            continue;
-        }
-        match node {
-            Node::Function(index) => graph.follow_function(index, &mut work),
-            Node::Object(symbol) => {
-                let extent = &graph.extents[symbol];
-                dead.remove_range(extent.clone());
-                let inside = linked.relocations_in(extent.clone()).iter();
-                work.extend(inside.filter_map(|(_, entry)| graph.target(entry)));
-            }
-        }
-    }
-    let is_dead =
-        |index: &u32| !live.contains(&Node::Function(*index)) || graph.entries.contains(index);
-    let functions = (linked.imported_functions.len() as u32..).zip(&graph.codes);
-    Some(Dead {
-        data: dead.ones().collect(),
-        code: functions
-            .filter(|(index, _)| is_dead(index))
-            .map(|(_, it)| it.operators.clone())
-            .collect(),
-    })
-}
-
-struct Graph<'a> {
-    linked: &'a Linked<'a>,
-    codes: Vec<Code>,
-    /// The entries to the panic machinery.
-    entries: FxHashSet<u32>,
-    /// By symbol: its bytes, if it is a data object that may be removed.
-    extents: Vec<Range<usize>>,
-}
-
-impl<'a> Graph<'a> {
-    fn new(wasm: &[u8], linked: &'a Linked<'a>) -> Option<Self> {
-        let stack_pointer = linked.symbols.iter().find_map(|symbol| match *symbol {
-            SymbolInfo::Global {
-                index,
-                name: Some("__stack_pointer"),
-                ..
-            } => Some(index),
-            _ => None,
-        });
-        let codes = linked
-            .bodies
-            .iter()
-            .map(|it| Code::read(wasm, it, stack_pointer).ok());
-        let mut graph = Self {
-            linked,
-            codes: codes.collect::<Option<_>>()?,
-            entries: FxHashSet::default(),
-            extents: linked
-                .symbols
-                .iter()
-                .map(|it| extent(linked, it))
-                .collect::<Option<_>>()?,
+/// Dead data becomes zeroes, which are not stored, and dead table entries become null.
+pub fn remove_dead_data(
+    layout: &Layout<'_>,
+    remaining: &Remaining<'_>,
+    declarations: &mut Declarations,
+    report: &mut Report,
+) -> Result<(), Error> {
+    let Remaining {
+        program,
+        links,
+        trapping,
+        ..
+    } = *remaining;
+    let (first, functions) = &layout.linked.table;
+    // The host, or an instruction such as `table.copy`, could reach any entry.
+    let is_sealed = |table: u32| {
+        let mut named = program.env.rare.iter().flat_map(|it| &it.items);
+        links.tables[table as usize].is_private && !named.any(|it| *it == Item::Table(table))
+    };
+    let segment = declarations.only_element_segment(*first, functions.len());
+    let segment = segment.filter(|it| is_sealed(links.element_tables[it]));
+    let entries = segment.map_or(&[][..], |it| &links.needs[&Item::Element(it)]);
+    let entries = (*first..=u32::MAX)
+        .zip(entries.iter().filter_map(as_func))
+        .collect();
+    let code = Code::read(remaining.wasm, layout, trapping)?;
+    let mark = |as_if_trapping| {
+        let marker = Marker {
+            layout,
+            code: &code,
+            entries: &entries,
+            as_if_trapping,
+            live: FxHashSet::default(),
+            waiting: FxHashMap::default(),
+            work: roots(layout, remaining, segment),
         };
-        for symbol in &linked.symbols {
-            if let SymbolInfo::Func {
-                index,
-                name: Some(name),
-                ..
-            } = *symbol
-                && graph.code(index).is_some_and(|it| !it.may_return)
-                && is_panic_entry(demangle(name).as_deref().unwrap_or(name))
-            {
-                graph.entries.insert(index);
-            }
-        }
-        let may_unwind = graph.codes.iter().any(|it| it.has_handlers)
-            || (linked.imported_functions.iter()).any(|it| THROWING_IMPORTS.contains(it));
-        let is_current = |(place, entry): &(usize, RelocationEntry)| {
-            is_current(wasm, linked, *place, entry) == Some(true)
-        };
-        // Every call has a relocation, so a module with none in its code has lost them.
-        let has_relocations = graph
-            .codes
-            .iter()
-            .any(|it| !linked.relocations_in(it.operators.clone()).is_empty());
-        (!linked.is_unusual
-            && !may_unwind
-            && has_relocations
-            && linked.relocations.iter().all(is_current))
-        .then_some(graph)
-    }
+        marker.run()
+    };
+    let size = |ranges: &[Range<u32>]| ranges.iter().map(ExactSizeIterator::len).sum::<usize>();
 
-    fn code(&self, function: u32) -> Option<&Code> {
-        self.codes
-            .get((function as usize).checked_sub(self.linked.imported_functions.len())?)
+    let live = mark(false);
+    let dead = dead_data(layout, &live);
+    (report.data.is_pruned, report.data.bytes_removed) = (true, size(&dead));
+    declarations.zero_data(&dead);
+    if let Some(segment) = segment {
+        let is_live = |index| live.contains(&Node::Target(&Target::Entry(index)));
+        report.data.entries_removed = declarations.retain_elements(segment, is_live);
     }
-
-    fn roots(&self) -> Vec<Node> {
-        let linked = self.linked;
-        let table = linked.table.1.iter().filter(|_| linked.shares_table);
-        let mut roots: Vec<Node> = linked
-            .roots
-            .iter()
-            .chain(table)
-            .map(|&it| Node::Function(it))
-            .collect();
-        for (index, symbol) in linked.symbols.iter().enumerate() {
-            if let SymbolInfo::Data { flags, .. } = symbol {
-                let is_in_global =
-                    address(linked, symbol).is_some_and(|it| linked.global_values.contains(&it));
-                let is_kept = flags.intersects(SymbolFlags::EXPORTED | SymbolFlags::NO_STRIP);
-                roots.extend((is_in_global || is_kept).then_some(Node::Object(index)));
-            }
-        }
-        roots
+    if code.funcs.values().any(|it| it.if_trapping.is_some()) {
+        let left = mark(true);
+        report.panics.removable_data = size(&dead_data(layout, &left)) - size(&dead);
+        let may_stay = |func| left.contains(&Node::Func(func)) || !live.contains(&Node::Func(func));
+        trapping.estimate(program, links, &may_stay, report);
     }
-
-    fn target(&self, entry: &RelocationEntry) -> Option<Node> {
-        match self.linked.symbols.get(entry.index as usize)? {
-            // This relocation's index is a type index, not a symbol.
-            _ if entry.ty == RelocationType::TypeIndexLeb => None,
-            SymbolInfo::Func { index, .. } => Some(Node::Function(*index)),
-            SymbolInfo::Data { .. } => Some(Node::Object(entry.index as usize)),
-            _ => None,
-        }
-    }
-
-    fn follow_function(&self, index: u32, work: &mut Vec<Node>) {
-        let Some(code) = self.code(index).filter(|_| !self.entries.contains(&index)) else {
-            return;
-        };
-        // The functions that the linker writes have no relocations for their calls.
-        work.extend(code.calls.iter().map(|&(_, callee)| Node::Function(callee)));
-        let panics = code
-            .calls
-            .iter()
-            .filter(|(_, callee)| self.entries.contains(callee));
-        let end = code.operators.end..code.operators.end;
-        let mut start = code.operators.start;
-        for arguments in panics.map(|(run, _)| run).chain([&end]) {
-            let others = self.linked.relocations_in(start..arguments.start).iter();
-            work.extend(others.filter_map(|(_, entry)| self.target(entry)));
-            start = arguments.end;
-        }
-    }
+    Ok(())
 }
 
-/// The segment, offset and size of a data symbol that has bytes in the file.
-fn placement(
-    linked: &Linked<'_>,
-    symbol: &SymbolInfo<'_>,
-) -> Option<wasmparser::DefinedDataSymbol> {
-    match *symbol {
-        SymbolInfo::Data { flags, symbol, .. } if !flags.contains(SymbolFlags::ABSOLUTE) => {
-            symbol.filter(|it| (it.index as usize) < linked.segments.len() && it.size > 0)
-        }
+/// `segment` is the element segment whose entries may go.
+fn roots<'a>(
+    layout: &'a Layout<'_>,
+    remaining: &Remaining<'_>,
+    segment: Option<u32>,
+) -> Vec<Node<'a>> {
+    let links = remaining.links;
+    let owners =
+        (links.needs.iter()).filter(|(owner, _)| Some(**owner) != segment.map(Item::Element));
+    let exported = links.exports.iter().map(|(_, item)| item);
+    let items = exported.chain(owners.flat_map(|(_, needed)| needed));
+    let funcs = items.filter_map(as_func).chain(links.start);
+    // An export that wasm-bindgen has dropped may have become a number in its JavaScript.
+    let stays = |name: &str| !remaining.removed_exports.iter().any(|it| it == name);
+    let exports = layout.exports.iter().filter(|it| stays(it.0));
+    let targets = exports.map(|it| &it.2).chain(&layout.roots);
+    funcs
+        .map(Node::Func)
+        .chain(targets.map(Node::Target))
+        .collect()
+}
+
+/// Objects may overlap, as merged strings do, so a byte is dead only if no live object has it.
+fn dead_data(layout: &Layout<'_>, live: &FxHashSet<Node<'_>>) -> Vec<Range<u32>> {
+    let live = live.iter().filter_map(|node| match node {
+        Node::Target(Target::Data(range)) => Some(range.clone()),
+        _ => None,
+    });
+    subtract(
+        layout.linked.segments.iter().map(|it| it.addresses.clone()),
+        live,
+    )
+}
+
+fn as_func(item: &Item) -> Option<Func> {
+    match *item {
+        Item::Func(func) => Some(func),
         _ => None,
     }
 }
 
-fn address(linked: &Linked<'_>, symbol: &SymbolInfo<'_>) -> Option<u32> {
-    let place = placement(linked, symbol)?;
-    Some(
-        linked.segments[place.index as usize]
-            .0
-            .wrapping_add(place.offset),
-    )
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Node<'a> {
+    Func(Func),
+    /// A function needs its parameter with this index.
+    Param(Func, u32),
+    /// Some function with this key runs, and needs this constant.
+    Constant(Key, u32),
+    /// Some function with this key runs.
+    Key(Key),
+    Target(&'a Target),
 }
 
-/// Empty unless the symbol is an object in a plain segment. `None` if it lies outside its segment.
-fn extent(linked: &Linked<'_>, symbol: &SymbolInfo<'_>) -> Option<Range<usize>> {
-    let is_plain = |index: u32| {
-        (linked.segment_names.get(index as usize)).is_some_and(|it| PLAIN_SEGMENTS.contains(it))
-    };
-    let Some(place) = placement(linked, symbol).filter(|it| is_plain(it.index)) else {
-        return Some(0..0);
-    };
-    let segment = &linked.segments[place.index as usize].1;
-    let start = segment.start.checked_add(place.offset as usize)?;
-    let end = start.checked_add(place.size as usize)?;
-    (end <= segment.end).then_some(start..end)
+struct Marker<'a> {
+    layout: &'a Layout<'a>,
+    code: &'a Code<'a>,
+    /// The table's removable entries.
+    entries: &'a FxHashMap<u32, Func>,
+    as_if_trapping: bool,
+    live: FxHashSet<Node<'a>>,
+    /// What becomes live with a parameter.
+    waiting: FxHashMap<Node<'a>, Vec<Node<'a>>>,
+    work: Vec<Node<'a>>,
 }
 
-/// Whether the bytes at `place` match the relocation, which they don't once a tool has rewritten
-/// the module. `None` for unsupported relocation types, such as the 64-bit ones.
-fn is_current(
-    wasm: &[u8],
-    linked: &Linked<'_>,
-    place: usize,
-    entry: &RelocationEntry,
-) -> Option<bool> {
-    use RelocationType as Type;
-    let mut reader = BinaryReader::new(wasm.get(place..)?, place);
-    let value = match entry.ty {
-        Type::TypeIndexLeb | Type::TableNumberLeb => return Some(true),
-        Type::FunctionIndexLeb | Type::GlobalIndexLeb | Type::MemoryAddrLeb => {
-            reader.read_var_u32().ok()?
+impl<'a> Marker<'a> {
+    fn run(mut self) -> FxHashSet<Node<'a>> {
+        let (code, pointers) = (self.code, &self.layout.pointers);
+        while let Some(node) = self.work.pop() {
+            if !self.live.insert(node) {
+                continue;
+            }
+            match node {
+                Node::Func(func) => self.follow(func),
+                Node::Param(..) => self
+                    .work
+                    .extend(self.waiting.remove(&node).unwrap_or_default()),
+                Node::Constant(key, value) => {
+                    let targets = &code.meanings[&key].constants[&value];
+                    self.work.extend(targets.iter().copied().map(Node::Target));
+                }
+                Node::Key(key) => {
+                    let targets = &code.meanings[&key].others;
+                    self.work.extend(targets.iter().copied().map(Node::Target));
+                }
+                Node::Target(Target::Entry(index)) => self
+                    .work
+                    .extend(self.entries.get(index).copied().map(Node::Func)),
+                Node::Target(Target::Data(range)) => {
+                    let from = |address| pointers.partition_point(|it| it.0 < address);
+                    let inside = &pointers[from(range.start)..from(range.end)];
+                    self.work
+                        .extend(inside.iter().map(|it| Node::Target(&it.1)));
+                }
+            }
         }
-        // In a module that imports no globals, `__memory_base` is 0.
-        Type::TableIndexSleb | Type::MemoryAddrSleb | Type::MemoryAddrRelSleb => {
-            reader.read_var_i32().ok()? as u32
+        self.live
+    }
+
+    fn follow(&mut self, func: Func) {
+        let Some(function) = self.code.funcs.get(&func) else {
+            return;
+        };
+        let flow = function
+            .if_trapping
+            .as_ref()
+            .filter(|_| self.as_if_trapping);
+        let (flow, key) = (flow.unwrap_or(&function.flow), function.key);
+        let node = |source: Source| match source {
+            Source::Param(index) => Node::Param(func, index),
+            Source::Constant(value) => Node::Constant(key, value),
+        };
+        self.work.push(Node::Key(key));
+        self.work.extend(flow.funcs.iter().copied().map(Node::Func));
+        self.work.extend(flow.needed.iter().copied().map(node));
+        for &(callee, index, source) in &flow.passed {
+            let param = Node::Param(callee, index);
+            match self.live.contains(&param) {
+                true => self.work.push(node(source)),
+                false => self.waiting.entry(param).or_default().push(node(source)),
+            }
         }
-        Type::TableIndexI32 | Type::MemoryAddrI32 => reader.read_u32().ok()?,
-        _ => return None,
-    };
-    let symbol = linked.symbols.get(entry.index as usize)?;
-    Some(match (entry.ty, *symbol) {
-        (Type::FunctionIndexLeb, SymbolInfo::Func { index, .. })
-        | (Type::GlobalIndexLeb, SymbolInfo::Global { index, .. }) => value == index,
-        (Type::TableIndexSleb | Type::TableIndexI32, SymbolInfo::Func { index, .. }) => {
-            let (first, functions) = &linked.table;
-            // An undefined weak function has the address 0.
-            value == 0 || functions.get(value.checked_sub(*first)? as usize) == Some(&index)
-        }
-        (
-            Type::MemoryAddrLeb
-            | Type::MemoryAddrSleb
-            | Type::MemoryAddrRelSleb
-            | Type::MemoryAddrI32,
-            SymbolInfo::Data { .. },
-        ) => address(linked, symbol).is_none_or(|it| value == it.wrapping_add(entry.addend as u32)),
-        // The linker has put the symbol's address in a global.
-        (Type::GlobalIndexLeb, SymbolInfo::Data { .. } | SymbolInfo::Func { .. }) => true,
-        _ => false,
-    })
+    }
 }

@@ -25,6 +25,7 @@ pub struct Report {
     pub variables: Variables,
     pub shadow_stack: StackAssumptions,
     pub panics: PanicReport,
+    pub data: DataReport,
     /// How many exports `keep-exports` and `remove-exports` removed.
     pub exports_removed: usize,
     /// `None` without a profile.
@@ -93,12 +94,24 @@ pub struct PanicReport {
     pub trap: bool,
     /// Entries to the panic machinery that now trap.
     pub entries: usize,
-    /// The linker's relocations were at hand, so the data that only panics reach is gone too.
-    pub data_removed: bool,
-    /// Formatting functions of the input that other code, or a table, still reaches.
+    /// Formatting functions that the output still has.
     pub formatting_left: usize,
     /// With the setting off: about how much of [`Report::code_before`] only panics need.
     pub removable_code: usize,
+    /// The same for the bytes of data, if there are relocations.
+    pub removable_data: usize,
+}
+
+/// What the linker's relocations allowed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DataReport {
+    /// The data and the table entries that nothing reaches were looked for.
+    pub is_pruned: bool,
+    pub bytes_removed: usize,
+    pub entries_removed: usize,
+    /// Read-only data was taken never to change.
+    pub is_constant: bool,
 }
 
 /// What became of the variables in the DWARF. Each inlined copy of one counts.

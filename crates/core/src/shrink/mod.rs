@@ -19,7 +19,7 @@ pub use duplicates::merge_duplicates;
 pub use globals::learn_globals;
 pub use order::function_order;
 pub use outline::outline;
-pub use panics::{THROWING_IMPORTS, is_panic_entry, trap_panics};
+pub use panics::{Trapping, count_formatting, trap_panics};
 pub use signatures::prune_signatures;
 pub use similar::merge_similar;
 pub use spare_params::turn_locals_into_params;

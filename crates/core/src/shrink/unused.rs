@@ -3,7 +3,7 @@
 use inline_opt_config::UnusedImports;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Block, Body, Func, Item, Op};
+use crate::ir::{Body, Func, Item};
 use crate::lower::Hole;
 use crate::module::Links;
 use crate::program::{Function, Program, Usage};
@@ -54,8 +54,7 @@ pub fn remove_unused(program: &mut Program, links: &Links, imports: UnusedImport
         }
     }
     for func in stubs {
-        let mut body = Body::with_params(&program.env.signature(func).params);
-        body.append(Block::ENTRY, Op::Unreachable, &[], &[]);
+        let body = Body::trapping(&program.env.signature(func).params);
         program.install_plain(func, body);
     }
     usage

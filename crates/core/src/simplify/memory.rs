@@ -44,6 +44,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn load(&mut self, access: Access, address: Value, note: Note) -> Value {
+        if let Some(constant) = self.load_read_only(access, address) {
+            return constant;
+        }
         let (base, access) = self.split_address(address, access);
         let known = self
             .contents

@@ -13,6 +13,7 @@ mod fold_compare;
 mod fold_int;
 mod fold_numeric;
 mod memory;
+mod read_only;
 mod select;
 mod sweep;
 mod tails;

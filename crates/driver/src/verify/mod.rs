@@ -8,13 +8,13 @@ mod stdin;
 mod wording;
 
 use inline_opt_config::UnusedImports;
-use inline_opt_core::{Optimized, Settings};
+use inline_opt_core::{Optimized, Settings, holds_relocations};
 use inline_opt_verify::{Error, Options, Verdict, Verifier, workload};
 
 use crate::optimize::run_core;
 use crate::terminal;
 use crate::text::printable;
-use crate::{Check, Failure, Input, PairFlags, RunFlags, SourceMap};
+use crate::{Check, Failure, Input, PairFlags, RunFlags, SourceMap, sections};
 use reference::Changes;
 
 pub fn two_modules(
@@ -27,6 +27,8 @@ pub fn two_modules(
     (options.calls, options.fuel, options.seed) = (flags.calls, flags.fuel, flags.seed);
     options.exact_stack = flags.exact_stack;
     options.imports_may_go = flags.allow_removed_imports;
+    options.data_may_go =
+        flags.allow_removed_data || sections::size(&before.wasm, holds_relocations) > 0;
     let changes = Changes {
         removed_exports: flags.allow_removed_exports,
         trapping_panics: flags.allow_trapping_panics,
@@ -74,6 +76,7 @@ fn check_optimizer(
         .map_err(|error| invalid(&error, &input.name, "the output"))?;
     // A panic that traps leaves other bytes on the stack.
     options.exact_stack = !(output.report.shadow_stack.is_assumed() || changes.trapping_panics);
+    options.data_may_go = output.report.data.is_pruned || output.report.data.is_constant;
     options.imports_may_go = settings.unused_imports == UnusedImports::Remove;
     let checked = Checked::new(input, ("the output", &output.wasm), options, check)?;
     let pair = format!("{} and its output", input.name);

@@ -1,6 +1,5 @@
 //! Builds the reference to compare an output with, when the settings ask for a change in behaviour.
 
-use inline_opt_config::{Panics, Settings};
 use inline_opt_edit::map_modules;
 use inline_opt_verify::{Error, reference};
 use wasmparser::Parser;
@@ -17,12 +16,6 @@ impl Changes {
     /// `before` with these changes, and no others.
     pub fn apply(self, before: &Input, after: &[u8]) -> Result<Input, Error> {
         let mut changed = before.clone();
-        if self.trapping_panics {
-            // Memories are compared, so the data of panics must be gone on both sides.
-            let mut settings = Settings::default();
-            settings.panics = Panics::Trap;
-            changed.consume_relocations(&settings);
-        }
         if self.removed_exports && !Parser::is_component(&before.wasm) {
             changed.wasm = reference::with_exports_of(&changed.wasm, after)?;
         }

@@ -71,12 +71,16 @@ pub static EXPORTED: [u8; 12] = *b"for the host";
 static mut LAST_WORDS: &str = "";
 #[derive(Debug)]
 struct OnlyDebugged(u32);
+#[inline(never)]
+#[track_caller]
+fn handed_down(list: &[u32], index: usize) -> u32 { black_box(*list.get(index).expect("out of range")) }
 #[unsafe(no_mangle)]
 pub extern "C" fn run(x: u32) -> u32 {
     if x == 0 {
         unsafe { (&raw mut LAST_WORDS).write_volatile("stored first") };
         panic!("only for a panic: {:?}", OnlyDebugged(x));
     }
+    if x == 2 { return handed_down(black_box(&[1]), x as usize); }
     let shared = "twenty: 20";
     if x == 1 { panic!("{}", shared); }
     black_box(&STEPS)[0].apply(x) + black_box(shared)[8..].parse::<u32>().unwrap()
@@ -111,6 +115,7 @@ fn the_data_of_panics_goes_and_the_users_flags_stay() {
             ("twenty: 20", true),
             ("only for a panic", false),
             ("OnlyDebugged", false),
+            ("out of range", false),
             ("src/lib.rs", false),
         ] {
             assert_eq!(text.contains(words), stays, "{words}");
@@ -135,4 +140,32 @@ fn a_wasi_command_still_prints_and_exits() {
         const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
         process.stdout.write(String(host.start(new WebAssembly.Instance(module, host.getImportObject()))))";
     assert_eq!(project.node(script, "out/app.wasm"), "Some(1.5)\n7");
+}
+
+/// `run(20)` is 42.
+const EXPORTS: &str = r#"
+#[unsafe(no_mangle)]
+pub extern "C" fn run(x: u32) -> u32 { x + 22 }
+#[unsafe(no_mangle)]
+pub static TEST_DATA: [u8; 15] = *b"for a test host";
+#[unsafe(no_mangle)]
+pub extern "C" fn test_text(x: f64) -> usize { format!("for a test: {x}").leak().as_ptr() as usize }
+"#;
+
+#[test]
+#[ignore = "needs a wasm target and Node"]
+fn a_removed_export_takes_its_data_along() {
+    let project = Project::app("");
+    project.write("src/lib.rs", EXPORTS);
+    let has_text = || String::from_utf8_lossy(&project.read(OPTIMIZED)).contains("for a test");
+    let said = project.run("--release --set names=strip", 0);
+    assert_says(&said, "read-only data is taken as constant");
+    assert_says(&said, "bytes of code and data; `--set panics=trap`");
+    assert!(has_text());
+    project.run(
+        "--release --verify --set names=strip --set keep-exports=['run','memory']",
+        0,
+    );
+    assert_eq!(project.execute(OPTIMIZED), "42");
+    assert!(!has_text());
 }

@@ -3,6 +3,7 @@
 
 mod browser;
 mod building;
+mod data;
 mod failures;
 mod folders;
 mod linking;

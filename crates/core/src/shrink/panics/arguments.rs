@@ -2,15 +2,15 @@
 //!
 //! A store is removed only if every path from it reaches the trap without a load that affects
 //! behaviour. Calls, other stores and anything else that may trap are kept, so a run that doesn't
-//! panic is unchanged.
+//! panic is unchanged. So are the stores that may wipe a secret, such as those of `zeroize`.
 
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Addresses;
-use crate::ir::{Access, Block, Body, Op, Value, opcode, table};
+use crate::ir::{Access, Block, Body, Env, Op, Value, table};
 
 /// `panicking` lists, sorted, the blocks whose `unreachable` replaces a panic.
-pub fn remove(body: &mut Body, panicking: &[Block], stack_pointer: u32) {
+pub fn remove(env: &Env, body: &mut Body, panicking: &[Block], stack_pointer: u32) {
     let Some(frame) = OwnFrame::new(body, stack_pointer) else {
         return;
     };
@@ -38,17 +38,20 @@ pub fn remove(body: &mut Body, panicking: &[Block], stack_pointer: u32) {
                 }
             }
         }
+        let wipes = wipes(body, block, &frame);
         for &inst in body.straight(block).iter().rev() {
             match body[inst].op {
                 Op::Load(_) if needed.contains(&inst) => continue 'blocks,
                 Op::Load(access) if frame.holds(body, inst, access) => harmless.push(inst),
-                Op::Store(access) if frame.holds(body, inst, access) => _ = dead.insert(inst),
+                Op::Store(access) if frame.holds(body, inst, access) => {
+                    dead.extend((!wipes.contains(&inst)).then_some(inst))
+                }
                 Op::GlobalSet(global) if global == stack_pointer => _ = dead.insert(inst),
                 // It may trap, so it is kept, and its address is needed.
                 Op::Load(_) => needed.extend(body.args(inst)),
                 Op::GlobalGet(_) if needed.contains(&inst) => continue 'blocks,
-                op @ (Op::Int(..) | Op::Numeric(_) | Op::Select | Op::GlobalGet(_)) => {
-                    if needed.contains(&inst) || may_trap(op) {
+                Op::Int(..) | Op::Numeric(_) | Op::Select | Op::GlobalGet(_) => {
+                    if needed.contains(&inst) || body.effects(env, inst).is_observable() {
                         needed.extend(body.args(inst));
                     }
                 }
@@ -65,12 +68,26 @@ pub fn remove(body: &mut Body, panicking: &[Block], stack_pointer: u32) {
     }
 }
 
-fn may_trap(op: Op) -> bool {
-    match op {
-        Op::Int(op, _) => op.divides(),
-        Op::Numeric(code) => opcode::traps(code),
-        _ => false,
-    }
+/// The stores of `block` that may be wipes. Nothing marks a store as volatile after linking, but a wipe
+/// fills its bytes with a pattern: a constant whose bytes are all the same, or one that is also stored
+/// right beside it.
+fn wipes(body: &Body, block: Block, frame: &OwnFrame) -> FxHashSet<Value> {
+    let constant_store = |&inst: &Value| {
+        let (Op::Store(access), &[address, value]) = (body[inst].op, body.args(inst)) else {
+            return None;
+        };
+        let start = i64::from(frame.addresses[address].offset?) + i64::from(access.offset);
+        Some((inst, start, access.bytes(), body.bits(value)?))
+    };
+    let stores = Vec::from_iter(body.straight(block).iter().filter_map(constant_store));
+    let filled = FxHashSet::from_iter(stores.iter().map(|&(_, start, _, bits)| (start, bits)));
+    let is_wipe = |&&(_, start, size, bits): &&(Value, i64, u32, u64)| {
+        let bytes = &bits.to_le_bytes()[..size as usize];
+        let beside = [start - i64::from(size), start + i64::from(size)];
+        bytes.iter().all(|&it| it == bytes[0])
+            || beside.iter().any(|&it| filled.contains(&(it, bits)))
+    };
+    stores.iter().filter(is_wipe).map(|it| it.0).collect()
 }
 
 struct OwnFrame {

@@ -7,7 +7,7 @@ use crate::module::FuncNames;
 use crate::program::Program;
 
 /// The imports that start unwinding when the host does it, rather than a `throw` instruction.
-pub const THROWING_IMPORTS: [&str; 2] = ["_Unwind_RaiseException", "__cxa_throw"];
+const THROWING_IMPORTS: [&str; 2] = ["_Unwind_RaiseException", "__cxa_throw"];
 
 /// Finds the standard library's panic functions: those that have such a name and never return.
 pub fn find(program: &Program, names: &FuncNames<'_>) -> FxHashSet<Func> {
@@ -24,7 +24,7 @@ fn never_returns(body: &Body) -> bool {
 
 /// Never returning is not enough: `std::process::exit` doesn't, nor does `catch_unwind` or
 /// `FnOnce::call_once` when it is instantiated with a closure that runs forever.
-pub fn is_panic_entry(name: &str) -> bool {
+fn is_panic_entry(name: &str) -> bool {
     let Some(path) = without_generics(name) else {
         return false;
     };

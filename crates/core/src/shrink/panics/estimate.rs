@@ -1,14 +1,17 @@
-//! Estimates which code remains once panics trap. Used only for the report.
+//! Estimates how much code only panics need. Used only for the report.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::panicking_blocks;
-use crate::ir::{Body, Callee, Func, Item, Op, Value, size};
+use crate::ir::{Callee, Func, Item, Op};
 use crate::module::Links;
 use crate::program::Program;
 
+/// A call of an entry, with its constant arguments, is about as long as this many instructions.
+const CALL_WEIGHT: usize = 3;
+
 /// The defined functions that can run without passing through any of `barred`.
-pub fn reachable(program: &Program, links: &Links, barred: &FxHashSet<Func>) -> FxHashSet<Func> {
+fn reachable(program: &Program, links: &Links, barred: &FxHashSet<Func>) -> FxHashSet<Func> {
     let as_func = |item: &Item| match *item {
         Item::Func(func) => Some(func),
         _ => None,
@@ -54,41 +57,29 @@ pub fn reachable(program: &Program, links: &Links, barred: &FxHashSet<Func>) -> 
     reached
 }
 
-/// The share of the live code that only panics need. `survivors` holds the functions reachable
-/// without `entries`.
+/// The share of the live code that only panics need. It runs on every module, so it counts
+/// instructions by the block, and looks only at those of panicking blocks.
 pub fn removable_share(
     program: &Program,
     links: &Links,
     entries: &FxHashSet<Func>,
-    survivors: &FxHashSet<Func>,
+    may_stay: &dyn Fn(Func) -> bool,
 ) -> f64 {
+    let survivors = reachable(program, links, entries);
     let (mut whole, mut removable) = (0, 0);
     for func in reachable(program, links, &FxHashSet::default()) {
         let body = &program[func].body;
-        let size: usize = body.all_insts().map(|(_, inst)| weight(body, inst)).sum();
+        let size: usize = body.blocks.values().map(|it| it.insts.len()).sum();
         whole += size;
-        if !survivors.contains(&func) {
+        if !(survivors.contains(&func) && may_stay(func)) {
             removable += size;
             continue;
         }
         for block in panicking_blocks(body, entries) {
-            let mut backwards = body.straight(block).iter().rev().copied();
-            let call = backwards.next();
-            let arguments = backwards.take_while(|&it| !matches!(body[it].op, Op::Call(..)));
-            removable += arguments
-                .chain(call)
-                .map(|it| weight(body, it))
-                .sum::<usize>();
+            let before_call = body.straight(block).iter().rev().skip(1);
+            let arguments = before_call.take_while(|&&it| !matches!(body[it].op, Op::Call(..)));
+            removable += arguments.count() + CALL_WEIGHT;
         }
     }
     removable as f64 / whole.max(1) as f64
-}
-
-/// An instruction's rough size in bytes.
-fn weight(body: &Body, inst: Value) -> usize {
-    let operand = |&arg: &Value| match body[arg].op.is_constant() {
-        true => size::operand(body, arg) as usize,
-        false => 1,
-    };
-    2 + body.args(inst).iter().map(operand).sum::<usize>()
 }
