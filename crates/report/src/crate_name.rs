@@ -2,6 +2,7 @@
 
 pub const NO_NAME: &str = "(no name)";
 pub const OTHER: &str = "(other)";
+const ANONYMOUS: &str = "(anonymous namespace)";
 
 /// A Rust crate or a C++ namespace, or else the start of a path, as Go and AssemblyScript write them.
 pub fn crate_of(name: &str) -> &str {
@@ -18,6 +19,9 @@ pub fn crate_of(name: &str) -> &str {
             .split_once("::")
             .and_then(|(head, _)| head.rsplit(|it| !is_word(it)).next());
         return first.filter(|it| !it.is_empty()).unwrap_or(OTHER);
+    }
+    if name.starts_with(ANONYMOUS) {
+        return ANONYMOUS;
     }
     let path = without_return_type(name);
     let end = path.find(|it| !(is_word(it) || it == '~' || it == '-'));
@@ -69,6 +73,14 @@ mod tests {
             ("runtime.mallocgc", "runtime"),
             ("~lib/array/Array<i32>#push", "~lib"),
             ("memcpy", "(other)"),
+            ("<core::fmt::Formatter>::pad", "core"),
+            ("<&mut W as core::fmt::Write>::write_str", "core"),
+            ("gfx::Point::operator()(int) const", "gfx"),
+            ("gfx::Point::operator<=>(gfx::Point const&) const", "gfx"),
+            ("bool gfx::operator< <int>(int, int)", "gfx"),
+            ("operator<<(std::ostream&, gfx::Point)", "(other)"),
+            ("operator new(unsigned long)", "(other)"),
+            ("(anonymous namespace)::step(int)", "(anonymous namespace)"),
             ("#12", "(no name)"),
         ] {
             assert_eq!(super::crate_of(name), expected, "{name}");

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use inline_opt_core::{Conflict, Decision, FunctionSizes, Optimized, Reason, Settings, Stage};
 use serde::Serialize;
 
+use crate::crate_name::crate_of;
 use crate::parts::{self, Part};
 use crate::{Call, Outcome, Selector, Selectors, Verdict, calls, raised_limit};
 
@@ -30,6 +31,8 @@ struct View<'a> {
     /// The name of each entry of `functions`, at the same index, then other names that the tables
     /// need.
     names: Vec<&'a str>,
+    /// The crate of each entry of `functions`.
+    crates: Vec<&'a str>,
     /// The globs and `key = value` texts that the tables need. Entry 0 is empty, and means none.
     texts: Vec<String>,
     reasons: Vec<Explained>,
@@ -88,6 +91,7 @@ pub fn render(input_name: &str, input: &[u8], settings: &Settings, run: &Optimiz
         parts: parts::measure(input, &run.wasm),
         functions: functions.iter().map(Function::new).collect(),
         names: functions.iter().map(|it| &*it.name).collect(),
+        crates: functions.iter().map(|it| crate_of(&it.name)).collect(),
         texts: vec![String::new()],
         reasons: Vec::new(),
         passes: Vec::new(),

@@ -1,40 +1,40 @@
-// The labels and crates that the viewer reads from names.
+// The labels that the viewer reads from names.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { crateOf, labelsOf } from "../viewer/names.ts";
+import { labelsOf } from "../viewer/names.ts";
 
 const labels = (...names: string[]) => labelsOf(names, (place) => `#${place}`);
 
-test("a name is shortened, and filed under its own crate or namespace", () => {
-  for (const [name, label, crate] of [
-    ["core::fmt::Formatter::pad", "Formatter::pad", "core"],
-    ["<core::fmt::Formatter>::pad", "Formatter::pad", "core"],
-    ["<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", "Vec::drop", "alloc"],
-    ["<&mut W as core::fmt::Write>::write_str", "W::write_str", "core"],
-    ["<[T] as app::Sum>::sum", "<[T] as Sum>::sum", "app"],
-    ["syn::gen::clone::<impl core::clone::Clone for syn::Expr>::clone", "Expr::clone", "syn"],
-    ["app::run::{{closure}}::{{closure}}", "app::run::{{closure}}::{{closure}}", "app"],
-    ["core::ptr::drop_in_place::<app::Job<fn(u8) -> (u8, u8)>>", "ptr::drop_in_place", "core"],
-    ["draw(std::string const&)", "draw(string const&)", "(other)"],
-    ["std::string gfx::name<int>(std::vector<int> const&)", "gfx::name", "gfx"],
-    ["gfx::Point::operator()(int) const", "Point::operator()", "gfx"],
-    ["gfx::Point::operator<=>(gfx::Point const&) const", "Point::operator<=>", "gfx"],
-    ["gfx::Point::operator[](int)", "Point::operator[]", "gfx"],
-    ["gfx::Point::operator->()", "Point::operator->", "gfx"],
-    ["gfx::Point::operator+=(int)", "Point::operator+=", "gfx"],
-    ["gfx::Point::operator bool() const", "Point::operator bool", "gfx"],
-    ["bool gfx::operator< <int>(int, int)", "gfx::operator<", "gfx"],
-    ["operator<<(std::ostream&, gfx::Point)", "operator<<(ostream&, Point)", "(other)"],
-    ["operator new(unsigned long)", "operator new(unsigned long)", "(other)"],
-    ["(anonymous namespace)::step(int)", "(anonymous namespace)::step", "(anonymous namespace)"],
-    ["runtime.mallocgc", "runtime.mallocgc", "runtime"],
-    ["~lib/array/Array<i32>#push", "~lib/array/Array<i32>#push", "~lib"],
-    ["a::b<", "a::b<", "(other)"],
-    ["#12", "#12", "(no name)"],
+test("a name is shortened", () => {
+  for (const [name, label] of [
+    ["core::fmt::Formatter::pad", "Formatter::pad"],
+    ["<core::fmt::Formatter>::pad", "Formatter::pad"],
+    ["<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", "Vec::drop"],
+    ["<&mut W as core::fmt::Write>::write_str", "W::write_str"],
+    ["<[T] as app::Sum>::sum", "<[T] as Sum>::sum"],
+    ["syn::gen::clone::<impl core::clone::Clone for syn::Expr>::clone", "Expr::clone"],
+    ["app::run::{{closure}}::{{closure}}", "app::run::{{closure}}::{{closure}}"],
+    ["core::ptr::drop_in_place::<app::Job<fn(u8) -> (u8, u8)>>", "ptr::drop_in_place"],
+    ["draw(std::string const&)", "draw(string const&)"],
+    ["std::string gfx::name<int>(std::vector<int> const&)", "gfx::name"],
+    ["gfx::Point::operator()(int) const", "Point::operator()"],
+    ["gfx::Point::operator<=>(gfx::Point const&) const", "Point::operator<=>"],
+    ["gfx::Point::operator[](int)", "Point::operator[]"],
+    ["gfx::Point::operator->()", "Point::operator->"],
+    ["gfx::Point::operator+=(int)", "Point::operator+="],
+    ["gfx::Point::operator bool() const", "Point::operator bool"],
+    ["bool gfx::operator< <int>(int, int)", "gfx::operator<"],
+    ["operator<<(std::ostream&, gfx::Point)", "operator<<(ostream&, Point)"],
+    ["operator new(unsigned long)", "operator new(unsigned long)"],
+    ["(anonymous namespace)::step(int)", "(anonymous namespace)::step"],
+    ["runtime.mallocgc", "runtime.mallocgc"],
+    ["~lib/array/Array<i32>#push", "~lib/array/Array<i32>#push"],
+    ["a::b<", "a::b<"],
+    ["#12", "#12"],
   ]) {
-    assert.deepEqual([labels(name)[0], crateOf(name)], [label, crate], name);
+    assert.equal(labels(name)[0], label, name);
   }
 });
 

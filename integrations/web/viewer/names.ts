@@ -44,14 +44,6 @@ function segmentsOf(name: string): Segment[] {
   return segments;
 }
 
-/** A Rust crate or a C++ namespace, or else the start of a path, as Go and AssemblyScript write them. */
-export function crateOf(name: string): string {
-  if (/^#\d+$/.test(name)) return "(no name)";
-  const [first, ...rest] = segmentsOf(name);
-  if (rest.length === 0) return /^([\w~-]+)[./]/.exec(name)?.[1] ?? "(other)";
-  return first.name || (/\b(\w+)::/.exec(first.text)?.[1] ?? "(other)");
-}
-
 /** From the shortest to the whole: `List::fmt`, `<List<T> as Debug>::fmt`, `<a::List<T> as core::fmt::Debug>::fmt`. */
 function spellings(name: string): string[] {
   const segments = segmentsOf(name);

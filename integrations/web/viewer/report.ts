@@ -21,6 +21,7 @@ async function functionText(side: Side, index: number): Promise<string> {
 
 try {
   const view = parseView(await unpack(document.getElementById("view")));
+  view.download = JSON.parse(await unpack(document.getElementById("download")));
   const viewer = new Viewer();
   document.title = printable(`${view.input} · inline-opt report`);
   const title = [h("h1", "", "inline-opt"), h("p", "", `${view.optimizer} on `, h("span", "name", view.input))];

@@ -11,17 +11,14 @@ const LEAST_AREA = 500;
 /** Stands beside the crates. */
 export const SECTIONS = "(sections)";
 
-/** Each part's label, and what it is. */
+/** Each part's label, as in the text report, and what it is. */
 export const PARTS: Record<PartKind, [string, string]> = {
   bodies: ["code", "The functions of the component's core modules."],
   data: ["data", "What memory holds at the start: strings, tables and other constants."],
   names: ["names", 'The name section. `names = "strip"` removes it.'],
-  debug: ["debug info", 'DWARF. `debug = "strip"` removes it.'],
-  custom: ["custom sections", "Custom sections other than names and DWARF, such as `producers`."],
-  structure: [
-    "declarations",
-    "Types, imports, exports, tables and globals, and the headers of sections and functions.",
-  ],
+  debug: ["DWARF", 'Debug information. `debug = "strip"` removes it.'],
+  custom: ["other custom sections", "Custom sections other than names and DWARF, such as `producers`."],
+  structure: ["the rest", "Types, imports, exports, tables and globals, and the headers of sections and functions."],
 };
 
 export interface Tile {

@@ -4,6 +4,7 @@ import { type HierarchyRectangularNode, hierarchy, treemap } from "d3-hierarchy"
 
 import { printable } from "../package/printable.ts";
 import { fill, h, onResize, prose, select } from "./dom.ts";
+import { compressedWords } from "./download.ts";
 import { amount, bytes, counted } from "./format.ts";
 import { byCrate, totalBytes } from "./groups.ts";
 import { type Router, choice } from "./route.ts";
@@ -51,7 +52,8 @@ export class Treemap {
     this.#part.hidden = !part;
     if (part) {
       const [label, meaning] = PARTS[part.kind];
-      fill(this.#part, h("strong", "", label), `, ${counted(part[side], "byte")}: `, ...prose(meaning));
+      const size = counted(part[side], "byte") + this.#compressed(label, part[side]);
+      fill(this.#part, h("strong", "", label), `, ${size}: `, ...prose(meaning));
     }
     this.#draw();
   }
@@ -67,7 +69,8 @@ export class Treemap {
     const hadFocus = this.element.contains(document.activeElement) && document.activeElement !== this.#side;
     const children = tilesOf(this.#view, side, crate, width * height);
     const where = crate ? this.#router.link("The whole file", { crate: "" }) : "The whole file";
-    fill(this.#trail, where, crate && ` / ${crate}`, h("span", "muted", ` · ${counted(sum(children), "byte")}`));
+    const size = counted(sum(children), "byte") + this.#compressed(crate, sum(children));
+    fill(this.#trail, where, crate && ` / ${crate}`, h("span", "muted", ` · ${size}`));
     if (children.length === 0) return fill(this.#area, h("p", "empty", `It has no code ${side} optimizing.`));
 
     const layout = treemap<Tile>()
@@ -90,7 +93,7 @@ export class Treemap {
     const size = `${amount(tile.bytes)} bytes`;
     const element = h("button", {
       className: `${tile.children ? "crate" : "tile"}${tile.crate === SECTIONS ? " grey" : ""}`,
-      title: printable(`${tile.name ?? tile.label}: ${size}`),
+      title: printable(`${tile.name ?? tile.label}: ${size}${tile.name ? "" : this.#compressed(tile.label, tile.bytes)}`),
       ariaLabel: printable(`${tile.label}: ${size}`),
       tabIndex: -1,
       onclick: () => this.#router.go(tile.leadsTo),
@@ -102,6 +105,11 @@ export class Treemap {
     Object.assign(element.style, { left: `${x0}px`, top: `${y0}px`, width: `${x1 - x0}px`, height: `${y1 - y0}px` });
     element.style.setProperty("--hue", String(this.#hues.get(tile.crate) ?? 0));
     return element;
+  }
+
+  #compressed(label: string, size: number): string {
+    const isOutput = choice(SIDES, this.#router.route.side) === "after";
+    return isOutput ? compressedWords(this.#view?.download, label, size) : "";
   }
 
   #onKey(event: KeyboardEvent): void {

@@ -2,7 +2,8 @@
 
 import { printable } from "../package/printable.ts";
 import type { HintConflict } from "../package/types.ts";
-import { crateOf, labelsOf } from "./names.ts";
+import type { Download } from "./download.ts";
+import { labelsOf } from "./names.ts";
 
 export interface View {
   input: string;
@@ -19,6 +20,7 @@ export interface View {
   hintConflicts: HintConflict[];
   /** They add up to the file. */
   parts: ({ kind: PartKind } & Record<Side, number>)[];
+  download?: Download;
   functions: Sizes[];
   /** Each function's name at its place in `functions`, then the others that the tables need. */
   names: string[];
@@ -78,7 +80,6 @@ export function parseView(json: string): View {
   const shown = (name: string) =>
     inputs > 0 && Number(/^#(\d+)$/.exec(name)?.[1]) >= inputs ? `new ${name}` : printable(name);
   view.labels = labelsOf(view.names.map(shown), inputs > 0 ? tagOf : (place) => `(${place})`);
-  view.crates = view.functions.map((_, place) => crateOf(view.names[place]));
   return view;
 }
 

@@ -1,13 +1,19 @@
 //! Applies `keep-exports` and `remove-exports`. What only those exports reached is then unused.
 
 use inline_opt_config::{Glob, Settings};
+use rustc_hash::FxHashSet;
 use walrus::{Export, ExportItem, ImportKind};
 
 use super::Declarations;
 use crate::{Error, Report};
 
-/// The exports that wasm-bindgen's JavaScript calls start with one of these.
-const GLUE_PREFIXES: [&str; 2] = ["__wbindgen_", "__externref_"];
+/// How the exports start that wasm-bindgen's JavaScript or a WASI host calls by itself.
+const GLUE_PREFIXES: [&str; 4] = [
+    "__wbindgen_",
+    "__externref_",
+    "wasm_bindgen__",
+    "_initialize",
+];
 
 impl Declarations {
     /// Returns the names of the exports that went.
@@ -15,7 +21,7 @@ impl Declarations {
         &mut self,
         settings: &Settings,
         report: &mut Report,
-    ) -> Result<Vec<String>, Error> {
+    ) -> Result<FxHashSet<String>, Error> {
         let exports: Vec<&Export> = self.module.exports.iter().collect();
         let warnings = &mut report.warnings;
         let kept = matching("keep-exports", &settings.keep_exports, &exports, warnings)?;

@@ -66,7 +66,7 @@ impl Declarations {
             return 0;
         };
         let first = constant_bits(offset).unwrap_or_default() as u32;
-        let mut entries: Vec<_> = (first..).zip(std::mem::take(funcs)).collect();
+        let mut entries: Vec<_> = (first..=u32::MAX).zip(std::mem::take(funcs)).collect();
         let count = entries.len();
         entries.retain(|&(index, _)| stays(index));
         let mut runs = entries.chunk_by(|a, b| a.0 + 1 == b.0).map(|run| {

@@ -1,5 +1,7 @@
 //! What the passes that run before all others know of the input, and hand on to each other.
 
+use rustc_hash::FxHashSet;
+
 use crate::module::{Customs, Declarations, FuncNames};
 use crate::relocations::Layout;
 use crate::shrink::Trapping;
@@ -11,7 +13,7 @@ pub struct Preparation<'a> {
     pub stack_pointer: Option<u32>,
     /// `None` without usable relocations.
     pub layout: Option<Layout<'a>>,
-    pub removed_exports: Vec<String>,
+    pub removed_exports: FxHashSet<String>,
     pub trapping: Trapping,
 }
 
@@ -28,7 +30,7 @@ impl<'a> Preparation<'a> {
             names,
             stack_pointer,
             layout: (customs.linked_module(wasm)).and_then(|it| Layout::read(it, declarations)),
-            removed_exports: Vec::new(),
+            removed_exports: FxHashSet::default(),
             trapping: Trapping::default(),
         }
     }

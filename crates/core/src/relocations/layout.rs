@@ -81,9 +81,10 @@ impl<'a> Layout<'a> {
         // A type's relocation holds the type's index in place of a symbol's.
         let of_symbols = entries.filter(|it| it.ty != RelocationType::TypeIndexLeb);
         let referred_to: FxHashSet<u32> = of_symbols.map(|it| it.index).collect();
-        let mut exports: FxHashMap<u32, Vec<&str>> = FxHashMap::default();
-        for &(name, value) in &linked.exported_constants {
-            exports.entry(value).or_default().push(name);
+        let (mut by_name, mut by_value) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
+        for &export @ (name, value) in &linked.exported_constants {
+            by_name.insert(name, export);
+            by_value.entry(value).or_default().push(export);
         }
         let mut objects = Vec::new();
         for (index, symbol) in (0..).zip(&linked.symbols) {
@@ -91,13 +92,15 @@ impl<'a> Layout<'a> {
                 continue;
             };
             let extent = linked.extent(symbol).unwrap_or_default();
-            let names = exports.get(&extent.start).map_or(&[][..], Vec::as_slice);
-            // An empty object has the address of the next one.
-            let names = names.iter().filter(|it| !extent.is_empty() || **it == name);
-            let exported = names.map(|&it| (it, extent.start, linked.target_of(symbol)));
-            let count = self.exports.len();
+            // A symbol without bytes has the address of the next object, so it goes by its name.
+            let found = match extent.is_empty() {
+                true => by_name.get(name).map(std::slice::from_ref),
+                false => by_value.get(&extent.start).map(Vec::as_slice),
+            };
+            let exported = (found.unwrap_or_default().iter())
+                .map(|&(name, value)| (name, value, linked.target_of(symbol)));
             self.exports.extend(exported);
-            let is_exported = self.exports.len() > count;
+            let is_exported = found.is_some();
             // The linker had a reason to keep an object that nothing refers to.
             let is_kept = flags.contains(SymbolFlags::NO_STRIP)
                 || !(is_exported || referred_to.contains(&index));

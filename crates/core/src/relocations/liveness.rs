@@ -21,7 +21,7 @@ pub struct Remaining<'a> {
     pub wasm: &'a [u8],
     pub program: &'a Program,
     pub links: &'a Links,
-    pub removed_exports: &'a [String],
+    pub removed_exports: &'a FxHashSet<String>,
     pub trapping: &'a Trapping,
 }
 
@@ -75,7 +75,7 @@ pub fn remove_dead_data(
     }
     if code.funcs.values().any(|it| it.if_trapping.is_some()) {
         let left = mark(true);
-        report.panics.removable_data = size(&dead_data(layout, &left)) - size(&dead);
+        report.panics.removable_data = size(&dead_data(layout, &left)).saturating_sub(size(&dead));
         let may_stay = |func| left.contains(&Node::Func(func)) || !live.contains(&Node::Func(func));
         trapping.estimate(program, links, &may_stay, report);
     }
@@ -95,8 +95,10 @@ fn roots<'a>(
     let items = exported.chain(owners.flat_map(|(_, needed)| needed));
     let funcs = items.filter_map(as_func).chain(links.start);
     // An export that wasm-bindgen has dropped may have become a number in its JavaScript.
-    let stays = |name: &str| !remaining.removed_exports.iter().any(|it| it == name);
-    let exports = layout.exports.iter().filter(|it| stays(it.0));
+    let exports = layout
+        .exports
+        .iter()
+        .filter(|it| !remaining.removed_exports.contains(it.0));
     let targets = exports.map(|it| &it.2).chain(&layout.roots);
     funcs
         .map(Node::Func)

@@ -8,10 +8,11 @@ use std::io::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use inline_opt_core::{Optimized, Settings};
+use inline_opt_core::{Optimized, Settings, holds_relocations};
 use inline_opt_report::{list_functions, view};
 
-use crate::{Failure, Input};
+use crate::size::Table;
+use crate::{Failure, Input, sections};
 
 /// Built from `integrations/web` by `cargo xtask web viewer`, so that installing needs no Node.
 const VIEWER: &str = include_str!("viewer.html");
@@ -26,8 +27,15 @@ pub fn render(
 ) -> Result<String, Failure> {
     let (head, tail) = VIEWER.split_once(DATA_MARK).expect("the build leaves it");
     let mut page = head.to_owned();
-    let view = view::render(&input.name, &input.wasm, settings, optimized);
+    // A build has relocations only because we ask for them.
+    let mut before = input.wasm.clone();
+    sections::remove(&mut before, holds_relocations);
+    let view = view::render(&input.name, &before, settings, optimized);
     add_block(&mut page, "id=\"view\"", &view);
+    let table = Table::new(&optimized.wasm, &optimized.report.functions);
+    let table = table.expect("an output is valid").without_functions();
+    let download = serde_json::to_string(&table).expect("every key is a string");
+    add_block(&mut page, "id=\"download\"", &download);
 
     // The viewer shows no function of a component.
     if !optimized.report.indexed_functions().is_empty() {

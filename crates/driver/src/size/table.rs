@@ -54,6 +54,11 @@ impl Table {
         })
     }
 
+    pub(crate) fn without_functions(self) -> Self {
+        let functions = Vec::new();
+        Self { functions, ..self }
+    }
+
     pub fn lines(&self) -> Vec<String> {
         let count = |bytes: usize| HumanCount(bytes as u64).to_string();
         let share = |bytes: usize| 100.0 * bytes as f64 / self.whole.size as f64;

@@ -137,7 +137,9 @@ export const REPORT: Record<string, Check> = {
     await page.find(".count", /^51 functions/);
     await page.press("Sizes");
     await page.click(".tile span", "data");
-    await page.find(".part", /^data, 40,\d+ bytes/);
+    await page.find(".part", /^data, 40,\d+ bytes, [\d,]+ with gzip, [\d,]+ with brotli/);
+    await page.find(".trail", /with gzip, [\d,]+ with brotli$/);
+    await page.find(`.crate[title^="app: "][title$=" with brotli"]`);
   },
 
   async "a list is sorted by what its rows show, and starts at the top"(page) {
