@@ -53,7 +53,7 @@ pub fn print(
         ]);
         ratios.push(ratio);
     }
-    let mean = geometric_mean(ratios.into_iter());
+    let mean = geometric_mean(ratios);
     table.row(["**Geometric mean**", "", "", &format!("**{mean:.4}**")]);
     let version = NewestBinaryen::VERSION;
     page.section(

@@ -130,6 +130,15 @@ fn relocations_that_no_longer_fit_are_not_used() {
     assert_eq!(count(&sandbox.read("out.wasm"), b"gone: after"), 1);
 }
 
+#[test]
+#[ignore = "needs clang"]
+fn an_object_file_is_refused_and_so_is_a_partly_linked_one() {
+    for flags in ["-c", "-Wl,-r"] {
+        let said = linked(REACHING, flags).run("in.wasm -o out.wasm", 1);
+        assert_says(&said, "link it first");
+    }
+}
+
 /// `run(20)` is 42, whatever the signs and widths. The host may patch `setting`.
 const CONSTANT: &str = r#"
 struct shape { signed char tiny; unsigned short wide; long long big; float real; int (*area)(int); };

@@ -14,9 +14,6 @@ use super::{Customs, FEATURES};
 use crate::Error;
 use crate::ir::{Canonical, Env, Func, FuncInfo, MemoryInfo, Signature, Steer, Summary};
 
-/// The memory that every object file imports.
-const OBJECT_MEMORY: &str = "__linear_memory";
-
 pub struct Input<'a> {
     pub env: Env,
     pub canonical: Canonical,
@@ -63,15 +60,11 @@ pub fn read(wasm: &[u8]) -> Result<Input<'_>, Error> {
     let canonical = Canonical::new(types);
     let stubbed = for_walrus(wasm, bodies.len(), isolated_types.as_deref())?;
     let declarations = Declarations::parse(&stubbed, isolated_types.is_some())?;
-    if let Some(section) = customs.linker_section {
-        let is_object = |name: &str| name == OBJECT_MEMORY;
-        if !(customs.has_symbols || bodies.is_empty())
-            || types.memory_count() == 0
-            || declarations.import_and_export_names().any(is_object)
-        {
-            let section = section.to_owned();
-            return Err(Error::ObjectFile { section });
-        }
+    if let Some(section) = customs.linker_section
+        && !(is_linked(&declarations) && (customs.has_symbols || bodies.is_empty()))
+    {
+        let section = section.to_owned();
+        return Err(Error::ObjectFile { section });
     }
     if declarations
         .import_and_export_names()
@@ -114,6 +107,14 @@ pub fn check_framing(wasm: &[u8]) -> Result<(), Error> {
         _ if Parser::is_component(wasm) => Err(Error::Component),
         _ => Ok(sections(wasm).try_for_each(|section| section.map(drop))?),
     }
+}
+
+/// A compiler's object file imports `__linear_memory`, and one from `wasm-ld -r` exports nothing.
+fn is_linked(declarations: &Declarations) -> bool {
+    let module = &declarations.module;
+    module.memories.iter().next().is_some()
+        && module.imports.iter().all(|it| it.name != "__linear_memory")
+        && (module.exports.iter().next().is_some() || module.start.is_some())
 }
 
 fn env(types: TypesRef<'_>, canonical: &Canonical, declarations: &Declarations) -> Env {

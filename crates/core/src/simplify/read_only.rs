@@ -3,8 +3,8 @@
 use super::builder::Builder;
 use crate::ir::{Access, Op, Value, size};
 
-/// The data stays where it is, so a longer constant would add more to the download than it saves.
-const MAX_CONSTANT_BYTES: u32 = 5;
+/// No longer than the load that it replaces: a constant base, the operator, and an address.
+const MAX_CONSTANT_BYTES: u32 = 7;
 
 impl Builder<'_> {
     pub(super) fn load_read_only(&mut self, access: Access, address: Value) -> Option<Value> {
