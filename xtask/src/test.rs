@@ -1,10 +1,10 @@
 //! `cargo xtask test`: the crates' tests, real programs under each preset, and the npm package.
 
 use std::collections::HashSet;
-use std::env;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -39,65 +39,83 @@ pub fn run(args: &Args) -> Result<()> {
     tools::suite::check_system()?;
 
     // The tests that need Rust alone run while another process fetches the tools.
-    let mut fetcher = Command::new(env::current_exe()?).arg("tools").spawn()?;
     let sh = cargo::workspace_shell()?;
     let plain = cmd!(sh, "cargo test --workspace --no-fail-fast");
-    let plain = plain.env("PATH", tools::suite::path_without_tools()?).run();
+    let plain = plain.env("PATH", tools::suite::path_without_tools()?);
+    let mut fetcher = Command::new(env::current_exe()?).arg("tools").spawn()?;
+    let mut outcomes = vec![("the plain tests", plain.run().map_err(Into::into))];
     ensure!(fetcher.wait()?.success(), "the tools were not installed");
-    plain?;
 
     tools::suite::provide()?;
     let corpus = args.corpus.as_deref().map(Corpus::install).transpose()?;
-    cmd!(
-        sh,
-        "cargo test --workspace --tests --no-fail-fast -- --ignored"
-    )
-    .run()?;
-    check_real_programs(corpus.as_ref(), args.refresh_sizes)?;
-    stress::check(&cargo::dev_binary("inline-opt")?)?;
-    web::test(corpus.as_ref())?;
-    if let Some(dir) = &args.spec {
-        run_spec_suite(dir)?;
-    }
+    let corpus = corpus.as_ref();
+    // A copy, since cargo may replace its own file while this one runs. The dev profile verifies
+    // the IR as it goes.
+    let scratch = tempfile::tempdir()?;
+    let binary = scratch.path().join("inline-opt");
+    sh.copy_file(cargo::dev_binary("inline-opt")?, &binary)?;
+
+    // Each lane has long stretches that use one core or none, which the other fills.
+    thread::scope(|scope| {
+        let other_lane = scope.spawn(|| {
+            let ignored = ("the tests that need tools", run_ignored_tests());
+            [ignored, ("the web tests", web::test(corpus))]
+        });
+        outcomes.push(("the extreme shapes", stress::check(&binary)));
+        let programs = check_real_programs(&binary, corpus, args.refresh_sizes);
+        outcomes.push(("the real programs", programs));
+        outcomes.extend((args.spec.as_ref()).map(|dir| ("the spec suite", run_spec_suite(dir))));
+        outcomes.extend(other_lane.join().expect("the other lane does not panic"));
+    });
+    let failures: Vec<_> = (outcomes.into_iter())
+        .filter_map(|(name, outcome)| Some(format!("{name}: {:#}", outcome.err()?)))
+        .collect();
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
     Ok(())
 }
 
-fn check_real_programs(corpus: Option<&Corpus>, refreshes_sizes: bool) -> Result<()> {
+fn run_ignored_tests() -> Result<()> {
+    let sh = cargo::workspace_shell()?;
+    let test = cmd!(sh, "cargo test --workspace --tests --no-fail-fast");
+    Ok(test.args(["--", "--ignored"]).run()?)
+}
+
+fn check_real_programs(
+    binary: &Path,
+    corpus: Option<&Corpus>,
+    refreshes_sizes: bool,
+) -> Result<()> {
     let checker = Checker {
-        // The dev profile verifies the IR as it goes.
-        binary: cargo::dev_binary("inline-opt")?,
+        binary: binary.to_owned(),
         out_dir: cargo::target_path("real-programs")?,
     };
     let sh = cargo::workspace_shell()?;
     sh.remove_path(&checker.out_dir)?;
     sh.create_dir(&checker.out_dir)?;
 
+    // The corpus comes first: it leaves a core idle at times, and by the end there is no other lane
+    // to use it.
+    let mut passes = Vec::new();
+    if let Some(corpus) = corpus {
+        // One at a time, since these are large.
+        for module in &corpus.modules {
+            passes.push(report(
+                &module.name,
+                checker.check_published(corpus, module),
+            ));
+        }
+        let output = |name: &str| checker.out_dir.join(format!("{name}.size.wasm"));
+        passes.push(report(
+            "sizes",
+            pinned::hold(corpus, output, refreshes_sizes),
+        ));
+    }
     let mut modules = Vec::new();
     for build in Build::ALL {
         modules.extend(build.all_projects()?);
     }
-    let mut passes: Vec<_> = modules
-        .par_iter()
-        .map(|module| report(&module.name, checker.check_project(module)))
-        .collect();
-    // One at a time: these are large, and the optimizer and V8 use every core.
-    if let Some(corpus) = corpus {
-        for module in &corpus.modules {
-            let digest = |wasm: &Path| corpus.digest(module, wasm);
-            let outcome = checker.check_presets(&module.name, &module.wasm, digest);
-            let record = |it: String| recording::check(&checker.binary, corpus, module, &it);
-            let outcome = outcome.and_then(record);
-            let outcome = outcome.and_then(|()| checker.verify(&module.name, &module.wasm));
-            let outcome = outcome.and_then(|()| checker.verify_workload(corpus, module));
-            passes.push(report(&module.name, outcome));
-        }
-    }
-
-    if let Some(corpus) = corpus {
-        let output = |name: &str| checker.out_dir.join(format!("{name}.size.wasm"));
-        let outcome = pinned::hold(corpus, output, refreshes_sizes);
-        passes.push(report("sizes", outcome));
-    }
+    let check = |module: &projects::Module| report(&module.name, checker.check_project(module));
+    passes.par_extend(modules.par_iter().map(check));
 
     let failed = passes.iter().filter(|&&passed| !passed).count();
     println!(
@@ -106,7 +124,7 @@ fn check_real_programs(corpus: Option<&Corpus>, refreshes_sizes: bool) -> Result
     );
     ensure!(
         failed == 0,
-        "real programs failed; their optimized modules are in {}",
+        "{failed} failed; their optimized modules are in {}",
         checker.out_dir.display()
     );
     Ok(())
@@ -126,6 +144,14 @@ struct Checker {
 }
 
 impl Checker {
+    fn check_published(&self, corpus: &Corpus, module: &corpus::Module) -> Result<()> {
+        let digest = |wasm: &Path| corpus.digest(module, wasm);
+        let expected = self.check_presets(&module.name, &module.wasm, digest)?;
+        recording::check(&self.binary, corpus, module, &expected)?;
+        self.verify(&module.name, &module.wasm)?;
+        self.verify_workload(corpus, module)
+    }
+
     fn check_project(&self, module: &projects::Module) -> Result<()> {
         let checksums = self.check_presets(&module.name, &module.path, checksums)?;
         ensure!(

@@ -21,14 +21,13 @@ const CONFIGURATIONS: [(&str, bool); 5] = [
     ("size", false),
 ];
 const RUST_PROGRAMS: [&str; 3] = ["recursion", "wipes", "catches"];
-const RUST_PROFILES: [&str; 2] = ["release", "small"];
+const OPT_LEVELS: [&str; 2] = ["3", "z"];
 
-/// The folder of each profile's modules.
+/// The folder of each level's modules.
 static RUST_BUILDS: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let folder = scratch.join("real-stacks");
     let mut manifest = "[package]\nname = 'real-stacks'\nedition = '2024'\n[workspace]
-        [profile.small]\ninherits = 'release'\nopt-level = 'z'
         [dependencies]\nwasm-bindgen = '0.2'\nzeroize = '=1.8.2'\n"
         .to_owned();
     for name in RUST_PROGRAMS {
@@ -43,12 +42,16 @@ static RUST_BUILDS: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
     let lockfile = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../Cargo.lock");
     fs::copy(lockfile, folder.join("Cargo.lock")).unwrap();
 
-    RUST_PROFILES.map(|profile| {
+    OPT_LEVELS.map(|level| {
         run(Command::new(env!("CARGO"))
-            .args("build --examples --target wasm32-unknown-unknown --target-dir target".split(' '))
-            .args(["--profile", profile])
+            .args("build --release --examples --target wasm32-unknown-unknown".split(' '))
+            .args(["--target-dir", level])
+            .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level)
+            // One profile and the folder of wasm-pack-inline's tests, so that wasm-bindgen's macros
+            // are compiled once for all.
+            .env("CARGO_BUILD_BUILD_DIR", scratch.join("web"))
             .current_dir(&folder));
-        folder.join(format!("target/wasm32-unknown-unknown/{profile}/examples"))
+        (folder.join(level)).join("wasm32-unknown-unknown/release/examples")
     })
 });
 
