@@ -1,21 +1,13 @@
 //! A module's size, raw and compressed.
 
-use std::io::{self, Write};
+use std::io;
 
 use brotli::enc::BrotliEncoderParams;
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use inline_opt_report::Sizes;
+pub use inline_opt_report::gzip_size;
 
 pub fn sizes(wasm: &[u8]) -> Sizes {
     Sizes::new(wasm.len(), gzip_size(wasm), brotli_size(wasm))
-}
-
-/// At gzip's default level.
-pub fn gzip_size(bytes: &[u8]) -> usize {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-    let compressed = encoder.write_all(bytes).and_then(|()| encoder.finish());
-    compressed.expect("a Vec accepts every write").len()
 }
 
 /// At brotli's default, which is its highest quality. That takes seconds for each megabyte.
