@@ -195,6 +195,22 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// The items of a list of paths. One path may stand for the list.
+    pub fn paths(self) -> Result<Vec<Self>, Error> {
+        match self.as_str() {
+            Some(_) => Ok(vec![self]),
+            None => self.list("a path or a list of paths", r#"["tuned.toml"]"#),
+        }
+    }
+
+    pub fn path(self) -> Result<PathBuf, Error> {
+        match self.as_str() {
+            Some("") => Err(self.value_error("cannot be empty; give a path")),
+            Some(path) => Ok(self.source.folder().join(path)),
+            None => Err(self.wrong_type("strings in its list", r#"["tuned.toml"]"#)),
+        }
+    }
+
     pub fn glob(self) -> Result<String, Error> {
         let glob = self.as_str();
         let glob = glob.ok_or_else(|| self.wrong_type("a glob", "\"my_crate::*\""))?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::entry::Entry;
 use crate::{
     DebugInfo, Error, HintConflict, Names, Panics, Preset, Settings, ShadowStack, UnusedImports,
-    rule, suggest,
+    include, rule, suggest,
 };
 
 /// A checked entry, ready to apply.
@@ -96,7 +96,7 @@ pub(crate) fn read(entry: Entry<'_>) -> Result<Edit, Error> {
     } else if rule::KEYS.contains(&key) {
         format!("unknown key `{key}`; it belongs in a `rule` table")
     } else {
-        let known: Vec<_> = names().chain([PROFILE]).collect();
+        let known: Vec<_> = names().chain([PROFILE, include::KEY]).collect();
         format!("unknown key `{key}`; {}", suggest::nearest_key(key, &known))
     };
     Err(entry.key_error(message))
@@ -115,7 +115,7 @@ fn growth_cap(entry: Entry<'_>) -> Result<Option<f64>, Error> {
 }
 
 fn is_key(key: &str) -> bool {
-    names().any(|name| name == key)
+    key == include::KEY || names().any(|name| name == key)
 }
 
 fn host(entry: Entry<'_>) -> Result<&'static crate::Host, Error> {

@@ -18,6 +18,7 @@ mod error;
 mod features;
 mod glob;
 mod hosts;
+mod include;
 mod keys;
 mod manifest;
 mod misplaced;
@@ -34,6 +35,7 @@ pub use error::{Error, MAX_FILE_BYTES};
 pub use features::FEATURES;
 pub use glob::{Glob, InvalidGlob};
 pub use hosts::{HOSTS, Host, Limit};
+pub use include::{IncludeReader, Included};
 pub use profiles::Profiles;
 pub use settings::{
     DebugInfo, HintConflict, Inline, Names, Panics, PerRound, Preset, Rule, Settings, ShadowStack,

@@ -6,7 +6,7 @@
 
 use crate::entry::Entry;
 use crate::manifest::{INLINE, METADATA, PACKAGE, WORKSPACE};
-use crate::{Error, keys, suggest};
+use crate::{Error, include, keys, suggest};
 
 /// The natural wrong guesses at the table's name.
 const TOOL_NAMES: &[&str] = &["inline-opt", "cargo-inline-opt", "wasm-pack-inline"];
@@ -137,9 +137,9 @@ fn is_our_table(entry: Entry<'_>) -> bool {
     }
     let slips = suggest::slips(entry.key, INLINE);
     if slips <= 1 {
-        let like_ours = contents
-            .iter()
-            .filter(|it| it.key == keys::PROFILE || resembles_a_key(it.key));
+        let like_ours = contents.iter().filter(|it| {
+            [keys::PROFILE, include::KEY].contains(&it.key) || resembles_a_key(it.key)
+        });
         return 2 * like_ours.count() > contents.len() || contents.is_empty();
     }
     let is_alike = slips == 2 || entry.key.to_lowercase().contains("inlin");
@@ -164,11 +164,12 @@ fn is_our_namesake(entry: Entry<'_>) -> bool {
 }
 
 fn is_valid(entry: Entry<'_>) -> bool {
+    let is_setting = |it: Entry<'_>| it.key == include::KEY || keys::read(it).is_ok();
     if entry.key != keys::PROFILE {
-        return keys::read(entry).is_ok();
+        return is_setting(entry);
     }
     let mut settings = entries(entry).flat_map(entries).peekable();
-    settings.peek().is_some() && settings.all(|it| keys::read(it).is_ok())
+    settings.peek().is_some() && settings.all(is_setting)
 }
 
 /// The entries of a table; none for any other value.

@@ -35,6 +35,7 @@ impl Settings {
             max_functions: None,
             max_data_segments: None,
             zero_filled_memory: false,
+            included: Vec::new(),
             pgo: None,
             pgo_bytes: None,
             skip_passes: Vec::new(),

@@ -63,6 +63,8 @@ pub struct Settings {
     /// The last match wins, and beats the globs.
     pub rules: Vec<Rule>,
     pub hint_conflict: HintConflict,
+    /// The files that `include` has read, under any profile. Their keys are merged already.
+    pub included: Vec<PathBuf>,
     /// Where a recorded profile is, from the working directory. Naming one without `pgo_bytes` is an error.
     pub pgo: Option<PathBuf>,
     /// The profile itself. Neither this crate nor the core reads files, so the caller puts it here.

@@ -75,6 +75,7 @@ impl Settings {
             max_brotli,
             pgo,
             pgo_bytes: _,
+            included: _,
         } = self;
         let always_set = [
             ("threshold", per_round(threshold)),

@@ -1,6 +1,6 @@
 //! The checked-in schema of the settings takes what the parser takes, and nothing else.
 
-use inline_opt_config::Settings;
+use inline_opt_config::{Config, Included};
 use serde_json::Value;
 
 const SCHEMA: &str = include_str!("../../../../docs/settings.schema.json");
@@ -38,7 +38,12 @@ fn the_schema_and_the_parser_agree_on_every_key() {
     let index = compiler.compile("urn:settings", &mut schemas).unwrap();
     texts.retain(|text| {
         let document: Value = toml::from_str(text).unwrap();
-        schemas.validate(&document, index).is_ok() != Settings::from_toml(text).is_ok()
+        let mut config = Config::default();
+        config.read_includes_with(|path| {
+            let (identity, text) = (path.to_owned(), String::new());
+            Ok(Included { identity, text })
+        });
+        schemas.validate(&document, index).is_ok() != config.add_file("in.toml", text).is_ok()
     });
     assert!(texts.is_empty(), "they differ on {texts:#?}");
 }
