@@ -30,6 +30,7 @@ pub fn optimize(
     let mut reports: Vec<Report> = Vec::new();
     // A profile is for one module, so it is an error only if it matches none of them.
     let mut foreign_profile = None;
+    let mut debug_copies = Vec::new();
     let wasm = map_modules::<Error>(component, |module| {
         let mut settings = settings.clone();
         settings.bisect = settings.bisect.map(|limit| limit.saturating_sub(numbered));
@@ -59,17 +60,22 @@ pub fn optimize(
             optimized.report.functions.clear();
         }
         reports.push(optimized.report);
+        debug_copies.extend(optimized.debug_copy);
         Ok(optimized.wasm)
     })?;
     validate_outline(&wasm)
         .map_err(|error| Error::Internal(format!("the component would be invalid: {error}")))?;
     let report = reports::merge(reports);
+    let mut debug_copies = debug_copies.into_iter();
+    let next_copy = |_: &[u8]| Ok(debug_copies.next().expect("each module has one"));
+    let debug_copy = (options.debug_copy).then(|| map_modules::<Error>(component, next_copy));
     match foreign_profile {
         Some(refusal) if report.profile.is_none() => Err(refusal),
         _ => Ok(Optimized {
             wasm,
             report,
             source_map: None,
+            debug_copy: debug_copy.transpose()?,
         }),
     }
 }

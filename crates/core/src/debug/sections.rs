@@ -71,7 +71,7 @@ impl<'a> Sections<'a> {
         local_names: LocalNames<'a>,
         warnings: &mut Vec<String>,
     ) -> DebugInfo<'a> {
-        if settings.debug == Setting::Strip {
+        if settings.debug == Setting::Strip && !options.debug_copy {
             self.by_name.clear();
         }
         if self.by_name.remove(EXTERNAL).is_some() {

@@ -41,6 +41,9 @@ pub struct Customs<'a> {
     pub(super) debug_sections: debug::Sections<'a>,
     /// Empty until [`Self::read_debug_info`].
     pub debug: DebugInfo<'a>,
+    /// See [`Options::debug_copy`].
+    pub(super) writes_debug_copy: bool,
+    has_build_id: bool,
     warnings: Vec<String>,
 }
 
@@ -83,7 +86,7 @@ impl<'a> Customs<'a> {
                 dropped("it points into the code, which has changed");
             }
             _ if self.debug_sections.add(name, section.data()) => {}
-            "build_id" => dropped("it identifies the module before optimizing"),
+            "build_id" => self.has_build_id = true,
             _ => self.trailing.push(Some(unchanged)),
         }
         Ok(())
@@ -95,10 +98,15 @@ impl<'a> Customs<'a> {
     }
 
     pub fn read_debug_info(&mut self, settings: &Settings, options: &Options<'_>, env: &Env) {
-        let names = self
-            .names
-            .as_ref()
-            .filter(|_| settings.names == Names::Keep);
+        self.writes_debug_copy = options.debug_copy;
+        // Whoever asks for a debug copy gives the pair a new id.
+        if self.has_build_id && !options.debug_copy {
+            let warning =
+                "dropped the `build_id` section: it identifies the module before optimizing";
+            self.warnings.push(warning.to_owned());
+        }
+        let keeps_names = settings.names == Names::Keep || options.debug_copy;
+        let names = self.names.as_ref().filter(|_| keeps_names);
         let locals = names.map_or_else(LocalNames::default, |names| names.locals_to_follow(env));
         let sections = std::mem::take(&mut self.debug_sections);
         self.debug = sections.read(settings, options, locals, &mut self.warnings);
@@ -113,12 +121,6 @@ impl<'a> Customs<'a> {
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.warnings.iter().cloned()
-    }
-
-    pub fn apply(&mut self, names: Names) {
-        if names == Names::Strip {
-            self.trailing.retain(Option::is_some);
-        }
     }
 
     pub fn restrict_features(&mut self, allowed: Option<wasmparser::WasmFeatures>) {
@@ -144,10 +146,14 @@ impl<'a> Customs<'a> {
         program: &Program,
         indices: &Indices,
         traced: &[Written<'_>],
+        names: Names,
     ) -> usize {
         let mut name_bytes = 0;
         for section in &self.trailing {
-            match (section, &self.names) {
+            match (
+                section,
+                self.names.as_ref().filter(|_| names == Names::Keep),
+            ) {
                 (Some(section), _) => _ = module.section(section),
                 (None, Some(names)) => {
                     let before = module.as_slice().len();

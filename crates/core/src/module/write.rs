@@ -1,5 +1,6 @@
 //! Puts the output together: walrus's sections, our code, and the custom sections.
 
+use inline_opt_config::{DebugInfo, Names};
 use rustc_hash::{FxHashMap, FxHashSet};
 use wasm_encoder::{CodeSection, Encode, SectionId};
 use wasmparser::{BinaryReader, BinaryReaderError, OperatorsReader, Parser, Validator};
@@ -14,8 +15,10 @@ use crate::program::{Program, Usage};
 use crate::support::parallel;
 use crate::{Error, Report};
 
-/// `order` lists the defined functions as they are to be written. Gives the module, which has yet to be
-/// validated, and its source map.
+/// The module, which has yet to be validated, its source map, and its debug copy.
+type Files = (Vec<u8>, Option<String>, Option<Vec<u8>>);
+
+/// `order` lists the defined functions as they are to be written.
 pub fn write(
     mut program: Program,
     mut declarations: Declarations,
@@ -24,7 +27,7 @@ pub fn write(
     order: &[Func],
     settings: &inline_opt_config::Settings,
     report: &mut Report,
-) -> Result<(Vec<u8>, Option<String>), Error> {
+) -> Result<Files, Error> {
     let mut live = usage.live.clone();
     let block_types = intern_block_types(&mut program, &mut live);
     declarations.add_new_types(&program.env);
@@ -99,7 +102,6 @@ pub fn write(
         .flatten()
         .find(|it| it.is(SectionId::Code))
         .map_or(0, |it| it.offset as u32);
-    report.name_bytes = customs.write_trailing(&mut module, &program, &indices, &traced);
     let names = customs.names.iter().filter(|_| !traced.is_empty());
     let described = debug::Module {
         functions: &traced,
@@ -108,8 +110,21 @@ pub fn write(
         has_edited_frames: program.defined().any(|(_, it)| it.body.frame_is_edited),
         func_names: names.flat_map(|it| it.functions()).collect(),
     };
-    let source_map = customs.debug.write(&described, &mut module, report);
-    Ok((module.finish(), source_map))
+    let mut source_map = None;
+    let mut finish = |mut module, names, debug| {
+        report.name_bytes = customs.write_trailing(&mut module, &program, &indices, &traced, names);
+        (report.debug_bytes, report.variables) = Default::default();
+        if debug == DebugInfo::Keep {
+            source_map = customs.debug.write(&described, &mut module, report);
+            // Writing twice would warn twice.
+            report.warnings.dedup();
+        }
+        module.finish()
+    };
+    let debug_copy =
+        (customs.writes_debug_copy).then(|| finish(module.clone(), Names::Keep, DebugInfo::Keep));
+    let wasm = finish(module, settings.names, settings.debug);
+    Ok((wasm, source_map, debug_copy))
 }
 
 pub fn validate(wasm: &[u8]) -> Result<(), BinaryReaderError> {

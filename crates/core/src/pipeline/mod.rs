@@ -33,6 +33,8 @@ pub struct Optimized {
     pub report: Report,
     /// The output's map, if [`Options::source_map`] gave the input's and it was kept.
     pub source_map: Option<String>,
+    /// If [`Options::debug_copy`] asks for it. In each module, only the last custom sections differ.
+    pub debug_copy: Option<Vec<u8>>,
 }
 
 /// The log is empty unless `keeps_log` is set.
@@ -135,14 +137,13 @@ fn run_once(
     if options.decisions {
         report.hint_conflicts = conflicts.list(&names);
     }
-    customs.apply(settings.names);
     customs.restrict_features(settings.allowed_features());
     let order = shrink::function_order(&program, &usage);
     if keeps_log {
         log.note_functions(&program, &order);
     }
     let survivors = (options.decisions).then(|| Survivors::new(&program, &usage, &order));
-    let (output, source_map) = module::write(
+    let (output, source_map, debug_copy) = module::write(
         program,
         declarations,
         &customs,
@@ -159,6 +160,7 @@ fn run_once(
         wasm: output,
         report,
         source_map,
+        debug_copy,
     };
     Ok((optimized, log))
 }

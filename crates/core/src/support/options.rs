@@ -14,6 +14,8 @@ pub struct Options<'a> {
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
     /// List every inlining decision in the report.
     pub decisions: bool,
+    /// Also write the module with its names and debug info, whatever the settings strip.
+    pub debug_copy: bool,
     /// Without it, a module that names a source map loses it.
     pub source_map: Option<InputMap<'a>>,
     /// Called with the name of each step as it begins: a pass, or `read`, `simplify`, `remove-unused` or `write`.
