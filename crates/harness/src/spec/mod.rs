@@ -27,11 +27,12 @@ const LOWERED: &str = "balanced; features = ['mutable-global', 'simd', 'relaxed-
     'reference-types', 'function-references', 'gc', 'tail-call', 'extended-const', 'multi-memory', \
     'memory64', 'threads', 'exceptions', 'legacy-exceptions', 'wide-arithmetic']";
 
-const CONFIGURATIONS: [&str; 4] = [
+const CONFIGURATIONS: [&str; 5] = [
     "balanced",
     "balanced forced",
     "speed profiled",
     "speed misprofiled=1",
+    LOWERED,
 ];
 
 /// Optimizes every module of the spec suite, and executes every assertion.
@@ -43,7 +44,7 @@ pub struct Args {
     /// Run only the files whose path contains this text (repeatable)
     #[arg(long, value_name = "TEXT")]
     pub filter: Vec<String>,
-    /// Lower every feature that can be lowered, in place of the usual configurations
+    /// Run only the configuration that lowers every feature it can
     #[arg(long)]
     pub lowered: bool,
     /// Worker threads [default: one for each core]
