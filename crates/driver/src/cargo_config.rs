@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Package;
@@ -29,7 +30,7 @@ struct File {
 
 #[derive(Default, Deserialize)]
 struct Build {
-    target: Option<Targets>,
+    target: Option<Words>,
     rustflags: Option<toml::Value>,
 }
 
@@ -37,11 +38,12 @@ struct Build {
 struct Target {
     linker: Option<String>,
     rustflags: Option<toml::Value>,
+    runner: Option<Words>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Targets {
+enum Words {
     One(String),
     Many(Vec<String>),
 }
@@ -51,6 +53,7 @@ enum Targets {
 struct Profile {
     inherits: Option<String>,
     strip: Option<Strip>,
+    debug: Option<toml::Value>,
     package: BTreeMap<String, Profile>,
 }
 
@@ -93,8 +96,8 @@ impl CargoConfig {
             .iter()
             .find_map(|file| file.build.target.as_ref())
         {
-            Some(Targets::One(target)) => vec![target.clone()],
-            Some(Targets::Many(targets)) => targets.clone(),
+            Some(Words::One(target)) => vec![target.clone()],
+            Some(Words::Many(targets)) => targets.clone(),
             None => Vec::new(),
         }
     }
@@ -159,6 +162,35 @@ impl CargoConfig {
         // Cargo refuses two specs for one package, so reuse an existing one.
         let spec = overrides().next().map_or(&*package.name, |(spec, _)| spec);
         strips.then(|| spec.to_owned())
+    }
+
+    /// Whether the profile's `debug` key asks for DWARF. Cargo's own default for `dev` is no request.
+    pub fn asks_for_dwarf(&self, lineage: &[&str]) -> bool {
+        let level = lineage.iter().rev().find_map(|name| {
+            from_environment(name, "DEBUG").or_else(|| {
+                Some(match self.tables(name).find_map(|it| it.debug.as_ref())? {
+                    toml::Value::Boolean(on) => on.to_string(),
+                    toml::Value::Integer(level) => level.to_string(),
+                    other => other.as_str()?.to_owned(),
+                })
+            })
+        });
+        level.is_some_and(|it| !["false", "0", "none"].contains(&&*it))
+    }
+
+    /// Each `runner`, the strongest first: its key under `target`, its words, and the folder that a
+    /// relative path counts from.
+    pub fn runners(&self) -> impl Iterator<Item = (&str, Vec<OsString>, &Path)> {
+        self.files.iter().zip(&self.paths).flat_map(|(file, path)| {
+            let folder = path.ancestors().nth(2).unwrap_or(path);
+            file.target.iter().filter_map(move |(key, target)| {
+                let words = match target.runner.as_ref()? {
+                    Words::One(line) => line.split_whitespace().map(Into::into).collect(),
+                    Words::Many(words) => words.iter().map(Into::into).collect(),
+                };
+                Some((key.as_str(), words, folder))
+            })
+        })
     }
 
     fn tables<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Profile> {

@@ -51,6 +51,10 @@ impl Console {
         }
     }
 
+    pub(crate) fn has_warned(&self) -> bool {
+        (self.kept.as_ref()).map_or_else(terminal::has_warned, |kept| !kept.borrow().is_empty())
+    }
+
     pub fn line(&self, text: &str) {
         if self.is_terminal() {
             terminal::line(text);

@@ -7,7 +7,7 @@ use inline_opt_core::Report;
 
 use crate::decisions::flip::Search;
 use crate::decisions::wording::counted;
-use crate::decisions::{Selection, Selectors, calls, explanation};
+use crate::decisions::{Selection, Selectors, calls, explanation, shortlist};
 use crate::optimize::{run_core, show_warnings};
 use crate::text::printable;
 use crate::{Failure, Input, RunFlags, SourceMap, terminal};
@@ -15,10 +15,10 @@ use crate::{Failure, Input, RunFlags, SourceMap, terminal};
 /// The flags that choose the calls to explain.
 #[derive(Debug, clap::Args)]
 pub struct ExplainFlags {
-    /// Only the calls in functions that match
+    /// The calls in functions that match [default: the most valuable calls that were left]
     #[arg(long, value_name = "GLOB")]
     caller: Option<String>,
-    /// Only the calls to functions that match
+    /// The calls to functions that match
     #[arg(long, value_name = "GLOB")]
     callee: Option<String>,
     /// Explain at most N calls; each takes further runs of the optimizer
@@ -49,8 +49,15 @@ impl ExplainFlags {
         if all.is_empty() {
             return terminal::print(&[format!("{}: no call was considered", input.name)]);
         }
-        let chosen: Vec<_> = all.iter().filter(|it| selection.includes(it)).collect();
-        if chosen.is_empty() {
+        let has_glob = self.caller.is_some() || self.callee.is_some();
+        let chosen = match has_glob {
+            true => all.iter().filter(|it| selection.includes(it)).collect(),
+            false => shortlist::most_valuable(&all, &settings),
+        };
+        if !has_glob {
+            terminal::print(&[self.heading(input, chosen.len(), all.len())])?;
+        }
+        if has_glob && chosen.is_empty() {
             let complaint = printable(&selection.complaint(&all));
             return Err(Failure::Job(format!("{}: {complaint}", input.name)));
         }
@@ -68,17 +75,32 @@ impl ExplainFlags {
             rerun: &rerun,
         };
         for (index, call) in chosen.iter().take(self.limit.get()).enumerate() {
-            let mut lines = Vec::from_iter((index > 0).then(String::new));
-            lines.extend(explanation::lines(call, search.flip(call)?.as_deref()));
+            let mut lines = Vec::from_iter((index > 0 || !has_glob).then(String::new));
+            let flip = match has_glob {
+                true => search.flip(call)?,
+                // A rule, since a threshold would also inline other calls.
+                false => search.remove_obstacles(call)?,
+            };
+            lines.extend(explanation::lines(call, flip.as_deref()));
             terminal::print(&lines)?;
         }
-        if let Some(more @ 1..) = chosen.len().checked_sub(self.limit.get()) {
+        if has_glob && let Some(more @ 1..) = chosen.len().checked_sub(self.limit.get()) {
             terminal::warning(&format!(
                 "{} left out; narrow `--caller` and `--callee`, or raise `--limit`",
                 counted(more, "more call")
             ));
         }
         Ok(())
+    }
+
+    fn heading(&self, input: &Input, left: usize, all: usize) -> String {
+        let (name, all) = (&input.name, counted(all, "call"));
+        let next = match left.min(self.limit.get()) {
+            0 => "`--caller` and `--callee` explain any call".to_owned(),
+            1 => "this has the most benefit for each byte".to_owned(),
+            shown => format!("these {shown} have the most benefit for each byte"),
+        };
+        format!("{name}: of {all}, {left} could still be inlined by force; {next}")
     }
 }
 

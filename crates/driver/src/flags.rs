@@ -1,10 +1,10 @@
 //! The flags that every command takes.
 
-use std::io;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use inline_opt_config::{Config, MAX_FILE_BYTES, Settings};
+use inline_opt_config::{Config, Included, MAX_FILE_BYTES, Settings};
 
 use crate::bounded::Bound;
 use crate::files::{Files, Role};
@@ -45,6 +45,9 @@ pub struct RunFlags {
     /// Print how long each pass of the optimizer takes
     #[arg(long)]
     pub timings: bool,
+    /// A job sets this for `--debug-out`.
+    #[arg(skip)]
+    pub(crate) debug_copy: bool,
 }
 
 impl SettingsFlags {
@@ -74,11 +77,13 @@ impl SettingsFlags {
     #[doc(hidden)]
     pub fn add_files(&self, settings: &Settings, files: &mut Files) -> Result<(), Failure> {
         files.add_all(Role::Settings, &self.config)?;
+        files.add_all(Role::Settings, &settings.included)?;
         files.add_all(Role::InputProfile, &settings.pgo)
     }
 
     /// Adds these flags on top of the settings that an adapter found.
     pub fn add_to(&self, config: &mut Config) -> Result<(), Failure> {
+        config.read_includes_with(read_included);
         for path in &self.config {
             config.add_file(&path.display().to_string(), &read_settings_file(path)?)?;
         }
@@ -111,6 +116,18 @@ pub fn read_settings_file(path: &Path) -> Result<String, Failure> {
         .map_err(|error| unreadable(&error))?;
     let bytes = bytes.ok_or_else(|| inline_opt_config::Error::too_large(&name))?;
     io::read_to_string(&*bytes).map_err(|error| unreadable(&error))
+}
+
+/// Reads a file that `include` names.
+pub fn read_included(path: &Path) -> Result<Included, String> {
+    let read = || {
+        let bytes = Bound::any(MAX_FILE_BYTES).read_regular(path)?;
+        io::Result::Ok(Included {
+            identity: fs::canonicalize(path)?,
+            text: io::read_to_string(&*bytes)?,
+        })
+    };
+    read().map_err(|error| error.to_string())
 }
 
 fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {

@@ -10,6 +10,7 @@ pub mod sections;
 pub mod text;
 mod timings;
 
+mod debug_file;
 mod failure;
 
 pub mod terminal;
@@ -33,6 +34,8 @@ mod flags;
 pub mod profile;
 mod source_map;
 
+mod extras;
+
 mod cache;
 mod cargo_config;
 pub mod report;
@@ -44,6 +47,7 @@ mod check;
 mod explain;
 pub mod relocations;
 pub mod size_limits;
+pub mod symbolize;
 mod tune;
 
 #[cfg_attr(not(feature = "verify"), path = "verify/absent.rs")]
@@ -58,12 +62,14 @@ pub use cache::Cache;
 pub use cargo_config::matches;
 pub use check::{Check, PairFlags, ReachFlag, VerifyFlags, Workload};
 pub use console::{Console, Finished, parse_arguments};
+pub use debug_file::is_debug_file;
 pub use exit::exit_status;
 pub use explain::ExplainFlags;
+pub use extras::{Extras, OutputFlags};
 pub use failure::Failure;
 pub use files::{Files, Role};
 pub use fit::require_fit;
-pub use flags::{RunFlags, SettingsFlags, read_settings_file};
+pub use flags::{RunFlags, SettingsFlags, read_included, read_settings_file};
 pub use input::Input;
 pub use job::{Job, attempt_all};
 pub use node::{fill_in, names_module};

@@ -53,6 +53,7 @@ pub(crate) fn run_core(
     let begin = |step| timings.begin(step);
     let mut options = Options::default();
     options.on_step = run.timings.then_some(&begin);
+    options.debug_copy = run.debug_copy;
     options.threads = run.threads;
     options.progress = show.as_ref().map(|show| show as _);
     options.decisions = lists_decisions;

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use crate::Failure;
 use crate::input::has_text_extension;
+use crate::{Failure, holds};
 
 /// Where a module goes. Open it before the work, so that a wrong path fails at once.
 #[derive(Debug)]
@@ -79,18 +79,22 @@ impl Output {
         })
     }
 
-    /// Runs `first` once `bytes` are on the disk, and replaces the file only if that succeeds.
-    pub(crate) fn write_after(
-        &self,
-        bytes: &[u8],
-        first: impl FnOnce() -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
-        let Sink::File(path) = &self.sink else {
-            return first().and_then(|()| self.write(bytes));
+    /// Whether it is a regular file with just these bytes.
+    pub(crate) fn holds(&self, bytes: &[u8]) -> bool {
+        matches!(&self.sink, Sink::File(path) if holds(path, bytes))
+    }
+
+    /// Writes files that belong together. None is replaced until all are on the disk.
+    pub(crate) fn write_all(files: &[(&Self, &[u8])]) -> Result<(), Failure> {
+        let [(first, bytes), others @ ..] = files else {
+            return Ok(());
         };
-        let failed = |error| cannot_write(&self.name, &error);
+        let Sink::File(path) = &first.sink else {
+            return Self::write_all(others).and_then(|()| first.write(bytes));
+        };
+        let failed = |error| cannot_write(&first.name, &error);
         let temporary = stage(path, bytes).map_err(failed)?;
-        first()?;
+        Self::write_all(others)?;
         temporary.persist(path).map_err(|it| failed(it.error))?;
         Ok(())
     }

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use inline_opt_config::DebugInfo;
-use inline_opt_core::{InputMap, Optimized, Settings, source_map_url};
+use inline_opt_core::{InputMap, source_map_url};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
 use crate::bounded::Bound;
@@ -27,22 +26,13 @@ struct Found {
 
 impl SourceMap {
     /// `input` was read from `from` and is to be written to `to`. Its map goes to `to` plus `.map`.
-    pub fn find(
-        input: &Input,
-        from: &Path,
-        to: &Path,
-        settings: &Settings,
-    ) -> Result<Self, Failure> {
-        Self::find_among(&mut Files::default(), input, from, to, settings)
-    }
-
-    /// Like [`Self::find`], and also adds both maps to the command's `files`.
-    pub fn find_among(
+    /// Adds both maps to the command's `files`.
+    pub(crate) fn find(
         files: &mut Files,
         input: &Input,
         from: &Path,
         to: &Path,
-        settings: &Settings,
+        is_kept: bool,
     ) -> Result<Self, Failure> {
         let Some(url) = source_map_url(&input.wasm) else {
             return Ok(Self::default());
@@ -57,23 +47,23 @@ impl SourceMap {
         if path.is_file() && !both_are_replaced {
             files.add(Role::InputMap, &path)?;
         }
-        if settings.debug != DebugInfo::Keep {
+        if !is_kept {
             return Ok(Self::default());
         }
 
-        let unavailable = |reason: String| Ok(Self(Some(Err(reason))));
+        let unavailable = |reason: &str| Ok(Self::unavailable(reason));
         if !Output::new(to)?.is_file() {
-            return unavailable("the output is not a file".to_owned());
+            return unavailable("the output is not a file");
         }
         if from == Path::new("-") {
-            return unavailable("the input is not a file".to_owned());
+            return unavailable("the input is not a file");
         }
         if url.starts_with("data:") {
-            return unavailable("it is inside the module; give it a file of its own".to_owned());
+            return unavailable("it is inside the module; give it a file of its own");
         }
         let json = match BOUND.read_regular(&path) {
             Ok(json) => json,
-            Err(error) => return unavailable(format!("cannot read {}: {error}", path.display())),
+            Err(error) => return unavailable(&format!("cannot read {}: {error}", path.display())),
         };
         files.add(Role::OutputMap, &new_path)?;
         let output = Output::new(&new_path)?;
@@ -104,18 +94,39 @@ impl SourceMap {
         match &self.0 {
             Some(Ok(found)) => InputMap::new(&found.json, &found.new_url),
             Some(Err(reason)) => InputMap::unavailable(reason),
-            None => InputMap::unavailable("only `inline-opt IN -o OUT` rewrites one"),
+            None => InputMap::unavailable("this command does not rewrite one"),
         }
     }
 
-    /// Writes the module and its map. Neither is replaced until both are on the disk.
-    pub fn write_with(&self, module: &Output, optimized: &Optimized) -> Result<(), Failure> {
-        match (&self.0, &optimized.source_map) {
-            (Some(Ok(found)), Some(json)) => {
-                (found.output).write_after(json.as_bytes(), || module.write(&optimized.wasm))
-            }
-            _ => module.write(&optimized.wasm),
+    pub(crate) fn unavailable(reason: &str) -> Self {
+        Self(Some(Err(reason.to_owned())))
+    }
+
+    /// The input's map, and the URL by which the output will name the new one.
+    pub(crate) fn source(&self) -> Option<(&[u8], &str)> {
+        self.found().map(|it| (&*it.json, &*it.new_url))
+    }
+
+    pub(crate) fn output(&self) -> Option<&Output> {
+        self.found().map(|it| &it.output)
+    }
+
+    /// Why the map that the module names is dropped.
+    pub(crate) fn obstacle(&self) -> Option<&String> {
+        self.0.as_ref()?.as_ref().err()
+    }
+
+    /// Lets `original` put another map in place of the one that was read.
+    pub(crate) fn restore(&mut self, original: impl FnOnce(&[u8]) -> Option<Vec<u8>>) {
+        if let Some(Ok(found)) = &mut self.0
+            && let Some(json) = original(&found.json)
+        {
+            found.json = json;
         }
+    }
+
+    fn found(&self) -> Option<&Found> {
+        self.0.as_ref()?.as_ref().ok()
     }
 }
 

@@ -8,6 +8,7 @@ use inline_opt_core::{
 };
 
 use crate::compression::gzip_size;
+use crate::decisions::CallId;
 use crate::decisions::wording::counted;
 use crate::{Output, terminal};
 
@@ -210,10 +211,13 @@ fn bisection(limit: u32, decisions: &[Decision]) -> String {
     let let_through = decisions.iter().filter(|it| !is_held_back(it));
     let numbered = let_through.filter_map(|it| Some((it.number?, it)));
     let last = match numbered.max_by_key(|&(number, _)| number) {
-        Some((number, it)) => format!(
-            "the last call let through is number {number}, {} -> {} (site {}, round {})",
-            it.caller, it.callee, it.site, it.round
-        ),
+        Some((number, it)) => {
+            let call = CallId::of(it);
+            format!(
+                "the last call let through is number {number}, {} -> {} (site {}, round {})",
+                call.caller, call.callee, call.site, it.round
+            )
+        }
         None => "no call is let through".to_owned(),
     };
     let rest = match decisions.iter().any(is_held_back) {

@@ -1,6 +1,7 @@
 //! All text for stderr or stdout passes through here, because names in a module can hold any text.
 
 use std::io::{self, ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::Failure;
 use crate::text::printable;
@@ -11,7 +12,14 @@ pub fn error(message: &str) {
     write_line(&format!("error: {}", lines.join("\n")));
 }
 
+static HAS_WARNED: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn has_warned() -> bool {
+    HAS_WARNED.load(Ordering::Relaxed)
+}
+
 pub fn warning(message: &str) {
+    HAS_WARNED.store(true, Ordering::Relaxed);
     line(&format!("warning: {message}"));
 }
 
@@ -22,7 +30,13 @@ pub fn line(text: &str) {
 /// Writes a command's answer to stdout.
 pub fn print(lines: &[String]) -> Result<(), Failure> {
     let text: String = lines.iter().map(|line| printable(line) + "\n").collect();
-    let written = io::stdout().write_all(text.as_bytes());
+    print_bytes(text.as_bytes())
+}
+
+/// For text that the user has piped in, and expects back as it was.
+pub(crate) fn print_bytes(bytes: &[u8]) -> Result<(), Failure> {
+    let mut stdout = io::stdout();
+    let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
     written.map_err(|error| match error.kind() {
         ErrorKind::BrokenPipe => Failure::ClosedPipe,
         _ => Failure::Job(format!("cannot write <stdout>: {error}")),

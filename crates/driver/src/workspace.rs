@@ -10,7 +10,7 @@ use cargo_metadata::{Metadata, MetadataCommand, Package};
 use inline_opt_config::Config;
 
 use crate::cargo_config::CargoConfig;
-use crate::{Failure, Files, Role, read_settings_file, shown};
+use crate::{Failure, Files, Role, read_included, read_settings_file, shown};
 
 /// wasm-pack's name for a release build that keeps its names. Cargo need not know it.
 pub const PROFILING: &str = "profiling";
@@ -147,9 +147,26 @@ impl Workspace {
         let profiles = self.cargo_config.profiles(profile);
         let lineage = profiles.lineage(profile);
         let spec = self.cargo_config.strips_names(&lineage, package)?;
+        // For a debug file too. It doesn't depend on the flag, since `strip` changes symbols' hashes.
+        let level = if self.asks_for_dwarf(profile) {
+            "none"
+        } else {
+            "debuginfo"
+        };
         Some(format!(
-            "profile.{profile}.package.{spec:?}.strip='debuginfo'"
+            "profile.{profile}.package.{spec:?}.strip='{level}'"
         ))
+    }
+
+    /// Whether the user has turned on `debug` for cargo's `profile`.
+    pub fn asks_for_dwarf(&self, profile: &str) -> bool {
+        let profiles = self.cargo_config.profiles(profile);
+        self.cargo_config.asks_for_dwarf(&profiles.lineage(profile))
+    }
+
+    /// The runners in cargo's configuration: each one's key, words and folder, the strongest first.
+    pub fn runners(&self) -> impl Iterator<Item = (&str, Vec<OsString>, &Path)> {
+        self.cargo_config.runners()
     }
 
     /// The keys under `target` in cargo's configuration that have a list of `rustflags`.
@@ -171,6 +188,7 @@ impl Workspace {
         profile: &str,
     ) -> Result<(), Failure> {
         let root = self.root_manifest();
+        config.read_includes_with(read_included);
         config.add_workspace(&shown(&root), &read_settings_file(&root)?)?;
         if let Some(package) = package {
             let manifest = package.manifest_path.as_std_path();

@@ -46,7 +46,8 @@ pub fn calls(decisions: &[Decision]) -> Vec<Call<'_>> {
 }
 
 impl<'a> CallId<'a> {
-    fn of(decision: &'a Decision) -> Self {
+    /// The call that `decision` is about, with the names and the `site` that a rule would give.
+    pub fn of(decision: &'a Decision) -> Self {
         match &decision.origin {
             Some(origin) => Self::of_input(origin),
             None => Self {

@@ -13,8 +13,9 @@ use crate::build::Module;
 use crate::plan::Plan;
 
 const PROGRAM: &str = "wasm-bindgen";
+const KEEP_DEBUG: &str = "--keep-debug";
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "For a package that uses wasm-bindgen")]
 pub(crate) struct BindgenFlags {
     /// Write the glue for bundler (the default), web, nodejs, no-modules or deno
@@ -48,7 +49,6 @@ impl BindgenFlags {
         wasm: &[u8],
         console: &Console,
     ) -> Result<(Vec<u8>, Glue), Failure> {
-        check_version(plan, &module.member.package.name)?;
         let cannot_run = |error| Failure::Job(format!("cannot run {PROGRAM}: {error}"));
         let folder = tempfile::tempdir().map_err(cannot_run)?;
         // The glue is named after the file.
@@ -63,11 +63,21 @@ impl BindgenFlags {
             command.args(["--target", target]);
         }
         command.args(&self.bindgen_arg);
-        let finished = console.run(&mut command).map_err(cannot_run)?;
+        let keeps_dwarf = plan.output.wants_dwarf(&module.member.settings)
+            && sections::has(wasm, sections::DWARF_SECTION);
+        if keeps_dwarf && !self.bindgen_arg.iter().any(|it| it == KEEP_DEBUG) {
+            command.arg(KEEP_DEBUG);
+        }
+        // The program itself refuses a schema that it can't read. Several releases may share one.
+        let advice = || advice_on_version(plan, &module.member.package.name);
+        let finished = console.run(&mut command);
+        let finished =
+            finished.map_err(|error| advice().map_or(cannot_run(error), Failure::Job))?;
         let input = shown(&module.path);
         if !finished.succeeded {
             let message = format!("{PROGRAM} failed on {input}, so that was not optimized");
-            return Err(finished.failure(&message));
+            let lines = Vec::from_iter([message].into_iter().chain(advice()));
+            return Err(finished.failure(&lines.join("\n")));
         }
 
         let mut files = read_all(folder.path(), Path::new("")).map_err(cannot_run)?;
@@ -121,19 +131,19 @@ impl Glue {
     }
 }
 
-/// The program reads only what the crate of the same version writes.
-fn check_version(plan: &Plan, package: &str) -> Result<(), Failure> {
+/// After a failure: what to install, unless the program has the version of the crate.
+fn advice_on_version(plan: &Plan, package: &str) -> Option<String> {
     let Some(needed) = locked_version(plan) else {
-        return Err(Failure::Job(format!(
+        return Some(format!(
             "`{package}` uses {PROGRAM}, and Cargo.lock has no version of it; add the crate to the dependencies"
-        )));
+        ));
     };
     let problem = match Command::new(PROGRAM).arg("--version").output() {
         Ok(answer) => match String::from_utf8_lossy(&answer.stdout)
             .split_whitespace()
             .nth(1)
         {
-            Some(found) if found == needed => return Ok(()),
+            Some(found) if found == needed => return None,
             Some(found) => format!("the `{PROGRAM}` on PATH is {found}"),
             None => format!("the `{PROGRAM}` on PATH gives no version"),
         },
@@ -142,9 +152,9 @@ fn check_version(plan: &Plan, package: &str) -> Result<(), Failure> {
         }
         Err(error) => format!("the `{PROGRAM}` on PATH does not run ({error})"),
     };
-    Err(Failure::Job(format!(
+    Some(format!(
         "`{package}` uses {PROGRAM} {needed}, and {problem}; install the program with `cargo install wasm-bindgen-cli --version {needed}`"
-    )))
+    ))
 }
 
 fn locked_version(plan: &Plan) -> Option<String> {

@@ -34,7 +34,8 @@ pub(crate) fn build<'a>(
     let mut modules = Vec::new();
     // One build for each target, because cargo's messages don't say which one an artifact is for.
     for target in &plan.targets {
-        let mut command = build_command(plan, flags, target);
+        let mut command = cargo_command("build", plan, flags, target);
+        command.arg("--message-format=json-render-diagnostics");
         command.args(run.quiet.then_some("--quiet"));
         command.args(run.timings.then_some("--timings"));
         let finished = console.run(&mut command).map_err(cannot_run_cargo)?;
@@ -71,14 +72,19 @@ pub(crate) fn build<'a>(
     Ok(modules)
 }
 
-fn build_command(plan: &Plan, flags: &CargoFlags, target: &str) -> Command {
+/// `subcommand` is `build`, or another that builds.
+pub(crate) fn cargo_command(
+    subcommand: &str,
+    plan: &Plan,
+    flags: &CargoFlags,
+    target: &str,
+) -> Command {
     let profile = &plan.profile;
-    let mut command = cargo("build");
+    let mut command = cargo(subcommand);
     command
         .args(flags.common_args())
         .args(flags.build_args())
-        .args(["--profile", profile, "--target", target])
-        .arg("--message-format=json-render-diagnostics");
+        .args(["--profile", profile, "--target", target]);
     let mut target_dir = plan.target_dir.clone();
     for keep_names in plan.members.iter().flat_map(|it| &it.override_of_strip) {
         command.args(["--config", keep_names]);

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use inline_opt_driver::{Console, Failure};
 
-use crate::{explain, init, optimize, train, tune, verify};
+use crate::{explain, init, optimize, run, train, tune, verify};
 
 /// Builds a package's WebAssembly, and optimizes it with the settings in its Cargo.toml.
 #[derive(Debug, Parser)]
@@ -26,6 +26,12 @@ pub struct Command {
 
 #[derive(Debug, Subcommand)]
 enum Named {
+    /// Build and optimize: the same as with no command
+    Build(Box<optimize::Optimize>),
+    /// As `cargo run`, with the optimized module
+    Run(Box<run::Run>),
+    /// As `cargo test`, with each test module optimized
+    Test(Box<run::Test>),
     /// Add starting settings to Cargo.toml
     Init(init::Init),
     /// Build, then say why calls are inlined or not, and which setting would change that
@@ -36,6 +42,8 @@ enum Named {
     Train(Box<train::Train>),
     /// Build and optimize, and run a command on the module before and after to compare them
     Verify(Box<verify::Verify>),
+    #[command(hide = true)]
+    Hook(run::Hooked),
 }
 
 impl Command {
@@ -46,16 +54,26 @@ impl Command {
         if args.get(1).is_some_and(|first| first == "inline-opt") {
             args.remove(1);
         }
+        if run::is_hook(&args) {
+            args.splice(..0, ["cargo-inline-opt", "hook", "--"].map(Into::into));
+        }
         Self::parse_from(args)
     }
 
     /// Runs the command at the terminal. Returns the modules written.
     pub fn run(&self) -> Result<Vec<PathBuf>, Failure> {
+        let build = |command: &optimize::Optimize| {
+            let modules = command.run(&Console::TERMINAL)?;
+            Ok(modules.into_iter().map(|module| module.path).collect())
+        };
         let Some(named) = &self.named else {
-            let modules = self.plain.run(&Console::TERMINAL)?;
-            return Ok(modules.into_iter().map(|module| module.path).collect());
+            return build(&self.plain);
         };
         match named {
+            Named::Build(command) => return build(command),
+            Named::Run(command) => command.run()?,
+            Named::Test(command) => command.run()?,
+            Named::Hook(command) => command.run()?,
             Named::Train(command) => command.run()?,
             Named::Init(command) => command.run()?,
             Named::Explain(command) => command.run()?,

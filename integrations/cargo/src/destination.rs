@@ -40,7 +40,7 @@ pub(crate) fn destinations(
 }
 
 /// Mirrors cargo's layout.
-fn destination(plan: &Plan, module: &Module<'_>, out_dir: Option<&Path>) -> PathBuf {
+pub(crate) fn destination(plan: &Plan, module: &Module<'_>, out_dir: Option<&Path>) -> PathBuf {
     let triple = module.target.trim_end_matches(".json");
     let triple = Path::new(triple).file_name().unwrap_or_default();
     let mut path = match out_dir {

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use inline_opt_config::Config;
 use inline_opt_driver::{
-    Failure, Output, Workspace, nearest_manifest, read_settings_file, shown, terminal,
+    Failure, Output, Workspace, nearest_manifest, read_included, read_settings_file, shown,
+    terminal,
 };
 
 use crate::members;
@@ -83,11 +84,13 @@ fn append(manifest: &Path, section: &str, settings: &str) -> Result<(), Failure>
     let name = shown(manifest);
     let old = read_settings_file(manifest)?;
     // A misnamed table of settings is to be renamed, not joined by a second one.
-    Config::default().add_file(&name, &old)?;
+    let mut config = Config::default();
+    config.read_includes_with(read_included);
+    config.clone().add_file(&name, &old)?;
     let gap = if old.ends_with('\n') { "\n" } else { "\n\n" };
     let line_end = if old.contains("\r\n") { "\r\n" } else { "\n" };
     let new = old + &format!("{gap}{settings}").replace('\n', line_end);
-    if Config::default().add_file(&name, &new).is_err() {
+    if config.add_file(&name, &new).is_err() {
         return Err(Failure::Job(format!(
             "{name} has `{section}.metadata` in braces, where no table can be added; write it as `[{section}.metadata]`, and run this again"
         )));

@@ -12,6 +12,7 @@ mod init;
 mod members;
 mod optimize;
 mod plan;
+mod run;
 mod source;
 mod train;
 mod tune;

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use inline_opt_driver::{
-    Cache, Console, Failure, Files, Job, ReportFile, Role, VerifyFlags, Written, attempt_all,
-    create_folder_of, report_path,
+    Cache, Console, Failure, Files, Input, Job, OutputFlags, ReportFile, Role, VerifyFlags,
+    Written, attempt_all, create_folder_of, report_path,
 };
 
+use crate::bindgen::Glue;
 use crate::build::Module;
 use crate::destination::destinations;
 use crate::plan::Plan;
@@ -21,6 +22,8 @@ pub(crate) struct Optimize {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
     verify: VerifyFlags,
     #[command(flatten)]
     source: Source,
@@ -32,7 +35,7 @@ impl Optimize {
             ReportFile::check_name(report)?;
         }
         self.verify.check()?;
-        let plan = self.source.plan(console)?;
+        let plan = self.source.plan_to_write(&self.output, console)?;
         let mut files = self.source.files(&plan)?;
         // The final names of the reports wait for the build, but a slip need not.
         files.clone().add_all(Role::Report, &self.report)?;
@@ -45,32 +48,66 @@ impl Optimize {
         )?;
         attempt_all(modules.iter().zip(&paths).map(|(module, path)| {
             let report = report_of(path);
-            self.optimize_module(&plan, module, path, report.as_deref(), &mut files, console)
+            let task = Task {
+                source: &self.source,
+                verify: &self.verify,
+                output: self.output.for_one_of(path, &paths),
+                path,
+                report: report.as_deref(),
+            };
+            task.run(&plan, module, &mut files, console)
         }))
     }
+}
 
-    fn optimize_module(
+/// How one module is optimized and written, with its glue.
+pub(crate) struct Task<'a> {
+    pub source: &'a Source,
+    pub verify: &'a VerifyFlags,
+    pub output: OutputFlags,
+    pub path: &'a Path,
+    pub report: Option<&'a Path>,
+}
+
+impl Task<'_> {
+    pub fn run(
         &self,
         plan: &Plan,
         module: &Module<'_>,
-        path: &Path,
-        report: Option<&Path>,
         files: &mut Files,
         console: &Console,
     ) -> Result<Written, Failure> {
         let (input, glue) = self.source.read(plan, module, console)?;
+        self.write(plan, module, &input, glue, files, console)
+    }
+
+    /// `input` is `module`, after wasm-bindgen if it needs that.
+    pub fn write(
+        &self,
+        plan: &Plan,
+        module: &Module<'_>,
+        input: &Input,
+        glue: Option<Glue>,
+        files: &mut Files,
+        console: &Console,
+    ) -> Result<Written, Failure> {
         let output = match &glue {
-            Some(glue) => glue.place(path, Role::Output, files)?,
-            None => path.to_owned(),
+            Some(glue) => glue.place(self.path, Role::Output, files)?,
+            None => self.path.to_owned(),
         };
         create_folder_of(&output)?;
         let check = self.verify.check()?;
+        let (from, settings) = (
+            glue.is_none().then_some(&*module.path),
+            &module.member.settings,
+        );
         let job = Job {
-            input: &input,
+            input,
             output: &output,
-            settings: &module.member.settings,
+            extras: &self.output.extras(files, input, from, &output, settings)?,
+            settings,
             run: &self.source.run,
-            report,
+            report: self.report,
             cache: Some(&Cache::new(&plan.target_dir, &output)),
             check: check.as_ref(),
             finishes_strip: module.member.override_of_strip.is_some(),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use cargo_metadata::Package;
 use inline_opt_config::{Config, Settings};
-use inline_opt_driver::{Console, Failure, SettingsFlags, Workspace, build_script};
+use inline_opt_driver::{Console, Failure, OutputFlags, SettingsFlags, Workspace, build_script};
 
 use crate::flags::CargoFlags;
 use crate::members;
@@ -20,6 +20,7 @@ pub(crate) struct Plan {
     pub targets: Vec<String>,
     pub target_dir: PathBuf,
     pub members: Vec<Member>,
+    pub output: OutputFlags,
 }
 
 #[derive(Clone)]
@@ -51,7 +52,7 @@ impl Plan {
             let override_of_strip = workspace.override_of_strip(package, profile);
             let mut config = defaults.clone();
             if override_of_strip.is_some() {
-                config.add_file("cargo's profile", "names = 'strip'")?;
+                config.add_file("cargo's profile", "names = 'strip'\ndebug = 'strip'")?;
             }
             workspace.add_settings(&mut config, Some(package), profile)?;
             flags.add_to(&mut config)?;
@@ -74,6 +75,7 @@ impl Plan {
             target_dir: target_dir
                 .unwrap_or_else(|| workspace.metadata.target_directory.clone().into()),
             members,
+            output: OutputFlags::default(),
             workspace,
         })
     }

@@ -2,7 +2,7 @@
 
 use inline_opt_config::Config;
 use inline_opt_driver::{
-    Console, Failure, Files, Input, Role, RunFlags, SettingsFlags, shortened, shown,
+    Console, Failure, Files, Input, OutputFlags, Role, RunFlags, SettingsFlags, shortened, shown,
 };
 
 use crate::bindgen::{self, BindgenFlags, Glue};
@@ -10,7 +10,7 @@ use crate::build::{Module, build};
 use crate::flags::CargoFlags;
 use crate::plan::{Member, Plan};
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 #[command(mut_arg("profile", |arg| arg.help("Build with this cargo profile, and use its table of settings")))]
 #[command(mut_arg("timings", |arg| arg.help("Write cargo's report of compile times, and print how long each pass of the optimizer takes")))]
 pub(crate) struct Source {
@@ -21,12 +21,20 @@ pub(crate) struct Source {
     #[command(flatten)]
     bindgen: BindgenFlags,
     #[command(flatten)]
-    cargo: CargoFlags,
+    pub cargo: CargoFlags,
 }
 
 impl Source {
     pub fn plan(&self, console: &Console) -> Result<Plan, Failure> {
         self.plan_over(&Config::default(), console)
+    }
+
+    /// For a command that writes modules.
+    pub fn plan_to_write(&self, output: &OutputFlags, console: &Console) -> Result<Plan, Failure> {
+        Ok(Plan {
+            output: output.clone(),
+            ..self.plan_over(&output.defaults(), console)?
+        })
     }
 
     /// `defaults` lie beneath every package's settings.

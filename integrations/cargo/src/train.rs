@@ -6,7 +6,8 @@ use std::slice;
 
 use inline_opt_driver::profile::{self, ProfileFile, Recording};
 use inline_opt_driver::{
-    Console, Failure, Input, Job, Output, Role, VerifyFlags, create_folder_of, fill_in, shown,
+    Console, Failure, Input, Job, Output, OutputFlags, Role, VerifyFlags, create_folder_of,
+    fill_in, shown,
 };
 
 use crate::bindgen::Glue;
@@ -24,6 +25,8 @@ pub(crate) struct Train {
     #[command(flatten)]
     verify: VerifyFlags,
     #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
     source: Source,
 }
 
@@ -31,7 +34,7 @@ impl Train {
     pub fn run(&self) -> Result<(), Failure> {
         let console = &Console::TERMINAL;
         let check = self.verify.check()?;
-        let plan = self.source.plan(console)?;
+        let plan = self.source.plan_to_write(&self.output, console)?;
         let mut files = self.source.files(&plan)?;
         files.add_command(&self.command)?;
         if let [member] = plan.members.as_slice() {
@@ -52,11 +55,13 @@ impl Train {
             counting = glue.place(&counting, Role::Instrumented, &mut files)?;
         }
         let mut settings = module.member.settings.clone();
+        create_folder_of(&output)?;
+        let from = glue.is_none().then_some(&*module.path);
+        let extras = (self.output).extras(&mut files, &input, from, &output, &settings)?;
         let beside_the_module = || output.with_extension("profile");
         let profile_path = settings.pgo.get_or_insert_with(beside_the_module);
         files.add(Role::OutputProfile, profile_path)?;
         create_folder_of(profile_path)?;
-        create_folder_of(&output)?;
         let file = ProfileFile::new(profile_path, false)?;
 
         let recording = self.record(&input, glue.as_ref(), &counting)?;
@@ -70,6 +75,7 @@ impl Train {
         let job = Job {
             input: &input,
             output: &output,
+            extras: &extras,
             settings: &settings,
             run: &self.source.run,
             report: None,

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::slice;
 
 use inline_opt_driver::{
-    Cache, Check, Console, Failure, Job, Output, ReachFlag, Role, Workload, create_folder_of,
-    names_module,
+    Cache, Check, Console, Failure, Job, Output, OutputFlags, ReachFlag, Role, Workload,
+    create_folder_of, names_module,
 };
 
 use crate::destination::destinations;
@@ -23,6 +23,8 @@ pub(crate) struct Verify {
     #[arg(value_name = "COMMAND", required = true, last = true)]
     command: Vec<OsString>,
     #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
     source: Source,
 }
 
@@ -30,7 +32,7 @@ impl Verify {
     pub fn run(&self) -> Result<(), Failure> {
         Check::require_feature()?;
         let console = &Console::TERMINAL;
-        let plan = self.source.plan(console)?;
+        let plan = self.source.plan_to_write(&self.output, console)?;
         let mut files = self.source.files(&plan)?;
         let module = &self.source.build_one(&plan)?;
         let (modules, out_dir) = (slice::from_ref(module), self.out_dir.as_deref());
@@ -41,6 +43,9 @@ impl Verify {
         }
         let add_glue = |path: &Path| glue.as_ref().map_or(Ok(()), |it| it.write_beside(path));
         create_folder_of(&output)?;
+        let from = glue.is_none().then_some(&*module.path);
+        let extras =
+            (self.output).extras(&mut files, &input, from, &output, &module.member.settings)?;
 
         // Inside the project, where the glue finds the npm packages that it imports.
         let name = output.file_name().unwrap_or_default();
@@ -54,6 +59,7 @@ impl Verify {
         let job = Job {
             input: &input,
             output: &output,
+            extras: &extras,
             settings: &module.member.settings,
             run: &self.source.run,
             report: None,

@@ -9,6 +9,7 @@ use inline_opt_driver::{
     relocations, shortened,
 };
 
+use crate::dwarf;
 use crate::flags::WasmPackFlags;
 use crate::folder::{self, CommonFlags};
 use crate::project::Project;
@@ -29,7 +30,7 @@ pub(crate) struct Build {
 struct Profile<'a> {
     settings: &'a str,
     cargo: &'a str,
-    wasm_pack: &'a str,
+    wasm_pack: &'static str,
 }
 
 impl Build {
@@ -38,9 +39,9 @@ impl Build {
         let profile = self.profile();
         let folder = self.crate_folder()?;
         let project = Project::new(&folder.join("Cargo.toml"), profile.settings)?;
-        let project = project.built_with(profile.cargo);
-        let settings = project.settings(&self.common.settings, console)?;
-        project.check_wasm_opt_step(profile.wasm_pack)?;
+        let project = project.built_with(profile.cargo, profile.wasm_pack);
+        let settings = project.settings(&self.common.settings, &self.common.output, console)?;
+        project.check_wasm_opt_step()?;
         self.common.check_files(&[], &project, &settings)?;
 
         let relocates =
@@ -63,17 +64,32 @@ impl Build {
             .target_dir()
             .map(|it| folder.join(it))
             .or(target_dir);
-        let linked = (target_dir.filter(|_| relocates))
-            .and_then(|it| project.linked_module(&it.join(TARGET)));
+        let target_dir = target_dir.as_deref().unwrap_or(project.target_dir());
+        let wants_dwarf = self.common.output.wants_dwarf(&settings);
+        let linked = project.linked_module(&target_dir.join(TARGET));
+        let linked = linked.filter(|_| relocates || wants_dwarf);
         let linked = linked.map(|it| Input::read(&it)).transpose()?;
-        folder::optimize(
+        let prepare = |path: &Path, input: &mut Input| {
+            if wants_dwarf {
+                let args = self.wasm_pack.bindgen_args(&project);
+                dwarf::restore(path, input, linked.as_ref(), &args, console);
+            }
+            if let Some(linked) = linked.as_ref().filter(|_| relocates) {
+                input.attach_relocations(&linked.wasm);
+            }
+        };
+        let written = folder::optimize(
             &modules,
-            linked.as_ref(),
+            prepare,
             &project,
             &settings,
             &self.common,
             console,
-        )
+        )?;
+        if !wants_dwarf && project.asks_for_dwarf() && !self.common.run.quiet {
+            console.line("  the DWARF of cargo's `debug` is stripped; `--debug-out FILE` or `--set debug=keep` keeps it");
+        }
+        Ok(written)
     }
 
     fn profile(&self) -> Profile<'_> {

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use crate::project::Project;
+
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "As for `wasm-pack build`")]
 pub(crate) struct WasmPackFlags {
@@ -112,6 +114,30 @@ impl WasmPackFlags {
             args.extend(value.as_ref().map(|it| format!("{flag}={it}").into()));
         }
         args
+    }
+
+    /// Those of wasm-pack's arguments to wasm-bindgen that bear on the module, but for its name.
+    pub fn bindgen_args(&self, project: &Project) -> Vec<String> {
+        let is_on = |key, default| project.bindgen_switch(key).unwrap_or(default);
+        let switches = [
+            ("--weak-refs", self.weak_refs),
+            ("--reference-types", self.reference_types),
+            ("--debug", is_on("debug-js-glue", self.dev)),
+            ("--no-demangle", !is_on("demangle-name-section", true)),
+            (
+                "--split-linked-modules",
+                is_on("split-linked-modules", false),
+            ),
+        ];
+        let target = match self.target.as_deref() {
+            None | Some("browser") => "bundler",
+            Some(target) => target,
+        };
+        let switches = switches.into_iter().filter(|it| it.1).map(|it| it.0);
+        switches
+            .chain(["--target", target])
+            .map(str::to_owned)
+            .collect()
     }
 }
 

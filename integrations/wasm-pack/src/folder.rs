@@ -6,8 +6,8 @@ use std::{fs, io};
 
 use inline_opt_config::Settings;
 use inline_opt_driver::{
-    Cache, Console, Failure, Input, Job, ReportFile, Role, RunFlags, SettingsFlags, VerifyFlags,
-    Written, attempt_all, report_path, sections,
+    Cache, Console, Failure, Files, Input, Job, OutputFlags, ReportFile, Role, RunFlags,
+    SettingsFlags, VerifyFlags, Written, attempt_all, is_debug_file, report_path, sections,
 };
 
 use crate::project::Project;
@@ -20,6 +20,8 @@ pub(crate) struct CommonFlags {
     /// List every decision in FILE, whose extension picks the format; several modules add their names to it
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    pub output: OutputFlags,
     #[command(flatten)]
     verify: VerifyFlags,
     #[command(flatten)]
@@ -43,7 +45,7 @@ impl CommonFlags {
         modules: &[PathBuf],
         project: &Project,
         settings: &Settings,
-    ) -> Result<(), Failure> {
+    ) -> Result<Files, Failure> {
         let mut files = project.files(&self.settings, settings)?;
         for module in modules {
             // Against the inputs alone: a folder may hold a module and a link to it.
@@ -53,10 +55,11 @@ impl CommonFlags {
         match &self.report {
             Some(report) if modules.len() > 1 => {
                 let reports = modules.iter().map(|it| report_path(report, it, modules));
-                files.add_all(Role::Report, reports)
+                files.add_all(Role::Report, reports)?;
             }
-            report => files.add_all(Role::Report, report),
+            report => files.add_all(Role::Report, report)?,
         }
+        Ok(files)
     }
 }
 
@@ -69,6 +72,7 @@ pub(crate) fn modules(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     let mut paths =
         listed.map_err(|error| Failure::Job(format!("cannot read {name}: {error}; {remedy}")))?;
     paths.retain(|path| path.extension().is_some_and(|it| it == "wasm") && path.is_file());
+    paths.retain(|path| !Input::read(path).is_ok_and(|it| is_debug_file(&it.wasm)));
     if paths.is_empty() {
         return Err(Failure::Job(format!("{name} has no .wasm file; {remedy}")));
     }
@@ -76,16 +80,16 @@ pub(crate) fn modules(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     Ok(paths)
 }
 
-/// `linked` is the module that wasm-bindgen was given, if that has relocations.
+/// `prepare` may give a module back what wasm-bindgen has dropped.
 pub(crate) fn optimize(
     modules: &[PathBuf],
-    linked: Option<&Input>,
+    prepare: impl Fn(&Path, &mut Input),
     project: &Project,
     settings: &Settings,
     flags: &CommonFlags,
     console: &Console,
 ) -> Result<Vec<Written>, Failure> {
-    flags.check_files(modules, project, settings)?;
+    let mut files = flags.check_files(modules, project, settings)?;
     let check = flags.verify.check()?;
     attempt_all(modules.iter().map(|path| {
         let mut input = Input::read(path)?;
@@ -93,14 +97,17 @@ pub(crate) fn optimize(
         // Our own output may have lost its names, and would spend `max-growth` a second time.
         if let Some(original) = cache.original_of(&input.wasm) {
             input.wasm = original;
-        } else if let Some(linked) = linked {
-            input.attach_relocations(&linked.wasm);
         }
+        prepare(path, &mut input);
+        let output = flags.output.for_one_of(path, modules);
+        let mut extras = output.extras(&mut files, &input, Some(path), path, settings)?;
+        cache.restore_map(&mut extras);
         let report = flags.report.as_ref();
         let report = report.map(|report| report_path(report, path, modules));
         let job = Job {
             input: &input,
             output: path,
+            extras: &extras,
             settings,
             run: &flags.run,
             report: report.as_deref(),

@@ -4,6 +4,7 @@
 
 mod build;
 mod command;
+mod dwarf;
 mod flags;
 mod folder;
 mod optimize;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use inline_opt_driver::{Console, Failure, Written, nearest_manifest};
+use inline_opt_driver::{Console, Failure, Input, Written, nearest_manifest, sections};
 
 use crate::folder::{self, CommonFlags};
 use crate::project::Project;
@@ -32,7 +32,23 @@ impl Optimize {
                 Project::maker_of(&modules, manifests.into_iter().flatten(), profile)?
             }
         };
-        let settings = project.settings(&self.common.settings, console)?;
-        folder::optimize(&modules, None, &project, &settings, &self.common, console)
+        let settings = project.settings(&self.common.settings, &self.common.output, console)?;
+        let warn_of_lost_dwarf = |_: &Path, input: &mut Input| {
+            let is_wanted = self.common.output.debug_out.is_some() && project.asks_for_dwarf();
+            if is_wanted && !sections::has(&input.wasm, sections::DWARF_SECTION) {
+                console.warning(&format!(
+                    "{}: wasm-pack has dropped its DWARF; build with `wasm-pack-inline build`",
+                    input.name
+                ));
+            }
+        };
+        folder::optimize(
+            &modules,
+            warn_of_lost_dwarf,
+            &project,
+            &settings,
+            &self.common,
+            console,
+        )
     }
 }

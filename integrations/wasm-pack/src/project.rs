@@ -4,9 +4,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Package;
-use inline_opt_config::{Config, Settings};
+use inline_opt_config::Settings;
+use inline_opt_driver::wasm_opt::keeps_names_and_dwarf;
 use inline_opt_driver::{
-    Console, Failure, Files, PROFILING, SettingsFlags, Workspace, check_wasm_opt_arguments, shown,
+    Console, Failure, Files, OutputFlags, PROFILING, SettingsFlags, Workspace,
+    check_wasm_opt_arguments, shown,
 };
 
 pub(crate) struct Project {
@@ -16,6 +18,8 @@ pub(crate) struct Project {
     profile: String,
     /// Set when we run the build, and so can make cargo keep the names.
     builds_with: Option<String>,
+    /// wasm-pack's name for the profile.
+    table: &'static str,
 }
 
 impl Project {
@@ -65,13 +69,17 @@ impl Project {
             package,
             profile: profile.to_owned(),
             builds_with: None,
+            table: (["dev", "release", PROFILING].into_iter())
+                .find(|it| *it == profile)
+                .unwrap_or("custom"),
         }
     }
 
     /// For a build that we run, with this cargo profile.
-    pub fn built_with(self, cargo_profile: &str) -> Self {
+    pub fn built_with(self, cargo_profile: &str, table: &'static str) -> Self {
         Self {
             builds_with: Some(cargo_profile.to_owned()),
+            table,
             ..self
         }
     }
@@ -98,9 +106,47 @@ impl Project {
 
     /// Set if cargo's profile strips names: the value of its `--config` that keeps them.
     pub fn override_of_strip(&self) -> Option<String> {
+        self.workspace
+            .override_of_strip(&self.package, self.cargo_profile())
+    }
+
+    pub fn cargo_profile(&self) -> &str {
         let likely = self.workspace.cargo_profile(&self.profile);
-        let profile = self.builds_with.as_deref().unwrap_or(likely);
-        self.workspace.override_of_strip(&self.package, profile)
+        self.builds_with.as_deref().unwrap_or(likely)
+    }
+
+    /// Whether the user has turned on `debug` for cargo's profile.
+    pub fn asks_for_dwarf(&self) -> bool {
+        self.workspace.asks_for_dwarf(self.cargo_profile())
+    }
+
+    /// A key under `wasm-bindgen` in wasm-pack's own table for the profile.
+    pub fn bindgen_switch(&self, key: &str) -> Option<bool> {
+        let profiles = &self.package.metadata["wasm-pack"]["profile"];
+        profiles[self.table]["wasm-bindgen"][key].as_bool()
+    }
+
+    /// Whether the names and the DWARF stay, as far as wasm-pack's own build would leave them.
+    fn kept_by_default(&self) -> (bool, bool) {
+        let by_wasm_opt = match (self.table, self.wasm_opt_args()) {
+            (PROFILING, _) | ("dev", None) => (true, true),
+            (_, Some(args)) => keeps_names_and_dwarf(&args).unwrap_or_default(),
+            // Also with `wasm-opt = false`, which is how users make way for us.
+            (_, None) => (false, false),
+        };
+        let bindgen_keeps = self.bindgen_switch("dwarf-debug-info") == Some(true);
+        let keeps_dwarf = match self.builds_with {
+            Some(_) => by_wasm_opt.1 && (bindgen_keeps || self.asks_for_dwarf()),
+            // Other debug info in a finished folder, such as a source map, was put there on purpose.
+            None => by_wasm_opt.1 || !bindgen_keeps,
+        };
+        (by_wasm_opt.0, keeps_dwarf)
+    }
+
+    fn wasm_opt_args(&self) -> Option<Vec<OsString>> {
+        let step = &self.package.metadata["wasm-pack"]["profile"][self.table]["wasm-opt"];
+        let args = step.as_array()?.iter().filter_map(|arg| arg.as_str());
+        Some(args.map(OsString::from).collect())
     }
 
     pub fn advice_on_strip(&self) -> Option<String> {
@@ -108,13 +154,21 @@ impl Project {
         advice.filter(|_| self.builds_with.is_none())
     }
 
-    pub fn settings(&self, flags: &SettingsFlags, console: &Console) -> Result<Settings, Failure> {
+    pub fn settings(
+        &self,
+        flags: &SettingsFlags,
+        output: &OutputFlags,
+        console: &Console,
+    ) -> Result<Settings, Failure> {
         let (workspace, profile) = (&self.workspace, &*self.profile);
-        let mut config = Config::default();
-        if self.override_of_strip().is_some() {
-            config.add_file("cargo's profile", "names = 'strip'")?;
+        let mut config = output.defaults();
+        let (keeps_names, keeps_dwarf) = self.kept_by_default();
+        for (key, is_kept) in [("names", keeps_names), ("debug", keeps_dwarf)] {
+            if !is_kept || self.override_of_strip().is_some() {
+                config.add_file("wasm-pack's profile", &format!("{key} = 'strip'"))?;
+            }
         }
-        if profile == PROFILING {
+        if profile == PROFILING && output.debug_out.is_none() {
             // Above the release table that it inherits, and below the user's own for profiling.
             config.add_file("a profiling build", "profile.profiling.names = 'keep'")?;
         }
@@ -137,12 +191,9 @@ impl Project {
         Ok(files)
     }
 
-    /// Refuses to skip a wasm-opt step that does more than optimize. `table` is wasm-pack's name
-    /// for the profile.
-    pub fn check_wasm_opt_step(&self, table: &str) -> Result<(), Failure> {
-        let step = &self.package.metadata["wasm-pack"]["profile"][table]["wasm-opt"];
-        let args = step.as_array().into_iter().flatten();
-        let args = Vec::from_iter(args.filter_map(|arg| arg.as_str()).map(OsString::from));
+    /// Refuses to skip a wasm-opt step that does more than optimize.
+    pub fn check_wasm_opt_step(&self) -> Result<(), Failure> {
+        let (args, table) = (self.wasm_opt_args().unwrap_or_default(), self.table);
         check_wasm_opt_arguments(&args).map_err(|failure| {
             Failure::WrongCall(format!(
                 "`[package.metadata.wasm-pack.profile.{table}]` has a wasm-opt step that this build would skip: {failure}"

@@ -4,7 +4,6 @@
 import { sep } from "node:path";
 import { parseArgs } from "node:util";
 import { setFlagsFromString } from "node:v8";
-import { gzipSync } from "node:zlib";
 
 import { checkClashes } from "./clashes.ts";
 import { withEngine } from "./engine.ts";
@@ -23,6 +22,7 @@ const HELP = `Usage: inline-opt IN -o OUT [OPTIONS]
   IN                   A binary module; \`-\` reads stdin
   -o, --output OUT     Where to write the optimized module; may be IN; \`-\` writes stdout
       --report FILE    List every decision in FILE, which ends in .json
+      --deny-warnings  Fail, and write no module, if there is a warning
   -q, --quiet          Print only warnings and errors
   -h, --help
   -V, --version
@@ -39,6 +39,7 @@ The other commands, such as \`explain\`, are in the native inline-opt.`;
 const FLAGS = {
   output: { type: "string", short: "o" },
   report: { type: "string" },
+  "deny-warnings": { type: "boolean" },
   quiet: { type: "boolean", short: "q" },
   help: { type: "boolean", short: "h" },
   version: { type: "boolean", short: "V" },
@@ -77,23 +78,27 @@ async function main(): Promise<void> {
   const pgo = pgoPath === undefined ? undefined : await read(pgoPath, `the profile ${pgoPath}`, PROFILE);
   const name = input === "-" ? "<stdin>" : input;
   const bytes = await read(input, name, MODULE);
-  const [wasm, json, limits] = await withEngine((engine) => {
+  const [wasm, json, gzipped, excess] = await withEngine((engine) => {
     const run = engine.optimize(bytes, request, pgo, flags.report !== undefined);
-    return [run.wasm(), run.report(name), run.limits()] as const;
+    const result = run.wasm();
+    const size = flags.quiet ? 0 : engine.gzipSize(result);
+    return [result, run.report(name), size, checkLimits(result, run.limits(), engine.gzipSize)] as const;
   }).catch((error: unknown) => {
     if (error instanceof OptimizeError) error.message = `${name}: ${error.message}`;
     throw error;
   });
 
   const report = JSON.parse(json) as Report;
-  for (const warning of report.warnings) say(`warning: ${name}: ${warning}`);
+  for (const warning of report.warnings) warn(`${name}: ${warning}`);
   if (flags.report !== undefined) await write(flags.report, json);
+  if (flags["deny-warnings"] && hasWarned) {
+    throw new Failure(1, `${output} was not written, as \`--deny-warnings\` asks`);
+  }
   await write(output, wasm);
   if (!flags.quiet) {
-    say(summary(output === "-" ? "<stdout>" : output, bytes.length, wasm, report));
+    say(summary(output === "-" ? "<stdout>" : output, bytes.length, wasm.length, gzipped, report));
     say(`  shadow stack: ${report.shadow_stack.text}`);
   }
-  const excess = checkLimits(wasm, limits);
   if (excess.length > 0) throw new Failure(1, excess.join("; "));
 }
 
@@ -112,7 +117,7 @@ function checkNames(input: string, output: string, report?: string): void {
 
 async function readSettings({ config = [], preset, profile, pgo, set = [] }: Flags): Promise<Options> {
   if (profile !== undefined && config.length === 0) {
-    say(`warning: \`--profile ${profile}\` has no effect without \`--config FILE\``);
+    warn(`\`--profile ${profile}\` has no effect without \`--config FILE\``);
   }
   const readFile = async (path: string) => ({
     // The engine finds `pgo` from this name, and knows only the one separator.
@@ -127,14 +132,21 @@ async function readSettings({ config = [], preset, profile, pgo, set = [] }: Fla
   };
 }
 
-function summary(name: string, before: number, wasm: Uint8Array, { calls_inlined: calls }: Report): string {
+function summary(name: string, before: number, after: number, gzipped: number, { calls_inlined: calls }: Report): string {
   const count = (number: number) => number.toLocaleString("en-US");
-  const change = (100 * wasm.length) / before - 100;
+  const change = (100 * after) / before - 100;
   return (
-    `${name}: ${count(before)} -> ${count(wasm.length)} bytes (${change < 0 ? "" : "+"}${change.toFixed(1)}%), ` +
-    `${count(gzipSync(wasm).length)} with gzip; ` +
+    `${name}: ${count(before)} -> ${count(after)} bytes (${change < 0 ? "" : "+"}${change.toFixed(1)}%), ` +
+    `${count(gzipped)} with gzip; ` +
     `${count(calls)} ${calls === 1 ? "call" : "calls"} inlined in ${process.uptime().toFixed(2)} s`
   );
+}
+
+let hasWarned = false;
+
+function warn(message: string): void {
+  hasWarned = true;
+  say(`warning: ${message}`);
 }
 
 function say(line: string): void {

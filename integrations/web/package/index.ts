@@ -17,7 +17,7 @@ export async function optimize(module: Uint8Array | ArrayBuffer, options: Option
   return withEngine((engine) => {
     const run = engine.optimize(bytes, request, pgo && toBytes(pgo), decisions);
     const [wasm, report] = [run.wasm() as Uint8Array<ArrayBuffer>, JSON.parse(run.report(name)) as Report];
-    report.warnings.push(...checkLimits(wasm, run.limits()));
+    report.warnings.push(...checkLimits(wasm, run.limits(), engine.gzipSize));
     return { wasm, report };
   }, onProgress);
 }

@@ -1,4 +1,4 @@
-// Holds an output to `max-size`, `max-gzip` and `max-brotli`. The engine has no compressor, so its host measures.
+// Holds an output to `max-size`, `max-gzip` and `max-brotli`. The engine has no brotli, so its host measures that.
 
 const LIMITS = [
   ["max-size", ""],
@@ -7,10 +7,10 @@ const LIMITS = [
 ];
 
 /** A message for each limit that `wasm` is past, or that can't be checked here. `limits` is the engine's JSON. */
-export function checkLimits(wasm: Uint8Array, limits: string): string[] {
+export function checkLimits(wasm: Uint8Array, limits: string, gzipSize: (bytes: Uint8Array) => number): string[] {
   // Not an import, which bundlers for the browser would try to resolve.
   const zlib = () => globalThis.process?.getBuiltinModule?.("node:zlib");
-  const measures = [() => wasm.length, () => zlib()?.gzipSync(wasm).length, () => zlib()?.brotliCompressSync(wasm).length];
+  const measures = [() => wasm.length, () => gzipSize(wasm), () => zlib()?.brotliCompressSync(wasm).length];
   return compareWithLimits(limits, (at) => measures[at](), "is checked only on Node");
 }
 

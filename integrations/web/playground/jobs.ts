@@ -44,7 +44,7 @@ export const jobs = {
       onProgress({ stage: "reporting", done: 0, total: 0 });
       return [run.wasm() as Uint8Array<ArrayBuffer>, run.view(job.module.name, input), run.limits()] as const;
     }, onProgress);
-    const gzip: [number, number] = [await gzippedSize(input), await gzippedSize(output)];
+    const gzip = await withEngine((engine): [number, number] => [engine.gzipSize(input), engine.gzipSize(output)]);
     return { view: parseView(json), gzip, limits, before: input, after: output };
   },
 
@@ -61,9 +61,4 @@ async function bytesOf(file: File): Promise<Uint8Array<ArrayBuffer>> {
   } catch {
     throw new Error(`Cannot read ${file.name}. If it has changed, choose it again.`);
   }
-}
-
-async function gzippedSize(bytes: Uint8Array<ArrayBuffer>): Promise<number> {
-  const packed = new Blob([bytes]).stream().pipeThrough(new CompressionStream("gzip"));
-  return (await new Response(packed).arrayBuffer()).byteLength;
 }

@@ -96,6 +96,11 @@ pub fn function_text(wasm: &[u8], index: u32) -> Result<String, Failure> {
     Ok(found)
 }
 
+#[wasm_bindgen(js_name = gzipSize)]
+pub fn gzip_size(bytes: &[u8]) -> usize {
+    inline_opt_report::gzip_size(bytes)
+}
+
 /// The message for a bug, in the core's words.
 #[wasm_bindgen(js_name = internalError)]
 pub fn internal_error(what: String) -> String {

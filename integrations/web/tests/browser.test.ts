@@ -7,6 +7,7 @@ import { LARGE } from "./browser/large.ts";
 import { Page } from "./browser/page.ts";
 import { PLAYGROUND } from "./browser/playground.ts";
 import { REPORT } from "./browser/report.ts";
+import { TRACES } from "./browser/traces.ts";
 
 for (const [engine, start] of Object.entries(ENGINES)) {
   describe(engine, () => {
@@ -14,7 +15,11 @@ for (const [engine, start] of Object.entries(ENGINES)) {
     before(async () => (browser = await start()));
     after(() => browser?.stop());
 
-    const groups = { report: REPORT, playground: { ...PLAYGROUND, ...(engine === "Chromium" && LARGE) } };
+    const groups = {
+      report: REPORT,
+      playground: { ...PLAYGROUND, ...(engine === "Chromium" && LARGE) },
+      symbolize: TRACES,
+    };
     for (const [group, checks] of Object.entries(groups)) {
       for (const [name, check] of Object.entries(checks)) {
         test(`${group}: ${name}`, async (t) => {

@@ -112,6 +112,15 @@ test("past a size limit it writes the output, and fails", () => {
   }
 });
 
+test("it can deny warnings, and refuses an `include`", () => {
+  const run = (setting: string) =>
+    spawnSync(bin, [program(), "-o", "denied.wasm", "--deny-warnings", "--set", setting], inScratch);
+  const [warned, included] = [run('never=["absent"]'), run("include=more.toml")];
+  assert.deepEqual([warned.status, included.status, run("rounds=1").status], [1, 2, 0]);
+  assert.match(warned.stderr, /denied.wasm was not written/);
+  assert.match(included.stderr, /cannot include more.toml: only the native commands read other files/);
+});
+
 test("a typed program imports it by name", () => {
   save(
     "use.ts",

@@ -7,13 +7,15 @@ use xshell::cmd;
 
 use super::install_once;
 
-/// Installs one program of a package, and returns its folder.
-pub fn install(package: &str, version: &str, program: &str) -> Result<PathBuf> {
-    let root = install_once(&format!("cargo-{package}-{version}"), |sh, root| {
+/// Installs these programs of a package, and returns their folder.
+pub fn install(package: &str, version: &str, programs: &[&str]) -> Result<PathBuf> {
+    let name = format!("cargo-{}-{version}", programs.join("+"));
+    let root = install_once(&name, |sh, root| {
         // Optimizing the tool would take longer than all its runs together. wasm-bindgen's default
-        // feature is TLS for its test runner, which is not installed.
+        // feature is TLS, for a remote browser.
         cmd!(sh, "cargo install {package} --version {version} --debug")
-            .args(["--no-default-features", "--bin", program, "--root"])
+            .args(programs.iter().flat_map(|it| ["--bin", it]))
+            .args(["--no-default-features", "--root"])
             .arg(root)
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .run()?;

@@ -31,6 +31,7 @@ fn provide_from_conda() -> Result<()> {
     super::provide_wabt()?;
     web::provide_geckodriver()?;
     web::provide_wasm_pack()?;
+    web::provide_binaryen()?;
     web::provide_trunk()?;
     llvm::provide_llvm()
 }

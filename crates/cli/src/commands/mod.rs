@@ -8,6 +8,7 @@ mod merge;
 mod optimize;
 mod record;
 mod size;
+mod symbolize;
 mod tune;
 mod verify;
 mod wasm_opt;
@@ -26,6 +27,8 @@ enum Named {
     Check(check::Command),
     /// Show where a module's bytes are, as they are and compressed
     Size(size::Command),
+    /// Give a stack trace on stdin its names, files, lines and inlined frames
+    Symbolize(symbolize::Command),
     /// Make a module count its calls and branches, for a profile
     Instrument(instrument::Command),
     /// Run a command, and write a profile of the instrumented modules that it runs
@@ -57,6 +60,7 @@ pub fn run() -> Result<(), Failure> {
         Named::Merge(command) => command.run(),
         Named::Compare(command) => command.run(),
         Named::Size(command) => command.run(),
+        Named::Symbolize(command) => command.run(),
         Named::Tune(command) => command.run(),
         Named::WasmOpt(command) => command.run(),
         Named::Verify(command) => command.run(),

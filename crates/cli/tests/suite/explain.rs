@@ -45,8 +45,8 @@ fn worthwhile() {
     check_flip(&exported_helper(MEDIUM), EAGER, "worthwhile", "threshold=");
     // With a lower threshold, it would still go as the last call.
     let flags = "--preset size --set threshold=1000";
-    let explanation =
-        Sandbox::with(&private_helper(MEDIUM)).stdout(&format!("explain in.wasm {flags}"));
+    let explanation = Sandbox::with(&private_helper(MEDIUM))
+        .stdout(&format!("explain in.wasm --caller * {flags}"));
     assert_says(&explanation, "(worthwhile)");
     assert_says(&explanation, NEVER);
 }
@@ -183,7 +183,7 @@ fn mutual_recursion_gets_no_advice() {
           (func $a (export "a") (param i32) (result i32) (i32.clz (call $b (local.get 0))))
           (func $b (export "b") (param i32) (result i32) (i32.ctz (call $a (local.get 0)))))"#,
     );
-    let explanation = sandbox.stdout("explain in.wasm --set rounds=1 --preset size");
+    let explanation = sandbox.stdout("explain in.wasm --caller * --set rounds=1 --preset size");
     assert_says(&explanation, "impossible: it is recursive");
     assert_says(&explanation, "No setting was found to inline it.");
 }
@@ -202,7 +202,7 @@ fn the_table_and_the_sentence_hold_the_reports_numbers() {
   To inline it: --set threshold={net}\n"
     );
     assert_says(
-        &sandbox.stdout(&format!("explain in.wasm {flags}")),
+        &sandbox.stdout(&format!("explain in.wasm --callee helper {flags}")),
         &expected,
     );
 }
@@ -211,12 +211,12 @@ fn the_table_and_the_sentence_hold_the_reports_numbers() {
 fn globs_choose_by_name_or_index() {
     let sandbox = Sandbox::new();
     for (flags, expected) in [
-        ("", [true, true]),
+        ("--callee *", [true, true]),
         ("--callee inc*", [true, false]),
         ("--callee #1", [false, true]),
         ("--caller run --callee {double,other}", [false, true]),
         ("--caller #2", [true, true]),
-        ("--limit 1", [false, true]),
+        ("--callee * --limit 1", [false, true]),
     ] {
         let explanation = sandbox.stdout(&format!("explain in.wasm {flags}"));
         let shown = ["run -> increment", "run -> double"].map(|it| explanation.contains(it));
@@ -239,8 +239,91 @@ fn a_glob_that_chooses_nothing_is_an_error() {
 #[test]
 fn names_stay_text() {
     let sandbox = Sandbox::with(&modules::control_codes());
-    let explanation = sandbox.stdout("explain in.wasm");
+    let explanation = sandbox.stdout("explain in.wasm --callee *");
     modules::assert_no_control_codes(&explanation);
     assert_says(&explanation, r#"callee = "helper""#);
     modules::assert_no_control_codes(&sandbox.run("explain in.wasm --callee other", 1));
+}
+
+/// `run` calls `helper` three times: under a branch, in a loop, and plainly. `wrap` calls it too.
+fn four_sites() -> Sandbox {
+    Sandbox::with(&format!(
+        r#"(module {}
+          (func $wrap (param i32) (result i32) (i32.clz (call $helper (local.get 0))))
+          (func $run (export "run") (param i32) (result i32)
+            (local.set 0 (call $wrap (local.get 0)))
+            (if (local.get 0) (then (local.set 0 (call $helper (local.get 0)))))
+            (loop (br_if 0 (i32.eqz (local.tee 0 (call $helper (local.get 0))))))
+            (call $helper (local.get 0))))"#,
+        function(r#"$helper (export "helper")"#, LARGE)
+    ))
+}
+
+#[test]
+fn no_glob_lists_the_calls_that_were_left_by_value_each_with_its_rule() {
+    let sandbox = four_sites();
+    for preset in PRESETS {
+        let text = sandbox.stdout(&format!("explain in.wasm --preset {preset} --limit 4"));
+        assert_says(&text, "of 5 calls, 4 could still be inlined by force");
+        let calls = Vec::from_iter(
+            text.lines()
+                .filter_map(|it| it.strip_suffix(": not inlined")),
+        );
+        assert_eq!(
+            [calls[0], calls[3]],
+            ["run -> helper (site 1)", "run -> helper (site 0)"]
+        );
+        let rules = text
+            .lines()
+            .filter_map(|it| it.strip_prefix("  To inline it: --set 'rule=["));
+        assert_eq!(rules.count(), 4, "{text}");
+    }
+    assert_says(
+        &Sandbox::new().stdout("explain in.wasm"),
+        "of 2 calls, 0 could",
+    );
+}
+
+#[test]
+fn a_site_has_one_number_in_the_text_report_in_explain_and_in_a_rule() {
+    let sandbox = four_sites();
+    let lines = |text: &str, words: &str| {
+        Vec::from_iter(
+            text.lines()
+                .filter(|it| it.contains(words))
+                .map(str::to_owned),
+        )
+    };
+    // The copy of `wrap` puts one more call before those of `run` itself.
+    let in_loop = lines(&sandbox.text_report(""), "in a loop");
+    assert!(
+        in_loop.len() > 1
+            && in_loop
+                .iter()
+                .all(|it| it.contains("run -> helper (site 1,"))
+    );
+    assert_says(
+        &sandbox.text_report(""),
+        "wrap -> helper (site 0, copied into run)",
+    );
+    let explained = sandbox.stdout("explain in.wasm --limit 1");
+    assert_says(&explained, "run -> helper (site 1): not inlined");
+    assert_says(
+        &explained,
+        r#"caller = "run", callee = "helper", site = 1,"#,
+    );
+
+    let rule = "--set rule=[{caller='run',callee='helper',site=1,inline='always'}]";
+    let forced = lines(&sandbox.text_report(rule), " forced ");
+    assert!(matches!(&forced[..], [it] if it.contains("run -> helper (site 1, in a loop)")));
+}
+
+#[test]
+fn the_text_report_tells_callees_of_one_name_apart() {
+    let sandbox = Sandbox::with(
+        &crate::sandbox::PROGRAM.replace("$increment (p", r#"$increment (@name "double") (p"#),
+    );
+    let report = sandbox.text_report("");
+    assert_says(&report, "run -> double (site 0 of callee #0)");
+    assert_says(&report, "run -> double (site 0 of callee #1)");
 }

@@ -6,12 +6,16 @@ mod clashes;
 mod compare;
 mod components;
 mod data;
+mod debug_out;
+mod deny_warnings;
 #[cfg(unix)]
 mod endless;
 mod explain;
 mod exports;
 mod files;
+mod gzip;
 mod hosts;
+mod include;
 #[cfg(unix)]
 mod interruptions;
 mod limits;
@@ -29,6 +33,7 @@ mod shared_profile;
 mod side_modules;
 mod size;
 mod source_maps;
+mod symbolize;
 mod tune;
 #[cfg(unix)]
 mod unix;

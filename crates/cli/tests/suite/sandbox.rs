@@ -155,7 +155,7 @@ impl Sandbox {
 
     /// Imported functions do nothing.
     #[track_caller]
-    fn instantiate(&self, name: &str) -> (Store<()>, Instance) {
+    pub fn instantiate(&self, name: &str) -> (Store<()>, Instance) {
         let engine = Engine::new(Config::new().cranelift_opt_level(OptLevel::None)).unwrap();
         let module = Module::new(&engine, self.read(name)).unwrap();
         let (mut store, mut linker) = (Store::new(&engine, ()), Linker::new(&engine));

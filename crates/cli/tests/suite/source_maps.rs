@@ -253,3 +253,15 @@ fn a_map_past_the_limit_is_dropped() {
     assert_says(&said, "larger than 536870912 bytes");
     assert!(!names_a_map(&sandbox.read("out.wasm")));
 }
+
+#[test]
+#[ignore = "needs Node"]
+fn the_map_goes_with_the_debug_file() {
+    let sandbox = sandbox("in.wasm.map");
+    assert_eq!(
+        sandbox.run("in.wasm -qo out.wasm --debug-out debug.wasm", 0),
+        ""
+    );
+    assert!(!names_a_map(&sandbox.read("out.wasm")));
+    assert_eq!(trace(&sandbox, "debug.wasm"), "math.ts:2:10\n");
+}

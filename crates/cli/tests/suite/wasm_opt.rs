@@ -46,8 +46,15 @@ fn every_build_tools_command_line_is_taken() {
             "trunk.wasm",
         ),
         (
-            "in.wasm -Oz -o tmp --enable-simd --memory-packing --strip-debug",
+            "in.wasm -Oz -o tmp --enable-reference-types --enable-bulk-memory --enable-mutable-globals
+            --enable-nontrapping-float-to-int --enable-threads --memory-packing --strip-debug",
             "tmp",
+        ),
+        (
+            "in.wasm -o worker.wasm -O --enable-mutable-globals --enable-sign-ext --enable-bulk-memory
+            --enable-nontrapping-float-to-int --enable-multivalue --enable-reference-types
+            --enable-exception-handling --debuginfo --set names=strip",
+            "worker.wasm",
         ),
         ("-Os in.wasm -o cosm.wasm", "cosm.wasm"),
         ("in.wasm -Oz -o in.wasm", "in.wasm"),

@@ -38,7 +38,7 @@ impl Search<'_> {
 
     /// Changes the setting behind each refusal in turn, until the outcome flips or no change is
     /// left.
-    fn remove_obstacles(&self, call: &Call<'_>) -> Result<Option<Vec<String>>, Failure> {
+    pub fn remove_obstacles(&self, call: &Call<'_>) -> Result<Option<Vec<String>>, Failure> {
         let mut changes: Vec<String> = Vec::new();
         let (mut settings, mut verdict) = (self.settings.clone(), call.deciding().clone());
         for _ in 0..MAX_RUNS {

@@ -6,11 +6,12 @@ pub mod explanation;
 pub mod flip;
 pub mod hashes;
 mod selection;
+pub mod shortlist;
 pub mod wording;
 
 use inline_opt_core::Decision;
 
-pub use inline_opt_report::{Call, Outcome, Selectors, Verdict, calls};
+pub use inline_opt_report::{Call, CallId, Outcome, Selectors, Verdict, calls};
 pub use selection::Selection;
 
 /// The cost that is compared with the threshold. `None` without a completed trial.

@@ -29,7 +29,7 @@ pub(crate) fn check_replaceable(role: Role, path: &Path) -> Result<(), Failure> 
         return Ok(());
     };
     let is_named = |extension: &str| place.extension().is_some_and(|it| it == extension);
-    let writes_module = matches!(role, Role::Output | Role::Instrumented);
+    let writes_module = matches!(role, Role::Output | Role::DebugFile | Role::Instrumented);
     let writes_profile = role == Role::OutputProfile;
     let what = match contents {
         Contents::BinaryModule if !writes_module => "a WebAssembly module",

@@ -15,6 +15,7 @@ pub enum Role {
 
     Output,
     OutputMap,
+    DebugFile,
     OutputProfile,
     Instrumented,
     Glue,
@@ -68,6 +69,7 @@ impl fmt::Display for Role {
             Self::Argument => "the command's file",
             Self::Output => "the output module",
             Self::OutputMap => "the new source map",
+            Self::DebugFile => "the debug file",
             Self::OutputProfile => "the new profile",
             Self::Instrumented => "the instrumented module",
             Self::Glue => "wasm-bindgen's glue",

@@ -1,9 +1,11 @@
 //! The report for reading and for grep: one line for each verdict.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use inline_opt_core::{Conflict, Decision, Report};
 
 use crate::decisions::wording::{self, amount, counted};
-use crate::decisions::{Verdict, net_cost};
+use crate::decisions::{CallId, Verdict, net_cost};
 use crate::size::Table;
 use crate::text::printable;
 
@@ -45,23 +47,49 @@ pub fn render(input_name: &str, report: &Report, sizes: &Table) -> String {
     section("Where the bytes are".to_owned(), sizes.lines());
     let conflicts = report.hint_conflicts.iter().map(conflict_line);
     section("Hint conflicts".to_owned(), conflicts.collect());
+    let namesakes = namesakes(&report.decisions);
     for round in report.decisions.chunk_by(|a, b| a.round == b.round) {
         let (number, pass) = (round[0].round, wording::key(round[0].pass));
-        let verdicts = round.iter().map(verdict_line);
+        let verdicts = round.iter().map(|it| verdict_line(it, &namesakes));
         section(format!("Round {number} ({pass})"), verdicts.collect());
     }
     lines.iter().map(|line| printable(line) + "\n").collect()
 }
 
-fn verdict_line(decision: &Decision) -> String {
+/// For each caller's index and each name that it calls, the indices of the callees of that name.
+type Namesakes<'a> = BTreeMap<(u32, &'a str), BTreeSet<u32>>;
+
+fn namesakes(decisions: &[Decision]) -> Namesakes<'_> {
+    let mut namesakes = Namesakes::new();
+    for call in decisions.iter().filter_map(|it| it.origin.as_ref()) {
+        let callees = namesakes.entry((call.caller_index, &call.callee));
+        callees.or_default().insert(call.callee_index);
+    }
+    namesakes
+}
+
+/// Names the call as it stood in the input, which is how `explain` and a rule name it.
+fn verdict_line(decision: &Decision, namesakes: &Namesakes<'_>) -> String {
+    let call = CallId::of(decision);
+    let mut place = format!("site {}", call.site);
+    // A rule on the shared name would count the sites of all those callees together.
+    if let Some((caller, callee)) = call.indices
+        && namesakes[&(caller, call.callee)].len() > 1
+    {
+        place += &format!(" of callee #{callee}");
+    }
+    if decision.in_loop {
+        place += ", in a loop";
+    }
+    if decision.caller != call.caller {
+        place += &format!(", copied into {}", decision.caller);
+    }
     let mut line = format!(
-        "{:<12}  {:<17}  {} -> {} (site {}{})",
+        "{:<12}  {:<17}  {} -> {} ({place})",
         Verdict::of(decision.reason).words(),
         wording::key(decision.reason),
-        decision.caller,
-        decision.callee,
-        decision.site,
-        if decision.in_loop { ", in a loop" } else { "" },
+        call.caller,
+        call.callee,
     );
     if let Some(net) = net_cost(decision) {
         line += &format!(

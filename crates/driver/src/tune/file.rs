@@ -55,13 +55,25 @@ impl TunedFile {
         let mut tuned = tuned.clone();
         // No key sets these two.
         (tuned.pgo_bytes, tuned.built_from_rust) = (None, false);
+        tuned.included.clear();
+        // A project that includes this file gives its own globs and rules to each search again.
+        for globs in [
+            &mut tuned.always,
+            &mut tuned.never,
+            &mut tuned.keep_exports,
+            &mut tuned.remove_exports,
+            &mut tuned.skip_passes,
+        ] {
+            keep_last_of_equals(globs);
+        }
+        keep_last_of_equals(&mut tuned.rules);
         if let Some(path) = &mut tuned.pgo {
             *path = relative_path(&self.folder, path).map_err(|error| {
                 Failure::Job(format!("cannot find {}: {error}", path.display()))
             })?;
         }
         let text = format!(
-            "{HEADING} {}: {gain}.\n# Give it to inline-opt with `--config`.\n\n{}",
+            "{HEADING} {}: {gain}.\n# Give it to inline-opt with `--config`, or name it in `include`.\n\n{}",
             env!("CARGO_PKG_VERSION"),
             tuned.to_toml(start),
         );
@@ -71,6 +83,13 @@ impl TunedFile {
         }
         self.output.write(text.as_bytes())
     }
+}
+
+/// The last one counts, since the last rule that matches wins.
+fn keep_last_of_equals<T: PartialEq + Clone>(items: &mut Vec<T>) {
+    let is_last = |&at: &usize| !items[at + 1..].contains(&items[at]);
+    let kept = (0..items.len()).filter(is_last).map(|at| items[at].clone());
+    *items = kept.collect();
 }
 
 /// With `/` on every system, since the file is committed. A file on another drive stays absolute.

@@ -5,6 +5,7 @@ use inline_opt_verify::Tally;
 use inline_opt_verify::workload::{self, End};
 
 use super::culprit::Causes;
+use crate::decisions::CallId;
 use crate::text::printable;
 
 /// Empty if nothing could be run.
@@ -70,12 +71,12 @@ pub fn runs(report: &workload::Report) -> Vec<String> {
 
 pub fn causes(causes: &Causes) -> String {
     let decision = causes.decision.iter().filter_map(|it| {
-        let number = it.number?;
+        let (number, call) = (it.number?, CallId::of(it));
         Some(format!(
             "It comes with inlining call number {number}, {} -> {} (site {}, round {}): `--set bisect={}` avoids it.",
-            printable(&it.caller),
-            printable(&it.callee),
-            it.site,
+            printable(call.caller),
+            printable(call.callee),
+            call.site,
             it.round,
             number - 1
         ))

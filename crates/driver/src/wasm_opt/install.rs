@@ -61,6 +61,11 @@ fn replace(program: &Path, folder: &Path, path: &Path) -> io::Result<()> {
     if path.symlink_metadata().is_ok() {
         fs::remove_file(path)?;
     }
+    link_program(program, path)
+}
+
+/// Lets `program` be called as `path` too.
+pub fn link_program(program: &Path, path: &Path) -> io::Result<()> {
     // A symlink follows upgrades, but on Windows creating one needs a privilege.
     #[cfg(unix)]
     return std::os::unix::fs::symlink(program, path);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use inline_opt_core::Optimized;
 
 use crate::files::resolve;
-use crate::sections::MAP_URL_SECTION;
+use crate::sections::{self, MAP_URL_SECTION};
 use crate::{Failure, Files, Input, Role, SourceMap};
 
 #[derive(Default)]
@@ -39,9 +39,7 @@ impl MapFlags {
 
 /// Appends a section that names a map by an empty URL: the core rewrites a map only if one is named.
 pub(super) fn name_a_map(wasm: &mut Vec<u8>) {
-    let name_length = MAP_URL_SECTION.len() as u8;
-    wasm.extend([0, name_length + 2, name_length]);
-    wasm.extend(MAP_URL_SECTION.bytes().chain([0]));
+    sections::append(wasm, MAP_URL_SECTION, &[0]);
 }
 
 /// The core only warns of a map that it can't read, but here a flag has asked for one.

@@ -12,14 +12,15 @@ mod project;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use inline_opt_config::{Config, Settings};
+use inline_opt_config::Settings;
 
 use crate::optimize::optimize_silently;
 use crate::{
-    Console, Failure, Files, Input, Job, Outcome, Output, Role, RunFlags, SettingsFlags, Written,
-    parse_arguments, sections, terminal,
+    Console, Failure, Files, Input, Job, Outcome, Output, OutputFlags, Role, RunFlags,
+    SettingsFlags, VerifyFlags, Written, parse_arguments, sections, terminal,
 };
 use arguments::Arguments;
+pub use install::link_program;
 use map_flags::{name_a_map, require_map};
 use project::Project;
 
@@ -46,7 +47,8 @@ Usage: wasm-opt IN -o OUT [WASM-OPT FLAGS] [SETTINGS]
   --install [DIR]  Put a `wasm-opt` that runs this in DIR [default: beside inline-opt]
 
 Settings come from the nearest Cargo.toml or inline.toml, for the profile `release`.
---preset, --config, --profile, --set, --pgo, --threads and --report are as for inline-opt.
+--preset, --config, --profile, --set, --pgo, --threads, --report, --verify, --debug-out and
+--deny-warnings are as for inline-opt.
 A pass that changes what the module does, such as --asyncify, is refused.";
 
 /// The flags that wasm-opt lacks.
@@ -54,6 +56,10 @@ A pass that changes what the module does, such as --asyncify, is refused.";
 struct OwnFlags {
     #[arg(long)]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    verify: VerifyFlags,
     #[command(flatten)]
     run: RunFlags,
     #[command(flatten)]
@@ -70,6 +76,13 @@ struct OwnFlags {
 pub fn wasm_opt(args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Outcome, Failure> {
     let args: Vec<_> = args.into_iter().map(Into::into).collect();
     Console::silently(|console| Ok(vec![optimize(&args, console)?]))
+}
+
+/// Whether wasm-opt keeps the names and the DWARF with these arguments. `None` if they are wrong.
+pub fn keeps_names_and_dwarf(args: &[OsString]) -> Option<(bool, bool)> {
+    let args = Arguments::parse(args).ok()?;
+    let keeps_dwarf = !args.drops_section(sections::DWARF_SECTION);
+    Some((args.keeps_names == Some(true), keeps_dwarf))
 }
 
 /// Refuses wasm-opt's arguments if they ask for more than optimizing.
@@ -104,6 +117,7 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
         let message = "give a module and where to write it: `wasm-opt IN -o OUT -O`";
         return Err(Failure::WrongCall(message.to_owned()));
     };
+    let check = own.verify.check()?;
     for warning in &args.warnings {
         console.warning(warning);
     }
@@ -114,6 +128,12 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
     args.features.check(&input)?;
     let preset = args.preset().or(own.settings.preset.as_deref());
     if preset.is_none() && !args.rewrites_code() {
+        if own.output.debug_out.is_some() || check.is_some() {
+            let message = "`--debug-out` and `--verify` need a level, such as `-O`";
+            return Err(Failure::WrongCall(message.to_owned()));
+        }
+        own.output
+            .check_warnings(console, "no module was written")?;
         files.add_all(Role::Settings, &own.settings.config)?;
         files.add_all(Role::InputProfile, &own.settings.pgo)?;
         files.add(Role::Output, output)?;
@@ -122,32 +142,39 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
 
     let profile = own.settings.profile.as_deref().unwrap_or(DEFAULT_PROFILE);
     let project = Project::find(input_path)?;
-    let settings = settings(&args, &own.settings, &project, preset, profile, console)?;
+    let settings = settings(&args, &own, &project, preset, profile, console)?;
     project.add_files(&mut files)?;
     own.settings.add_files(&settings, &mut files)?;
     files.add(Role::Output, output)?;
     files.add_all(Role::Report, &own.report)?;
     let map = args.map.open(input_path, &mut files)?;
+    let mut extras = own.output.extras_without_map(&mut files)?;
+    extras.map = map;
 
     let has_map = args.map.output.is_some();
     match has_map {
         // The map holds file offsets, so no section may be removed before optimizing.
         true => name_a_map(&mut input.wasm),
-        false => sections::remove(&mut input.wasm, |name| args.drops_section(name)),
+        // The DWARF is for the debug file, and the settings strip it from the output.
+        false => sections::remove(&mut input.wasm, |name| {
+            args.drops_section(name)
+                && !(own.output.debug_out.is_some() && name.starts_with(".debug_"))
+        }),
     }
     let job = Job {
         input: &input,
         output,
+        extras: &extras,
         settings: &settings,
         run: &own.run,
         report: own.report.as_deref(),
         cache: None,
-        check: None,
+        check: check.as_ref(),
         finishes_strip: false,
     };
-    let written = job.run_with(console, &map, |settings, run, report| {
+    let written = job.run_with(console, |settings, run, report| {
         growth::within(size_before, settings, |settings| {
-            let mut optimized = optimize_silently(&input, &map, settings, run, report)?;
+            let mut optimized = optimize_silently(&input, &extras.map, settings, run, report)?;
             if has_map {
                 require_map(&input, &optimized)?;
                 sections::remove(&mut optimized.wasm, |name| args.drops_section(name));
@@ -173,13 +200,13 @@ fn optimize(args: &[OsString], console: &Console) -> Result<Written, Failure> {
 /// own flags.
 fn settings(
     args: &Arguments,
-    own: &SettingsFlags,
+    flags: &OwnFlags,
     project: &Project,
     preset: Option<&str>,
     profile: &str,
     console: &Console,
 ) -> Result<Settings, Failure> {
-    let mut config = Config::default();
+    let (own, mut config) = (&flags.settings, flags.output.defaults());
     config.add_file("wasm-opt's flags", &args.settings_text(preset))?;
     project.add_settings(&mut config, profile)?;
     // A release table that strips must not undo the `-g` of a profiling build.
@@ -188,6 +215,8 @@ fn settings(
     }
     if args.map.output.is_some() {
         config.set("debug=keep")?;
+    } else if flags.output.debug_out.is_some() && args.drops_section(sections::DWARF_SECTION) {
+        config.set("debug=strip")?;
     }
     own.add_to(&mut config)?;
     if own.profile.is_some() && !project.knows(profile) {

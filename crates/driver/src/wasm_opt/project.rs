@@ -8,7 +8,7 @@ use inline_opt_config::Config;
 
 use super::manifests::{MANIFEST, may_have_settings};
 use crate::workspace::unread_files;
-use crate::{Failure, Files, Role, Workspace, read_settings_file, shown};
+use crate::{Failure, Files, Role, Workspace, read_included, read_settings_file, shown};
 
 const SETTINGS: &str = "inline.toml";
 
@@ -52,7 +52,10 @@ impl Project {
             Self::Cargo(workspace, package) => {
                 workspace.add_settings(config, package.as_deref(), profile)
             }
-            Self::File(path) => Ok(config.add_file(&shown(path), &read_settings_file(path)?)?),
+            Self::File(path) => {
+                config.read_includes_with(read_included);
+                Ok(config.add_file(&shown(path), &read_settings_file(path)?)?)
+            }
             Self::Manifest(_) | Self::None => Ok(()),
         }
     }

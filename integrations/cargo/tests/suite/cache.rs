@@ -81,3 +81,56 @@ fn a_damaged_entry_counts_as_none() {
         assert_eq!(project.read(OPTIMIZED), first);
     }
 }
+
+#[test]
+#[ignore = "needs a wasm target"]
+fn a_reused_module_still_has_its_debug_file_and_its_denied_warnings() {
+    let project = Project::app("[profile.release]\ndebug = true\nstrip = true");
+    project.run("build -r", 0);
+    let plain = project.read(OPTIMIZED);
+    let said = project.run("-r --debug-out first.wasm", 0);
+    assert_says(&said, OPTIMIZED_AGAIN);
+    assert_says(&said, "with names and DWARF");
+    assert!(project.read(OPTIMIZED).starts_with(&plain));
+    assert_says(&project.run("-r --debug-out new/second.wasm", 0), REUSED);
+    assert_eq!(project.read("first.wasm"), project.read("new/second.wasm"));
+    project.run("-r", 0);
+    assert_eq!(project.read(OPTIMIZED), plain);
+
+    project.run("-r --set never=['absent']", 0);
+    let said = project.run("-r --set never=['absent'] --deny-warnings", 1);
+    assert_says(&said, "as `--deny-warnings` asks");
+}
+
+#[test]
+#[ignore = "needs a wasm target"]
+fn a_change_of_an_included_file_is_seen() {
+    let project =
+        Project::app("[package.metadata.inline.profile.release]\ninclude = 'inline.toml'");
+    project.write("inline.toml", "");
+    project.run("-r --deny-warnings", 0);
+    assert_says(&project.run("-r", 0), REUSED);
+    project.write("inline.toml", "names = 'strip'");
+    assert_says(&project.run("-r", 0), OPTIMIZED_AGAIN);
+    assert!(!project.has_names(OPTIMIZED));
+}
+
+#[test]
+#[ignore = "needs a wasm target"]
+fn a_source_map_is_kept_and_cached() {
+    let project = Project::app("[profile.dev]\ndebug = false");
+    let url = r#"#[unsafe(link_section = "sourceMappingURL")] static URL: [u8; 17] = *b"\x10../../../app.map";"#;
+    project.write("src/lib.rs", &format!("{LIBRARY}{url}"));
+    let map = "out/app.wasm.map";
+    for (source, said) in [
+        ("a.rs", OPTIMIZED_AGAIN),
+        ("a.rs", REUSED),
+        ("b.rs", OPTIMIZED_AGAIN),
+    ] {
+        let json = format!(r#"{{"version":3,"sources":["{source}"],"mappings":"AAAA"}}"#);
+        project.write("app.map", &json);
+        assert_says(&project.run("--out-dir out --deny-warnings", 0), said);
+        assert_says(&String::from_utf8(project.read(map)).unwrap(), source);
+        fs::remove_file(project.path(map)).unwrap();
+    }
+}

@@ -7,6 +7,7 @@ mod failures;
 mod init;
 mod project;
 mod reports;
+mod run;
 mod settings;
 mod size;
 mod strip;

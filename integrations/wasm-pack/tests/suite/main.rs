@@ -4,11 +4,14 @@
 mod browser;
 mod building;
 mod data;
+mod debugging;
 mod failures;
 mod folders;
 mod linking;
 mod other_tools;
 mod profiles;
 mod project;
+mod stripping;
+mod test_runner;
 #[cfg(feature = "verify")]
 mod verify;

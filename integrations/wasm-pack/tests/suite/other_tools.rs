@@ -117,3 +117,22 @@ fn cargo_removes_the_data_of_panics_before_wasm_bindgen_runs() {
     assert!(has_messages(""));
     assert!(!has_messages("--set panics=trap"));
 }
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs wasm-bindgen and Node"]
+fn another_release_of_wasm_bindgen_will_do_if_it_has_the_schema() {
+    let project = Project::new("schema", "");
+    // The real program, from further on in PATH, under another version.
+    let script = r#"#!/bin/sh
+        [ "$1" = --version ] && echo wasm-bindgen 0.2.1 && exit
+        PATH=${PATH#*"${0%/*}":}
+        exec wasm-bindgen "$@""#;
+    // By a child, since a script can't be run while another thread's fork holds it open.
+    project.write("script", script);
+    project.run("mkdir bin", 0);
+    project.run("install script bin/wasm-bindgen", 0);
+    assert_says(&project.run("wasm-bindgen --version", 0), "0.2.1\n");
+    project.run("cargo inline-opt -r --out-dir out --deny-warnings", 0);
+    assert_eq!(project.execute("out"), "42");
+}

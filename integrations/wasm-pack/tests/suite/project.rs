@@ -132,8 +132,12 @@ fn programs() -> PathBuf {
 }
 
 pub fn has_names(wasm: &[u8]) -> bool {
+    has_section(wasm, "name")
+}
+
+pub fn has_section(wasm: &[u8], name: &str) -> bool {
     wasmparser::Parser::new(0).parse_all(wasm).any(|payload| {
-        matches!(payload.unwrap(), wasmparser::Payload::CustomSection(it) if it.name() == "name")
+        matches!(payload.unwrap(), wasmparser::Payload::CustomSection(it) if it.name() == name)
     })
 }
 
