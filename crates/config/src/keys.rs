@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::entry::Entry;
 use crate::{
-    DebugInfo, Error, HintConflict, Names, Panics, Preset, Settings, ShadowStack, UnusedImports,
-    include, rule, suggest,
+    DebugInfo, Error, Goal, HintConflict, Names, Panics, Preset, Settings, ShadowStack,
+    UnusedImports, include, rule, suggest,
 };
 
 /// A checked entry, ready to apply.
@@ -16,6 +16,7 @@ type Reader = fn(Entry<'_>) -> Result<Edit, Error>;
 #[rustfmt::skip]
 const KEYS: &[(&str, Reader)] = &[
     ("preset", |e| set(e.word(PRESETS)?, |s| &mut s.preset)),
+    ("goal", |e| set(e.word(GOALS)?, |s| &mut s.goal)),
     ("threshold", |e| set(e.per_round(Entry::number)?, |s| &mut s.threshold)),
     ("toplevel-threshold", |e| set(e.per_round(Entry::number)?, |s| &mut s.toplevel_threshold)),
     ("call-penalty", |e| set(e.per_round(Entry::non_negative)?, |s| &mut s.call_penalty)),
@@ -66,6 +67,11 @@ pub(crate) const PRESETS: &[(&str, Preset)] = &[
     ("size", Preset::Size),
     ("balanced", Preset::Balanced),
     ("speed", Preset::Speed),
+];
+pub(crate) const GOALS: &[(&str, Goal)] = &[
+    ("size", Goal::Size),
+    ("gzip", Goal::Gzip),
+    ("brotli", Goal::Brotli),
 ];
 pub(crate) const HINT_CONFLICTS: &[(&str, HintConflict)] = &[
     ("keep-first", HintConflict::KeepFirst),

@@ -1,12 +1,15 @@
 //! Every default value.
 
-use crate::{DebugInfo, HintConflict, Names, Panics, Preset, Settings, ShadowStack, UnusedImports};
+use crate::{
+    DebugInfo, Goal, HintConflict, Names, Panics, Preset, Settings, ShadowStack, UnusedImports,
+};
 
 impl Settings {
     /// The settings of a preset, with nothing overridden.
     pub fn preset(preset: Preset) -> Self {
         let size = Self {
             preset,
+            goal: Goal::Size,
             threshold: 0.0.into(),
             call_penalty: 0.0.into(),
             loop_penalty: 0.0.into(),

@@ -8,6 +8,7 @@ use std::sync::Arc;
 #[non_exhaustive]
 pub struct Settings {
     pub preset: Preset,
+    pub goal: Goal,
     /// Net cost, in bytes, up to which a call is inlined.
     pub threshold: PerRound,
     /// The benefit of removing a call. Also charged for each call in the inlined code.
@@ -95,6 +96,22 @@ pub enum Preset {
     #[default]
     Balanced,
     Speed,
+}
+
+/// The size that counts: the file's, or what is left of it after compression.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Goal {
+    #[default]
+    Size,
+    Gzip,
+    Brotli,
+}
+
+impl Goal {
+    pub fn is_compressed(self) -> bool {
+        self != Self::Size
+    }
 }
 
 /// One number for each round; the last also applies to all later rounds.

@@ -2,7 +2,9 @@
 
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
-use crate::keys::{DEBUG, HINT_CONFLICTS, NAMES, PANICS, PRESETS, SHADOW_STACKS, UNUSED_IMPORTS};
+use crate::keys::{
+    DEBUG, GOALS, HINT_CONFLICTS, NAMES, PANICS, PRESETS, SHADOW_STACKS, UNUSED_IMPORTS,
+};
 use crate::rule::VERDICTS;
 use crate::{PerRound, Rule, Settings};
 
@@ -32,6 +34,7 @@ impl Settings {
         // Destructured, so that a new key can't be forgotten.
         let Self {
             preset: _,
+            goal,
             threshold,
             call_penalty,
             loop_penalty,
@@ -78,6 +81,7 @@ impl Settings {
             included: _,
         } = self;
         let always_set = [
+            ("goal", word(GOALS, *goal)),
             ("threshold", per_round(threshold)),
             ("call-penalty", per_round(call_penalty)),
             ("loop-penalty", per_round(loop_penalty)),

@@ -34,8 +34,8 @@ pub struct Args {
     /// Measure only what `inline-opt tune` gains
     #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "speed"])]
     pub(super) tune: bool,
-    /// With --tune, what to make small
-    #[arg(long, default_value = "size", value_parser = ["size", "gzip", "brotli"], requires = "tune")]
+    /// The `goal` setting to measure; with --tune, what to make small
+    #[arg(long, default_value = "size", value_parser = ["size", "gzip", "brotli"])]
     pub(super) goal: String,
     /// With --tune, the time for each module
     #[arg(long, value_name = "SECONDS", default_value = "10", requires = "tune")]

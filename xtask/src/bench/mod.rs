@@ -52,7 +52,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let mut page = Page::default();
     let preset = if args.pgo { "speed" } else { &args.preset };
-    page.add(report::conditions(preset)?);
+    page.add(report::conditions(preset, &args.goal)?);
     measure(args, &mut page)?;
     match results {
         Some(results) => results.write(&page, &cargo::workspace_root().join(FOLDER)),
@@ -79,7 +79,7 @@ fn measure(args: &Args, page: &mut Page) -> Result<()> {
         return limits::print_large(page, &ours.set("names=strip"), &native, megabytes);
     }
 
-    let settings = [&[format!("preset={}", args.preset)], &args.set[..]].concat();
+    let settings = [&[format!("preset={}", args.preset)], &settings(args)[..]].concat();
     if args.panics {
         let binary = args.binary.clone();
         let binary = binary.map_or_else(|| cargo::release_binary("cargo-inline-opt"), Ok)?;
@@ -133,7 +133,7 @@ fn measure(args: &Args, page: &mut Page) -> Result<()> {
 
     // The targets speak of the plain `size` preset and of whole groups.
     if args.preset == "size" && args.set.is_empty() && args.selection.has_whole_groups() {
-        targets::print(page, &comparisons, scaling.as_ref());
+        targets::print(page, &args.goal, &comparisons, scaling.as_ref());
     }
     Ok(())
 }
@@ -151,7 +151,13 @@ fn binary(args: &Args) -> Result<PathBuf> {
 }
 
 fn with_settings(args: &Args, optimizer: Optimizer) -> Optimizer {
-    args.set.iter().fold(optimizer, |o, setting| o.set(setting))
+    settings(args).iter().fold(optimizer, |o, it| o.set(it))
+}
+
+/// `--set`, and `--goal` unless that is for `tune`.
+fn settings(args: &Args) -> Vec<String> {
+    let goal = (args.goal != "size" && !args.tune).then(|| format!("goal={}", args.goal));
+    goal.into_iter().chain(args.set.iter().cloned()).collect()
 }
 
 fn compare(

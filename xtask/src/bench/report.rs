@@ -25,11 +25,13 @@ const COSTS: [Column; 2] = [
     (Figure::PeakMebibytes, "Memory, MiB", 1),
 ];
 
-pub fn conditions(preset: &str) -> Result<String> {
+pub fn conditions(preset: &str, goal: &str) -> Result<String> {
     let sh = Shell::new()?;
     let rustc = cmd!(sh, "rustc --version").read()?;
     let cores = thread::available_parallelism()?;
-    Ok(format!("Preset `{preset}`; {rustc}; {cores} cores."))
+    Ok(format!(
+        "Preset `{preset}`, goal `{goal}`; {rustc}; {cores} cores."
+    ))
 }
 
 pub fn print_comparisons(page: &mut Page, comparisons: &[Comparison]) {

@@ -3,6 +3,7 @@
 use super::comparison::{Comparison, Figure, by_group, mean_ratio};
 use super::page::Page;
 use super::scaling::{Scaling, growth};
+use super::subject::Group;
 use crate::table::Table;
 
 /// The most that a group's geometric mean may be, as a share of wasm-opt's.
@@ -18,23 +19,58 @@ const MODULE_LIMIT: f64 = 1.02;
 /// The most that time and memory may grow on a module ten times as large.
 const GROWTH_LIMIT: f64 = 12.0;
 
-pub fn print(page: &mut Page, comparisons: &[Comparison], scaling: Option<&Scaling>) {
+/// What must hold under one `goal`.
+struct Targets {
+    means: Vec<(Figure, &'static str, f64)>,
+    worst: (Figure, &'static str, f64),
+}
+
+impl Targets {
+    fn of(goal: &str, group: Group) -> Self {
+        let (figure, label, mean) = match (goal, group) {
+            ("gzip", _) => (Figure::Gzip, "Gzip", 0.945),
+            ("brotli", Group::Corpus) => (Figure::Brotli, "Brotli", 0.97),
+            ("brotli", _) => (Figure::Brotli, "Brotli", 0.95),
+            _ => {
+                return Self {
+                    means: MEAN_LIMITS.into(),
+                    worst: (Figure::Code, "Code section", MODULE_LIMIT),
+                };
+            }
+        };
+        Self {
+            means: vec![(figure, label, mean), (Figure::CpuSeconds, "CPU time", 1.0)],
+            worst: (figure, label, 1.0),
+        }
+    }
+}
+
+pub fn print(page: &mut Page, goal: &str, comparisons: &[Comparison], scaling: Option<&Scaling>) {
     let mut table = Table::new(["Target", "At most", "Measured", "Met"]);
     let mut add = |label: String, limit: f64, measured: f64| {
         let met = if measured <= limit { "yes" } else { "**no**" };
         table.row([&label, &limit.to_string(), &format!("{measured:.4}"), met]);
     };
-    for (figure, label, limit) in MEAN_LIMITS {
-        for members in by_group(comparisons) {
-            let group = members[0].group;
+    for members in by_group(comparisons) {
+        let group = members[0].group;
+        let Targets { means, worst } = Targets::of(goal, group);
+        for (figure, label, limit) in means {
             if let Some(mean) = mean_ratio(members, figure) {
                 add(format!("{label}, {}", group.name()), limit, mean);
             }
         }
-    }
-    let ratios = comparisons.iter().filter_map(|it| it.ratio(Figure::Code));
-    if let Some(worst) = ratios.reduce(f64::max) {
-        add("Code section, worst module".to_owned(), MODULE_LIMIT, worst);
+        let (figure, label, limit) = worst;
+        if let Some(worst) = members
+            .iter()
+            .filter_map(|it| it.ratio(figure))
+            .reduce(f64::max)
+        {
+            add(
+                format!("{label}, {}, worst module", group.name()),
+                limit,
+                worst,
+            );
+        }
     }
     if let Some(scaling) = scaling {
         for (label, values) in [

@@ -56,6 +56,16 @@ fn figure(text: &str, words: &str) -> usize {
 }
 
 #[test]
+fn the_goal_is_the_settings_unless_the_flag_names_another() {
+    let sandbox = Sandbox::with(&program(&["app::mix"]));
+    let said = sandbox.run(&format!("{TUNE} --set goal=gzip"), 0);
+    assert_says(&said, "bytes with gzip");
+    assert!(settings(&sandbox).goal.is_compressed());
+    let said = sandbox.run(&format!("{TUNE} --set goal=gzip --goal size"), 0);
+    assert!(!said.contains("with gzip"), "{said}");
+}
+
+#[test]
 fn each_goal_beats_the_preset_and_replays_to_the_figure_in_the_file() {
     let sandbox = Sandbox::with(&program(&["app::mix"]));
     let plain = sandbox.optimized("--preset size");

@@ -7,6 +7,7 @@ fn every_kind_of_value_reads_back() {
     let settings = Settings::from_toml(
         r#"
         preset = "balanced"
+        goal = "brotli"
         threshold = [-1.5, 1e300, 3]
         converge = true
         bisect = 7

@@ -1,6 +1,6 @@
 //! Optimizes a module to fit its host's limits, retrying with tighter settings while it does not.
 
-use inline_opt_config::{Limit, Preset, Settings};
+use inline_opt_config::{Goal, Limit, Preset, Settings};
 
 use super::Demands;
 use super::misfit::Misfit;
@@ -28,9 +28,15 @@ pub fn optimize_to_fit(
             return Ok(optimized);
         };
         first_excess.get_or_insert_with(|| first.describe(settings, |_| "a function".to_owned()));
-        if !attempt.hold_back(&misfits) {
+        if attempt.hold_back(&misfits) {
+            continue;
+        }
+        if !attempt.settings.goal.is_compressed() {
             break misfits;
         }
+        // That goal spends bytes, which a host counts. Start again without it.
+        attempt = Attempt::first(settings, options);
+        attempt.settings.goal = Goal::Size;
     };
 
     // The output may have no names. The report has the input's, but only on request.

@@ -1,12 +1,14 @@
 //! What a pass over one function may know about the rest of the module.
 
 use cranelift_entity::PrimaryMap;
+use inline_opt_config::Goal;
 use rustc_hash::FxHashMap;
 
 use super::{Callee, Effects, Func, Op, Reach, ReadOnly, Steer, Type};
 
 #[derive(Default)]
 pub struct Env {
+    pub goal: Goal,
     /// By type index; `None` for struct and array types. New signatures are appended.
     pub types: Vec<Option<Signature>>,
     pub funcs: PrimaryMap<Func, FuncInfo>,

@@ -14,6 +14,20 @@ const LOCALS_TRIED: usize = 200;
 pub struct Colours {
     of: PrimaryMap<Value, Option<u32>>,
     pub types: Vec<Type>,
+    /// How many of the first colours are final indices already.
+    pub fixed: usize,
+}
+
+/// The local of each variable of a [`Draft`](super::Draft). Variables that conflict must differ.
+pub struct Numbering {
+    /// [`Self::NONE`] for a variable that the draft never accesses.
+    pub locals: Vec<u32>,
+    /// The type of each local, parameters first.
+    pub types: Vec<Type>,
+}
+
+impl Numbering {
+    pub const NONE: u32 = u32::MAX;
 }
 
 impl Colours {
@@ -25,9 +39,38 @@ impl Colours {
     pub fn of(&self, value: Value) -> usize {
         self.get(value).expect("a value in a local") as usize
     }
+
+    /// Maps [`separate`] colours to their locals. A variable without one keeps a colour to itself,
+    /// since it may no longer stay on the operand stack once the others share locals.
+    pub fn numbered(mut self, numbering: &Numbering) -> Self {
+        let (mut locals, mut types) = (numbering.locals.clone(), numbering.types.clone());
+        for (local, &ty) in locals.iter_mut().zip(&self.types) {
+            if *local == Numbering::NONE {
+                *local = types.len() as u32;
+                types.push(ty);
+            }
+        }
+        for colour in self.of.values_mut().flatten() {
+            *colour = locals[*colour as usize];
+        }
+        Self {
+            of: self.of,
+            types,
+            fixed: numbering.types.len(),
+        }
+    }
 }
 
-pub fn assign(body: &Body, mut live: Liveness) -> Colours {
+pub fn assign(body: &Body, live: Liveness) -> Colours {
+    colour(body, live, LOCALS_TRIED).0
+}
+
+/// Gives each class a colour of its own. Also returns the class of each colour.
+pub fn separate(body: &Body, live: Liveness) -> (Colours, Vec<Class>) {
+    colour(body, live, 0)
+}
+
+fn colour(body: &Body, mut live: Liveness, tries: usize) -> (Colours, Vec<Class>) {
     let mut of_class = vec![None; live.classes.len()];
     let mut locals: Vec<Class> = Vec::new();
     for &param in body.params() {
@@ -46,7 +89,7 @@ pub fn assign(body: &Body, mut live: Liveness) -> Colours {
     order.sort_unstable();
     for (_, index) in order {
         let class = &live.classes[index];
-        let oldest = locals.len().min(LOCALS_TRIED);
+        let oldest = locals.len().min(tries);
         let mut tried = (0..oldest).chain(oldest.max(locals.len() - oldest)..locals.len());
         let free = tried.find(|&it| locals[it].can_share_with(class));
         match free {
@@ -55,12 +98,14 @@ pub fn assign(body: &Body, mut live: Liveness) -> Colours {
         }
         of_class[index] = Some(free.unwrap_or(locals.len() - 1) as u32);
     }
-    Colours {
+    let colours = Colours {
         of: body
             .insts
             .keys()
             .map(|value| of_class[live.class(value)?])
             .collect(),
         types: locals.iter().map(|local| local.ty).collect(),
-    }
+        fixed: body.params().len(),
+    };
+    (colours, locals)
 }

@@ -148,14 +148,16 @@ impl Encoder<'_> {
                 counts[self.colours.of(value)] += 1;
             }
         }
-        let mut locals: Vec<usize> = (params..types.len())
+        let fixed = self.colours.fixed;
+        let mut locals: Vec<usize> = (fixed..types.len())
             .filter(|&colour| counts[colour] > 0)
             .collect();
-        let short = SHORT_INDICES.saturating_sub(params).min(locals.len());
+        let short = SHORT_INDICES.saturating_sub(fixed).min(locals.len());
         locals.sort_by_key(|&colour| std::cmp::Reverse(counts[colour]));
         let (busy, rest) = locals.split_at_mut(short);
         busy.sort_by_key(|&colour| types[colour]);
         rest.sort_by_key(|&colour| types[colour]);
+        locals.splice(..0, params..fixed);
 
         self.indices = (0..params as u32).map(Some).collect();
         self.indices.resize(types.len(), None);

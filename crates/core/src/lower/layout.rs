@@ -7,13 +7,13 @@
 use cranelift_entity::PrimaryMap;
 
 use super::edges::is_plain_exit;
-use crate::ir::{Block, Body, Dominators, Op, Preds, Region, Value, table};
+use crate::ir::{Block, Body, Dominators, Env, Op, Preds, Region, Value, table};
 
 /// A hot arm that runs this many times as often as the other comes first, whatever that costs in bytes.
 const FALL_THROUGH_ODDS: f32 = 4.0;
 
 /// The block order, without unreachable blocks. Blocks that are just a bare `return` come last.
-pub fn order(body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block> {
+pub fn order(env: &Env, body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block> {
     if body.blocks.len() == 1 {
         return vec![Block::ENTRY];
     }
@@ -23,6 +23,7 @@ pub fn order(body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block> {
         .partition(|&block| is_plain_exit(body, &preds, block));
     let parents = parents(body, &preds, &placed);
     let next_merge = next_merges(body, &preds, &parents, &placed);
+    let weights = (env.goal.is_compressed()).then(|| subtree_sizes(body, &parents, &placed));
     let mut children: Vec<(Block, Block)> = placed
         .iter()
         .map(|&block| (parents[block], block))
@@ -69,7 +70,14 @@ pub fn order(body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block> {
                 false => 0,
             };
             let swapped = cost(otherwise, then) + if inverts_freely { 0 } else { 2 };
-            let is_shorter_swapped = (swapped, otherwise) < (cost(then, otherwise), then);
+            let is_shorter_swapped = match &weights {
+                // One rule for every branch compresses better, even where it costs an `eqz`: first the
+                // arm that leaves farthest, and else the smaller one.
+                Some(weights) => {
+                    (next_merge[then], weights[otherwise]) < (next_merge[otherwise], weights[then])
+                }
+                None => (swapped, otherwise) < (cost(then, otherwise), then),
+            };
             let is_likelier = |arm: Block, other: Block| {
                 body.is_hot(arm) && body[arm].runs > FALL_THROUGH_ODDS * body[other].runs
             };
@@ -106,6 +114,20 @@ fn parents(body: &Body, preds: &Preds, placed: &[Block]) -> PrimaryMap<Block, Bl
         parents[block] = parent;
     }
     parents
+}
+
+/// The number of instructions in each block's subtree.
+fn subtree_sizes(
+    body: &Body,
+    parents: &PrimaryMap<Block, Block>,
+    placed: &[Block],
+) -> PrimaryMap<Block, usize> {
+    let mut sizes = table(body.blocks.len(), 0);
+    for &block in placed.iter().rev() {
+        sizes[block] += body[block].insts.len();
+        sizes[parents[block]] += sizes[block];
+    }
+    sizes
 }
 
 const RETURNS: u32 = u32::MAX - 1;

@@ -5,6 +5,7 @@ mod code;
 mod colour;
 mod copies;
 mod debug_map;
+mod draft;
 mod edges;
 mod emit;
 mod encode;
@@ -23,9 +24,13 @@ use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Block, Body, Env, Type, Value, Values};
 pub use code::{Code, Hole, Mark};
+use colour::Colours;
+pub use colour::Numbering;
 pub use debug_map::{DebugMap, Location, Role, Step};
+pub use draft::{Draft, draft};
+use liveness::Liveness;
 pub use token::Hint;
-use token::Token;
+use token::{Listing, Token};
 
 /// The stack code of one basic block, without its terminator.
 #[derive(Clone, Default)]
@@ -40,23 +45,54 @@ struct BlockCode {
 
 type Blocks = PrimaryMap<Block, BlockCode>;
 
+/// A function as stack code, ready to encode.
+struct Listed {
+    body: Body,
+    blocks: Blocks,
+    listing: Listing,
+    colours: Colours,
+}
+
 /// `results` are the types that the body returns.
-pub fn lower(env: &Env, original: &Body, results: &[Type]) -> Code {
+pub fn lower(env: &Env, body: &Body, results: &[Type]) -> Code {
+    finish(
+        env,
+        body,
+        results,
+        list(env, body, results, &mut colour::assign),
+    )
+}
+
+/// Like [`lower`], with the locals that were chosen for this body's [`draft`].
+pub fn lower_numbered(env: &Env, body: &Body, results: &[Type], numbering: &Numbering) -> Code {
+    let mut colour = |body: &Body, live| colour::separate(body, live).0.numbered(numbering);
+    finish(env, body, results, list(env, body, results, &mut colour))
+}
+
+fn list(
+    env: &Env,
+    original: &Body,
+    results: &[Type],
+    colour: &mut dyn FnMut(&Body, Liveness) -> Colours,
+) -> Listed {
     let mut body = original.clone();
-    let trace = body.trace.take();
+    body.trace = None;
     crate::frame::place(env, &mut body);
     spelling::shorten(&mut body);
+    if env.goal.is_compressed() {
+        spelling::drop_alignments(&mut body);
+    }
     let on_stack = edges::prepare(&mut body);
     let uses = body.use_counts();
-    body.reorder(&layout::order(&body, &uses));
+    body.reorder(&layout::order(env, &body, &uses));
     let mut blocks = edges::take_stack_params(&mut body, &on_stack);
     let try_vars = schedule::schedule(env, &mut body, &uses, &mut blocks);
 
-    let mut live = liveness::Liveness::new(&body, &blocks, &try_vars);
+    let mut live = Liveness::new(&body, &blocks, &try_vars);
     let pinned = copies::place(&body, &mut blocks, &try_vars, &mut live);
-    let colours = colour::assign(&body, live);
+    let colours = colour(&body, live);
     if edges::bypass_empty(&mut body, &mut blocks) {
-        let order = layout::order(&body, &uses);
+        let order = layout::order(env, &body, &uses);
         body.reorder(&order);
         blocks = order
             .iter()
@@ -66,6 +102,22 @@ pub fn lower(env: &Env, original: &Body, results: &[Type]) -> Code {
 
     let mut listing = emit::emit(&mut body, &blocks, &colours);
     stack::keep_on_stack(&mut body, &mut listing, &colours, &pinned, results.len());
+    Listed {
+        body,
+        blocks,
+        listing,
+        colours,
+    }
+}
+
+fn finish(env: &Env, original: &Body, results: &[Type], listed: Listed) -> Code {
+    let Listed {
+        body,
+        blocks,
+        listing,
+        colours,
+    } = listed;
+    let trace = original.trace.as_ref();
     let encoded = encode::encode(env, &body, &listing, &colours, results, trace.is_some());
     let mut code = encoded.code;
     if let Some(trace) = trace {

@@ -13,6 +13,10 @@ impl Ranges {
         self.0.first().map(|&(start, _)| start)
     }
 
+    pub fn end(&self) -> Option<u32> {
+        self.0.last().map(|&(_, end)| end)
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

@@ -1,9 +1,10 @@
-//! Picks the shortest encoding of an operation with a constant: `x < 64` becomes `x <= 63`.
+//! Picks among the equivalent encodings of one instruction.
 
 use crate::ir::IntOp::*;
 use crate::ir::{Body, Op, size};
 use crate::rules::Rule::*;
 
+/// Picks the shortest for an operation with a constant: `x < 64` becomes `x <= 63`.
 pub fn shorten(body: &mut Body) {
     for block in body.blocks.keys() {
         for index in 0..body[block].insts.len() {
@@ -35,6 +36,21 @@ pub fn shorten(body: &mut Body) {
                 let other_bits = rule.apply(width, other_bits, |_| bits);
                 body[inst].op = Op::Int(other, width);
                 body.args_mut(inst)[1] = body.int(width, other_bits);
+            }
+        }
+    }
+}
+
+/// An alignment is only a hint, and accesses compress better when all have the same. Hot code keeps
+/// its hints, for the engines on 32-bit processors that read them.
+pub fn drop_alignments(body: &mut Body) {
+    for block in body.blocks.keys() {
+        if body.is_hot(block) {
+            continue;
+        }
+        for &inst in &body.blocks[block].insts {
+            if let Op::Load(access) | Op::Store(access) = &mut body.insts[inst].op {
+                access.align = 0;
             }
         }
     }

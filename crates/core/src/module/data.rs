@@ -1,6 +1,6 @@
 //! Packs data segments: a memory starts as zeroes, so long runs of them need not be stored.
 
-use inline_opt_config::{Limit, Settings};
+use inline_opt_config::{Goal, Limit, Settings};
 use rustc_hash::FxHashSet;
 use walrus::ir::Value;
 use walrus::{ConstExpr, DataId, DataKind, MemoryId};
@@ -14,6 +14,8 @@ const DEFAULT_SEGMENTS: usize = 100;
 /// The most zeroes to store in order to join segments. Beyond that, the host's segment limit is
 /// reported as exceeded instead.
 const MAX_FILLING: u64 = 128 << 20;
+/// A run of this many zeroes compresses to about the size of a segment's header, which does not compress.
+const COMPRESSED_HEADER: u64 = 512;
 
 /// Bytes at an address, and the input segment that they start in.
 struct Piece {
@@ -87,7 +89,7 @@ impl Declarations {
             .collect();
         for memory in memories {
             if let Some(segments) = self.packable_segments(memory, named) {
-                self.repack(memory, &segments, limit);
+                self.repack(memory, &segments, limit, settings.goal);
             }
         }
     }
@@ -128,7 +130,7 @@ impl Declarations {
         .then_some(segments)
     }
 
-    fn repack(&mut self, memory: MemoryId, segments: &[(u64, DataId)], limit: usize) {
+    fn repack(&mut self, memory: MemoryId, segments: &[(u64, DataId)], limit: usize, goal: Goal) {
         let is_64 = self.module.memories.get(memory).memory64;
         let mut pieces: Vec<Piece> = Vec::new();
         for &(start, origin) in segments {
@@ -141,7 +143,10 @@ impl Declarations {
                 .chunk_by(|a, b| (*a == 0) == (*b == 0))
             {
                 // A new segment's overhead: flags, `i32.const`, its value, `end` and a length.
-                let header = u64::from(size::signed(address as i64)) + 4;
+                let header = match goal.is_compressed() {
+                    true => COMPRESSED_HEADER,
+                    false => u64::from(size::signed(address as i64)) + 4,
+                };
                 match pieces.last_mut() {
                     _ if run[0] == 0 => {}
                     Some(last) if address - last.end() <= header => last.append(address, run),

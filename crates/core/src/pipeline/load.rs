@@ -47,6 +47,7 @@ pub fn load<'a>(
         code_size,
         has_shared_memory,
     } = module::read(wasm)?;
+    env.goal = settings.goal;
     report.code_before = code_size;
     customs.read_debug_info(settings, options, &env);
     report.warnings.extend(customs.warnings());

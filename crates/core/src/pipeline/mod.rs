@@ -113,7 +113,7 @@ fn run_once(
 
     options.begin_step("write");
     let Job {
-        program,
+        mut program,
         declarations,
         usage,
         mut inliner,
@@ -141,6 +141,13 @@ fn run_once(
     let order = shrink::function_order(&program, &usage);
     if keeps_log {
         log.note_functions(&program, &order);
+    }
+    // After the log, whose reader compares runs function by function: one change here renumbers many.
+    if settings.goal.is_compressed() {
+        options.begin_step("number-locals");
+        let progress = options.stage("numbering", order.len());
+        shrink::number_locals(&mut program, &order, settings, &progress)?;
+        options.begin_step("write");
     }
     let survivors = (options.decisions).then(|| Survivors::new(&program, &usage, &order));
     let (output, source_map, debug_copy) = module::write(

@@ -10,6 +10,7 @@ use cranelift_entity::PrimaryMap;
 
 use crate::Error;
 use crate::ir::{Body, Env, Func, FuncInfo, Signature, Steer, Summary, Type};
+use crate::lower::Code;
 use crate::simplify::simplify;
 use crate::support::{Meter, parallel};
 pub use call_graph::CallGraph;
@@ -72,6 +73,11 @@ impl Program {
         let finished = Finished::new(&self.env, func, body);
         self.env.funcs[func].summary = finished.summary;
         self[func].replace(finished);
+    }
+
+    /// Replaces a function's code with another encoding of the same body.
+    pub fn install_code(&mut self, func: Func, code: Code) {
+        self[func].code = code;
     }
 
     /// Adds a function that is only ever called directly. It starts out stale.

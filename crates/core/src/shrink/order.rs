@@ -25,8 +25,14 @@ pub fn function_order(program: &Program, usage: &Usage) -> Vec<Func> {
     let imports = program.funcs.iter().filter(is_import).count();
     let mut order: Vec<Func> = program.defined().map(|(func, _)| func).collect();
     order.sort_by_key(|&func| std::cmp::Reverse(calls[func]));
+    // After compression, nearness to similar code is worth more than a short index.
+    let longer_from = if program.env.goal.is_compressed() {
+        [0; 2]
+    } else {
+        LONGER_FROM
+    };
     let mut start = 0;
-    for end in LONGER_FROM
+    for end in longer_from
         .map(|index| index.saturating_sub(imports))
         .into_iter()
         .chain([usize::MAX])

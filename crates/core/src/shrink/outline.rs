@@ -12,6 +12,10 @@ use crate::support::parallel;
 
 /// Requires that no function is stale, and leaves none stale. Returns whether it found any repeats.
 pub fn outline(program: &mut Program, max_locals: u32) -> bool {
+    // A compressor does the same for less.
+    if program.env.goal.is_compressed() {
+        return false;
+    }
     let chosen = choose(program, repeats(program));
     let mut by_host: BTreeMap<Func, Vec<(Place, &Repeat, Func)>> = BTreeMap::new();
     for repeat in &chosen {

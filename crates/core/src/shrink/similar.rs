@@ -17,6 +17,8 @@ const MAX_NEW_PARAMS: usize = 8;
 const MAX_PARAMS: usize = 24;
 /// A smaller function is no larger than the call that would replace it.
 const MIN_SIZE: u32 = 16;
+/// A near copy costs a compressor little, so under a compressed goal a merge must save this many bytes.
+const MIN_COMPRESSED_SAVING: i64 = 200;
 
 /// One element of a body's canonical form, in which values are numbered by position.
 #[derive(PartialEq, Eq, Hash)]
@@ -235,7 +237,12 @@ fn plan(
     }
     let fits = params + columns.len() <= MAX_PARAMS
         && first.code.locals + columns.len() as u32 <= max_locals;
-    (saved > 0 && fits).then(|| columns.into_iter().map(|(_, places)| places).collect())
+    let least = if program.env.goal.is_compressed() {
+        MIN_COMPRESSED_SAVING
+    } else {
+        0
+    };
+    (saved > least && fits).then(|| columns.into_iter().map(|(_, places)| places).collect())
 }
 
 fn share(

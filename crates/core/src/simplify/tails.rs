@@ -8,6 +8,8 @@
 //!
 //! A tail never contains a conditional branch, so branch hints never have to be merged.
 
+use inline_opt_config::Goal;
+
 use crate::ir::{Block, Body, Edge, Env, Op, Preds, Steer, Value, Values, size, trace};
 use crate::support::equal_sets;
 
@@ -15,6 +17,10 @@ use crate::support::equal_sets;
 const MAX_LENGTH: usize = 32;
 
 pub fn merge(env: &Env, body: &mut Body) -> bool {
+    // Brotli encodes a second copy in fewer bits than the branches that would lead to the first.
+    if env.goal == Goal::Brotli {
+        return false;
+    }
     let mut candidates = Vec::new();
     for (block, data) in body.blocks.iter().filter(|(_, data)| data.insts.len() > 1) {
         let op = body.terminator_op(block);

@@ -18,7 +18,7 @@ pub struct Options<'a> {
     pub debug_copy: bool,
     /// Without it, a module that names a source map loses it.
     pub source_map: Option<InputMap<'a>>,
-    /// Called with the name of each step as it begins: a pass, or `read`, `simplify`, `remove-unused` or `write`.
+    /// Called with the name of each step as it begins: a pass, or `read`, `simplify`, `remove-unused`, `number-locals` or `write`.
     pub on_step: Option<&'a (dyn Fn(&'static str) + Sync)>,
     /// Polled as work is done. If it returns true, the run ends with [`Error::Cancelled`].
     pub(crate) is_cancelled: Option<&'a (dyn Fn() -> bool + Sync)>,

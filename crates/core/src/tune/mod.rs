@@ -13,6 +13,8 @@ mod search;
 
 use std::num::NonZeroUsize;
 
+use inline_opt_config::Goal;
+
 use crate::support::parallel;
 use crate::{Error, Optimized, Settings, limits, module, rules};
 use choices::Calls;
@@ -22,6 +24,11 @@ use search::Search;
 pub trait TuneHost: Sync {
     /// The size to minimize, for a whole module.
     fn measure(&self, wasm: &[u8]) -> usize;
+
+    /// The `goal` setting that aims at [`Self::measure`]. The search tries it first.
+    fn goal(&self) -> Goal {
+        Goal::Size
+    }
 
     /// A quick stand-in for [`Self::measure`], for a few functions' bytes.
     fn estimate(&self, code: &[u8]) -> usize {

@@ -24,6 +24,11 @@ const NUMBERS: [Number; 5] = [
 ];
 
 pub fn search(search: &mut Search<'_>) -> Result<(), Error> {
+    let mut aimed = search.best.point.clone();
+    if std::mem::replace(&mut aimed.settings.goal, search.host.goal()) != aimed.settings.goal {
+        improves(search, vec![aimed])?;
+    }
+
     // The plain preset may beat the start, which can have the user's numbers or another build's
     // rules.
     let mut plain = search.best.point.settings.clone();

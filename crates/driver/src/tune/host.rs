@@ -10,7 +10,7 @@ use inline_opt_core::{TuneHost, TuneStatus};
 use signal_hook::consts::SIGINT;
 use signal_hook::flag;
 
-use super::{Goal, TuneFlags};
+use super::Goal;
 use crate::{Failure, RunFlags, terminal};
 
 /// While it is set, Ctrl-C ends the process as usual. While it is not, Ctrl-C sets it.
@@ -47,7 +47,7 @@ enum Progress {
 }
 
 impl Host {
-    pub fn new(flags: &TuneFlags, run: &RunFlags) -> Result<Self, Failure> {
+    pub fn new(goal: Goal, budget: Duration, run: &RunFlags) -> Result<Self, Failure> {
         let interrupted = INTERRUPTED
             .as_ref()
             .map_err(|error| Failure::Job(format!("cannot listen for Ctrl-C: {error}")))?;
@@ -58,8 +58,8 @@ impl Host {
             false => Progress::Lines(AtomicU64::new(0)),
         };
         Ok(Self {
-            goal: flags.goal,
-            budget: flags.budget,
+            goal,
+            budget,
             started: Instant::now(),
             interrupted,
             measuring_micros: AtomicU64::new(0),
@@ -95,6 +95,10 @@ impl TuneHost for Host {
         let micros = started.elapsed().as_micros() as u64;
         self.measuring_micros.fetch_max(micros, Ordering::Relaxed);
         figure
+    }
+
+    fn goal(&self) -> inline_opt_config::Goal {
+        self.goal.setting()
     }
 
     fn estimate(&self, code: &[u8]) -> usize {

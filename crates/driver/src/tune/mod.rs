@@ -5,8 +5,9 @@ mod host;
 
 use std::time::Duration;
 
+use clap::ValueEnum;
 use indicatif::HumanCount;
-use inline_opt_config::Config;
+use inline_opt_config::{self as config, Config};
 use inline_opt_core::{Settings, Tuned};
 
 use crate::compression::{brotli_size, gzip_size};
@@ -20,15 +21,15 @@ use host::Host;
 #[derive(Clone, Debug, clap::Args)]
 #[non_exhaustive]
 pub struct TuneFlags {
-    /// What to make small
-    #[arg(long, value_enum, default_value_t)]
-    pub goal: Goal,
+    /// What to make small [default: the `goal` setting]
+    #[arg(long, value_enum)]
+    pub goal: Option<Goal>,
     /// Stop after this long; Ctrl-C stops sooner, and also keeps the best so far
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub budget: Duration,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 #[non_exhaustive]
 pub enum Goal {
     /// The module's bytes
@@ -47,6 +48,15 @@ impl Goal {
             Self::Size => wasm.len(),
             Self::Gzip => gzip_size(wasm),
             Self::Brotli => brotli_size(wasm),
+        }
+    }
+
+    /// The value of the `goal` setting with the same name.
+    fn setting(self) -> config::Goal {
+        match self {
+            Self::Size => config::Goal::Size,
+            Self::Gzip => config::Goal::Gzip,
+            Self::Brotli => config::Goal::Brotli,
         }
     }
 
@@ -83,14 +93,19 @@ pub fn tune(
 ) -> Result<Tuned, Failure> {
     let mut supplied = start.clone();
     crate::profile::supply(&mut supplied)?;
-    let host = Host::new(flags, run)?;
+    let mut goals = Goal::value_variants().iter().copied();
+    let goal = flags
+        .goal
+        .or(goals.find(|it| it.setting() == start.goal))
+        .unwrap_or_default();
+    let host = Host::new(goal, flags.budget, run)?;
     let result = inline_opt_core::tune(&input.wasm, &supplied, run.threads, &host);
     host.clear_progress();
     let tuned = result.map_err(|error| Failure::Module {
         name: input.name.clone(),
         error,
     })?;
-    let gain = flags.goal.gain(tuned.status.start, tuned.status.best);
+    let gain = goal.gain(tuned.status.start, tuned.status.best);
     file.write(&tuned.settings, start, &gain)?;
     show_warnings(input, &tuned.optimized.report);
     let rules = || tuned.settings.rules.iter().filter(|rule| rule.tuned);

@@ -92,6 +92,9 @@ pub(super) fn random(
         let rules: Vec<_> = (0..rng.u8(1..=3)).map(|_| random_rule(rng)).collect();
         line += &format!("; rule = [{}]", rules.join(", "));
     }
+    if rng.u8(..3) == 0 {
+        line += &format!("; goal = \"{}\"", pick(rng, &["gzip", "brotli"]));
+    }
     Configuration::parse(&line).expect("the fuzzer's settings are valid")
 }
 

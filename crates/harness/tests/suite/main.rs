@@ -9,6 +9,7 @@ mod debug_info;
 mod fixtures;
 mod forcing;
 mod fuzzing;
+mod goal;
 mod hint_conflicts;
 mod hint_oracle;
 mod hosts;

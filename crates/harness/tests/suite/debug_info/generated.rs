@@ -26,10 +26,10 @@ fn annotated(wat: &str, seed: u64) -> Vec<u8> {
     })
 }
 
-#[test]
-fn lines_and_values_are_right_or_absent() {
+/// Steps through each program before and after optimizing, and fails on a wrong line or value.
+fn step_through(seeds: std::ops::Range<u64>, configuration: fn(u64) -> &'static str) -> Tally {
     let mut tally = Tally::default();
-    for seed in seeds(80) {
+    for seed in seeds {
         let (wat, calls) = Generator::Program.module(seed);
         // An inlined tail call shows a frame that the input has left by then.
         if wat.contains("return_call") {
@@ -41,6 +41,21 @@ fn lines_and_values_are_right_or_absent() {
         let after = watch(&output.wasm, &calls[..before.len()], false);
         compare(&before, &after, &mut tally).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
+    tally
+}
+
+#[test]
+fn values_follow_their_locals_under_a_compressed_goal() {
+    let tally = step_through(seeds(20), |_| "size; goal = 'brotli'");
+    assert!(
+        tally.stops > 200 && tally.values > 2 * tally.stops,
+        "{tally:?}"
+    );
+}
+
+#[test]
+fn lines_and_values_are_right_or_absent() {
+    let tally = step_through(seeds(80), configuration);
     println!("{tally:?}");
     assert!(
         tally.stops > 2_000 && tally.values > 2 * tally.stops,
