@@ -1,4 +1,10 @@
 //! The `inline-opt` command. A build tool that would run wasm-opt calls [`wasm_opt`].
+//!
+//! ```no_run
+//! let outcome = inline_opt::wasm_opt(["-Oz", "app.wasm", "-o", "app.min.wasm"])?;
+//! assert!(outcome.warnings.is_empty());
+//! # Ok::<(), inline_opt::Failure>(())
+//! ```
 
 pub mod commands;
 

@@ -67,12 +67,6 @@ struct OwnFlags {
 }
 
 /// Does what `inline-opt wasm-opt ARGS` does to a module, and neither prints nor exits.
-///
-/// ```no_run
-/// let outcome = inline_opt::wasm_opt(["-Oz", "app.wasm", "-o", "app.min.wasm"])?;
-/// assert!(outcome.warnings.is_empty());
-/// # Ok::<(), inline_opt::Failure>(())
-/// ```
 pub fn wasm_opt(args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Outcome, Failure> {
     let args: Vec<_> = args.into_iter().map(Into::into).collect();
     Console::silently(|console| Ok(vec![optimize(&args, console)?]))
