@@ -28,7 +28,7 @@ pub fn print(
     let (sh, scratch) = (cargo::workspace_shell()?, tempfile::tempdir()?);
     let (folder, profile) = (scratch.path(), Build::OptZ.profile());
     let settings = Vec::from_iter(settings.iter().map(|it| format!("--set={it}")));
-    // As for wasm-opt's inputs, so that the dependencies get the same features.
+    // The whole workspace, as for wasm-opt's inputs, so that the dependencies get the same features.
     cmd!(
         sh,
         "{binary} inline-opt --quiet --locked --workspace --manifest-path {MANIFEST}"

@@ -23,8 +23,9 @@ pub struct Results {
 }
 
 #[rustfmt::skip]
-const ALL: [Results; 7] = [
+const ALL: [Results; 8] = [
     Results { file: "size.md", title: "Size, CPU time and memory", flags: "--corpus DIR" },
+    Results { file: "panics.md", title: "The download when panics trap", flags: "--panics --goal brotli" },
     Results { file: "run-time.md", title: "Run time", flags: "--speed --group z" },
     Results { file: "profiles.md", title: "Profiles and growth", flags: "--pgo" },
     Results { file: "tuning.md", title: "Tuning", flags: "--tune --group z" },
