@@ -4,6 +4,7 @@ mod bench;
 mod cargo;
 mod checksum;
 mod corpus;
+mod cosmwasm;
 mod demo;
 mod dist;
 #[cfg(test)]
@@ -56,6 +57,8 @@ enum Task {
     Prove(inline_opt_harness::prove::Args),
     /// Run the WebAssembly spec suite on optimized modules
     Spec(spec::Args),
+    /// Run a contract on CosmWasm's own VM, which takes minutes to compile
+    Cosmwasm,
     /// Measure size, CPU time, memory and run time beside wasm-opt
     Bench(bench::Args),
     /// Measure code size and run time over a range of call and loop penalties
@@ -98,6 +101,7 @@ fn main() -> Result<()> {
             tools::provide_wabt()?;
             spec::run(&args)
         }
+        Task::Cosmwasm => cosmwasm::run(),
         Task::Bench(args) => bench::run(&args),
         Task::Sweep(args) => sweep::run(&args),
         Task::Playground(args) => web::playground(&args),
