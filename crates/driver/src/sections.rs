@@ -14,7 +14,7 @@ pub const NAME_SECTION: &str = "name";
 /// All DWARF has this section.
 pub const DWARF_SECTION: &str = ".debug_info";
 
-pub(crate) const MAP_URL_SECTION: &str = "sourceMappingURL";
+pub const MAP_URL_SECTION: &str = "sourceMappingURL";
 
 pub fn has(wasm: &[u8], wanted: &str) -> bool {
     size(wasm, |name| name == wanted) > 0

@@ -80,6 +80,17 @@ pub(crate) fn modules(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     Ok(paths)
 }
 
+/// The module as it was before we optimized it, if we have.
+pub(crate) fn original(path: &Path, project: &Project) -> Result<(Input, Cache), Failure> {
+    let mut input = Input::read(path)?;
+    let cache = Cache::in_place(project.target_dir(), path);
+    // Our own output may have lost its names, and would spend `max-growth` a second time.
+    if let Some(original) = cache.original_of(&input.wasm) {
+        input.wasm = original;
+    }
+    Ok((input, cache))
+}
+
 /// `prepare` may give a module back what wasm-bindgen has dropped.
 pub(crate) fn optimize(
     modules: &[PathBuf],
@@ -92,12 +103,7 @@ pub(crate) fn optimize(
     let mut files = flags.check_files(modules, project, settings)?;
     let check = flags.verify.check()?;
     attempt_all(modules.iter().map(|path| {
-        let mut input = Input::read(path)?;
-        let cache = Cache::in_place(project.target_dir(), path);
-        // Our own output may have lost its names, and would spend `max-growth` a second time.
-        if let Some(original) = cache.original_of(&input.wasm) {
-            input.wasm = original;
-        }
+        let (mut input, cache) = original(path, project)?;
         prepare(path, &mut input);
         let output = flags.output.for_one_of(path, modules);
         let mut extras = output.extras(&mut files, &input, Some(path), path, settings)?;

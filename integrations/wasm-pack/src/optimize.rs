@@ -25,13 +25,16 @@ impl Optimize {
         self.common.check()?;
         let modules = folder::modules(&self.folder)?;
         let profile = self.common.settings.profile.as_deref().unwrap_or("release");
-        let project = match &self.manifest_path {
+        let mut project = match &self.manifest_path {
             Some(manifest) => Project::new(manifest, profile)?,
             None => {
                 let manifests = [&self.folder, Path::new(".")].map(nearest_manifest);
                 Project::maker_of(&modules, manifests.into_iter().flatten(), profile)?
             }
         };
+        let has_map = |it: (Input, _)| sections::has(&it.0.wasm, sections::MAP_URL_SECTION);
+        project.has_source_map =
+            (modules.iter()).any(|path| folder::original(path, &project).is_ok_and(has_map));
         let settings = project.settings(&self.common.settings, &self.common.output, console)?;
         let warn_of_lost_dwarf = |_: &Path, input: &mut Input| {
             let is_wanted = self.common.output.debug_out.is_some() && project.asks_for_dwarf();

@@ -20,6 +20,8 @@ pub(crate) struct Project {
     builds_with: Option<String>,
     /// wasm-pack's name for the profile.
     table: &'static str,
+    /// wasm-pack makes none, so the user has added it, and `debug` stays `keep` by default.
+    pub has_source_map: bool,
 }
 
 impl Project {
@@ -69,6 +71,7 @@ impl Project {
             package,
             profile: profile.to_owned(),
             builds_with: None,
+            has_source_map: false,
             table: (["dev", "release", PROFILING].into_iter())
                 .find(|it| *it == profile)
                 .unwrap_or("custom"),
@@ -135,12 +138,8 @@ impl Project {
             (_, None) => (false, false),
         };
         let bindgen_keeps = self.bindgen_switch("dwarf-debug-info") == Some(true);
-        let keeps_dwarf = match self.builds_with {
-            Some(_) => by_wasm_opt.1 && (bindgen_keeps || self.asks_for_dwarf()),
-            // Other debug info in a finished folder, such as a source map, was put there on purpose.
-            None => by_wasm_opt.1 || !bindgen_keeps,
-        };
-        (by_wasm_opt.0, keeps_dwarf)
+        let keeps_dwarf = by_wasm_opt.1 && (bindgen_keeps || self.asks_for_dwarf());
+        (by_wasm_opt.0, keeps_dwarf || self.has_source_map)
     }
 
     fn wasm_opt_args(&self) -> Option<Vec<OsString>> {

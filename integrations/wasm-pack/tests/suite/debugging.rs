@@ -53,6 +53,8 @@ fn a_crash_of_the_shipped_module_is_traced_to_its_line() {
     // The debug file in the folder is no module to optimize.
     let said = project.run("wasm-pack-inline --debug-out pkg/debug.wasm", 0);
     assert_says(&said, "debug file: pkg/debug.wasm, with names and DWARF");
+    project.run("wasm-pack-inline", 0);
+    assert!(!has_section(&project.module("pkg"), ".debug_info"));
     assert_says(
         &project.build("-t nodejs"),
         "the DWARF of cargo's `debug` is stripped",
