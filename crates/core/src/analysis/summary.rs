@@ -8,11 +8,14 @@ pub fn summarize(env: &Env, body: &Body) -> Summary {
     let mut effects = Effects::empty();
     let mut results = Vec::new();
     let mut leaks_stack = false;
-    for (block, inst) in body.all_insts() {
-        effects |= body.effects(env, inst);
-        if let Op::Call(callee, Frame::NONE) | Op::TailCall(callee) = body[inst].op {
-            leaks_stack |= env.may_leak_stack(callee);
+    for (block, data) in body.blocks.iter() {
+        for &inst in &data.insts {
+            effects |= body.effects(env, inst);
+            if let Op::Call(callee, Frame::NONE) | Op::TailCall(callee) = body[inst].op {
+                leaks_stack |= env.may_leak_stack(callee);
+            }
         }
+        let inst = body.terminator(block);
         match body[inst].op {
             Op::Return => results.push(match *body.args(inst) {
                 [result] => body.bits(result),

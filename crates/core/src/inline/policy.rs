@@ -20,6 +20,8 @@ const PRESUMED_REMOVED: f64 = 16.0;
 /// A trial's limit is derived from bytes but counts values. This slack allows for values that turn
 /// out to be dead.
 const SPARE_VALUES: f64 = 12.0;
+/// What code usually takes, at least.
+const BYTES_PER_VALUE: f64 = 3.0;
 
 /// The parameters of one inlining round.
 #[derive(Clone, Copy)]
@@ -125,8 +127,15 @@ impl Policy<'_> {
         // `None` once the callee is known to survive.
         let mut credit = can_die.then_some(freed);
         let mut judgements = Vec::with_capacity(sites.len());
+        // Copies of several sites can pay only if they are small on average, so each trial gets an
+        // even share. One that needs more has its turn once the other sites are inlined.
+        let share = match sites.len() {
+            1 => freed,
+            count => freed / count as f64 / BYTES_PER_VALUE,
+        };
         for (site, context) in sites {
-            let judgement = self.judge_alone(trials, site, context, credit.unwrap_or(0.0));
+            let allowance = credit.map_or(0.0, |left| left.min(share));
+            let judgement = self.judge_alone(trials, site, context, allowance);
             credit = match judgement.reason {
                 Reason::Worthwhile => credit,
                 Reason::TooCostly => credit

@@ -1,5 +1,6 @@
 //! A function body: flat tables of instructions, blocks and regions.
 
+use std::hash::{Hash, Hasher};
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -35,7 +36,20 @@ pub struct Body {
     /// `None` unless there is debug info to keep.
     pub trace: Option<Box<Trace>>,
     operands: Vec<Value>,
-    constants: FxHashMap<(Op, Type), Value>,
+    constants: FxHashMap<Constant, Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Constant(Op, Type);
+
+// Nearly all constants are numbers, and few have the same bits in two types.
+impl Hash for Constant {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match *self {
+            Self(Op::Const(bits), _) => state.write_u64(bits),
+            Self(op, ty) => (op, ty).hash(state),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +65,7 @@ pub struct Inst {
     several_results: u16,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug, Default)]
 pub struct BlockData {
     /// For the entry block, the function's parameters; for a landing block (the start of an
     /// exception handler), the caught values.
@@ -64,7 +78,7 @@ pub struct BlockData {
     pub runs: f32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Edge {
     pub target: Block,
     pub args: Values,
@@ -113,6 +127,29 @@ impl Edge {
         Self {
             target,
             args: Values::from_slice(args),
+        }
+    }
+}
+
+// Not derived: `SmallVec::clone` copies element by element.
+impl Clone for Edge {
+    fn clone(&self) -> Self {
+        Self::new(self.target, &self.args)
+    }
+}
+
+impl Clone for BlockData {
+    fn clone(&self) -> Self {
+        let edges = match &self.edges[..] {
+            [] => SmallVec::new(),
+            [a, b] => SmallVec::from_buf([a.clone(), b.clone()]),
+            _ => self.edges.clone(),
+        };
+        Self {
+            params: Values::from_slice(&self.params),
+            insts: Values::from_slice(&self.insts),
+            edges,
+            ..*self
         }
     }
 }
@@ -175,6 +212,14 @@ impl Body {
         body
     }
 
+    /// Makes room for the body of a function that has this many bytes of code.
+    pub fn reserve_for_code(&mut self, bytes: usize) {
+        self.insts.reserve(bytes / 3);
+        self.operands.reserve(bytes / 3);
+        self.blocks.reserve(bytes / 20);
+        self.constants.reserve((bytes / 24).min(256));
+    }
+
     pub fn shrink_to_fit(&mut self) {
         self.insts.shrink_to_fit();
         self.blocks.shrink_to_fit();
@@ -185,11 +230,8 @@ impl Body {
 
     pub fn add_block(&mut self, region: Region) -> Block {
         self.blocks.push(BlockData {
-            params: Values::new(),
-            insts: Values::new(),
-            edges: SmallVec::new(),
             region,
-            runs: 0.0,
+            ..BlockData::default()
         })
     }
 
@@ -215,11 +257,17 @@ impl Body {
             ty: results.first().copied().filter(|_| several.is_empty()),
             note: Note::default(),
             loc: 0,
-            first_operand: 0,
-            operand_count: 0,
+            first_operand: self.operands.len() as u32,
+            operand_count: args.len() as u16,
             several_results: several.len() as u16,
         });
-        self.set_args(inst, args);
+        // Calling `memcpy` would take longer than copying one or two operands.
+        match *args {
+            [] => {}
+            [a] => self.operands.push(a),
+            [a, b] => self.operands.extend([a, b]),
+            _ => self.operands.extend_from_slice(args),
+        }
         for &ty in several {
             self.make(Op::Result, &[inst], &[ty]);
         }
@@ -253,11 +301,11 @@ impl Body {
 
     /// Interns a constant.
     pub fn constant(&mut self, op: Op, ty: Type) -> Value {
-        if let Some(&value) = self.constants.get(&(op, ty)) {
+        if let Some(&value) = self.constants.get(&Constant(op, ty)) {
             return value;
         }
         let value = self.make(op, &[], &[ty]);
-        self.constants.insert((op, ty), value);
+        self.constants.insert(Constant(op, ty), value);
         value
     }
 
@@ -371,10 +419,11 @@ impl Body {
 
     /// Calls `visit` for each operand and each edge argument in `block`.
     pub fn for_each_use(&self, block: Block, mut visit: impl FnMut(Value)) {
-        for &inst in &self[block].insts {
+        let data = &self[block];
+        for &inst in &data.insts {
             self.args(inst).iter().copied().for_each(&mut visit);
         }
-        for edge in &self[block].edges {
+        for edge in &data.edges {
             edge.args.iter().copied().for_each(&mut visit);
         }
     }
@@ -408,7 +457,9 @@ impl Body {
         for (block, data) in self.blocks.iter() {
             for &value in data.params.iter().chain(&data.insts) {
                 blocks[value] = block;
-                (self.results(value)).for_each(|result| blocks[result] = block);
+                if self[value].several_results > 0 {
+                    (self.results(value)).for_each(|result| blocks[result] = block);
+                }
             }
         }
         blocks

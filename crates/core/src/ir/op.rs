@@ -1,8 +1,11 @@
 //! The operators. Those that the optimizer reasons about have a variant; the rest are [`Op::Rare`].
 
+use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
+
 use super::{Frame, Func, IntOp, Region, Span, Type, Width};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub enum Op {
     /// A block parameter.
     Param,
@@ -55,7 +58,62 @@ pub enum Op {
 // Every instruction holds an `Op`, so keep it small.
 const _: () = assert!(size_of::<Op>() <= 16);
 
+// Not derived: inlined, a comparison with a known operator folds to a test of the tag.
+impl PartialEq for Op {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        discriminant(self) == discriminant(other) && self.fields() == other.fields()
+    }
+}
+
+impl Hash for Op {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (discriminant(self), self.fields().0).hash(state);
+    }
+}
+
 impl Op {
+    /// All that tells two operators of one variant apart.
+    #[inline]
+    fn fields(self) -> (u64, u64) {
+        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        let call = |callee: Callee, live: Frame| match callee {
+            Callee::Direct(func) => (func.0.into(), pair(0, live.0)),
+            Callee::Indirect { ty, table } => (pair(ty, table), pair(1, live.0)),
+            Callee::Ref { ty } => (ty.into(), pair(2, live.0)),
+        };
+        match self {
+            Self::Const(bits) => (bits, 0),
+            Self::Int(op, width) => (pair(op as u32, width as u32), 0),
+            Self::Numeric(code) => (code.into(), 0),
+            Self::Load(it) | Self::Store(it) => {
+                (pair(it.offset, it.opcode.into()), it.align.into())
+            }
+            Self::Call(callee, live) => call(callee, live),
+            Self::TailCall(callee) => call(callee, Frame::NONE),
+            Self::RefFunc(Func(index))
+            | Self::GlobalGet(index)
+            | Self::GlobalSet(index)
+            | Self::TryVarGet(index)
+            | Self::TryVarSet(index)
+            | Self::Frame(Frame(index))
+            | Self::Rare(index)
+            | Self::Switch(index)
+            | Self::Throw(index)
+            | Self::Rethrow(Region(index)) => (index.into(), 0),
+            Self::Param
+            | Self::Result
+            | Self::Zero
+            | Self::Select
+            | Self::Jump
+            | Self::Branch
+            | Self::Try
+            | Self::Return
+            | Self::Unreachable
+            | Self::ThrowRef => (0, 0),
+        }
+    }
+
     pub fn is_constant(self) -> bool {
         matches!(self, Self::Const(_) | Self::Zero | Self::RefFunc(_))
     }

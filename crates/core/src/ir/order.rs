@@ -4,36 +4,36 @@ use cranelift_entity::PrimaryMap;
 
 use super::{Block, Body, table};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mark {
-    Unseen,
-    Open,
-    Done,
-}
-
 impl Body {
     /// Drops unreachable blocks and renumbers the rest, keeping their order where edges allow.
     /// A block added at the end moves to just before its first successor.
     pub fn restore_order(&mut self) {
-        let (mut marks, mut first_pred, preds) = self.forward_predecessors();
+        let mut ranks = self.postorder_ranks();
+        // Each block's predecessors but for back edges, as linked lists in ascending order.
+        let mut first_pred = table(self.blocks.len(), None);
+        let mut links = Vec::with_capacity(self.blocks.len() * 2);
+        for (pred, data) in self.blocks.iter().rev() {
+            for edge in data
+                .edges
+                .iter()
+                .filter(|it| ranks[it.target] < ranks[pred])
+            {
+                let next: &mut Option<u32> = &mut first_pred[edge.target];
+                links.push((pred, next.replace(links.len() as u32)));
+            }
+        }
         let mut order = Vec::with_capacity(self.blocks.len());
         let mut path = Vec::new();
         for root in self.blocks.keys() {
-            if marks[root] == Mark::Done {
-                path.push(root);
-            }
+            path.extend(ranks[root].take().map(|_| root));
             while let Some(&block) = path.last() {
-                marks[block] = Mark::Unseen;
                 let Some(link) = first_pred[block] else {
-                    order.push(block);
-                    path.pop();
+                    order.extend(path.pop());
                     continue;
                 };
-                let (pred, next) = preds[link as usize];
+                let (pred, next) = links[link as usize];
                 first_pred[block] = next;
-                if marks[pred] == Mark::Done {
-                    path.push(pred);
-                }
+                path.extend(ranks[pred].take().map(|_| pred));
             }
         }
         self.reorder(&order);
@@ -49,10 +49,8 @@ impl Body {
         for (index, &block) in (0..).zip(order) {
             new_id[block] = Block(index);
         }
-        let old: Vec<_> = std::mem::take(&mut self.blocks).into();
-        let mut old: Vec<_> = old.into_iter().map(Some).collect();
-        let moved = order.iter().map(|block| {
-            let mut data = old[block.0 as usize].take().expect("listed once");
+        let moved = order.iter().map(|&block| {
+            let mut data = std::mem::take(&mut self.blocks[block]);
             for edge in &mut data.edges {
                 edge.target = new_id[edge.target];
             }
@@ -61,41 +59,24 @@ impl Body {
         self.blocks = moved.collect();
     }
 
-    /// Marks the reachable blocks `Done`. Also returns each block's predecessors, without back
-    /// edges, as linked lists in ascending order: the list heads, then the links.
-    #[expect(clippy::type_complexity)]
-    fn forward_predecessors(
-        &self,
-    ) -> (
-        PrimaryMap<Block, Mark>,
-        PrimaryMap<Block, Option<u32>>,
-        Vec<(Block, Option<u32>)>,
-    ) {
-        let mut marks = table(self.blocks.len(), Mark::Unseen);
-        let mut forward = Vec::with_capacity(self.blocks.len() * 2);
-        let mut path = vec![(Block::ENTRY, 0)];
-        marks[Block::ENTRY] = Mark::Open;
-        while let Some((block, next_edge)) = path.last_mut() {
-            let Some(edge) = self[*block].edges.get(*next_edge) else {
-                marks[*block] = Mark::Done;
-                path.pop();
-                continue;
-            };
-            *next_edge += 1;
-            if marks[edge.target] != Mark::Open {
-                forward.push((*block, edge.target));
-            }
-            if marks[edge.target] == Mark::Unseen {
-                marks[edge.target] = Mark::Open;
-                path.push((edge.target, 0));
+    /// Each reachable block's place in a depth-first postorder. Only a back edge fails to go lower.
+    fn postorder_ranks(&self) -> PrimaryMap<Block, Option<u32>> {
+        let mut ranks = table(self.blocks.len(), None);
+        let mut path = vec![(Block::ENTRY, self[Block::ENTRY].edges.iter())];
+        ranks[Block::ENTRY] = Some(0);
+        let mut done = 0;
+        while let Some((block, edges)) = path.last_mut() {
+            match edges.find(|edge| ranks[edge.target].is_none()) {
+                Some(edge) => {
+                    ranks[edge.target] = Some(0);
+                    path.push((edge.target, self[edge.target].edges.iter()));
+                }
+                None => {
+                    (ranks[*block], done) = (Some(done), done + 1);
+                    path.pop();
+                }
             }
         }
-        forward.sort_unstable();
-        let mut first = table(self.blocks.len(), None);
-        let mut links = Vec::with_capacity(forward.len());
-        for &(pred, block) in forward.iter().rev() {
-            links.push((pred, first[block].replace(links.len() as u32)));
-        }
-        (marks, first, links)
+        ranks
     }
 }

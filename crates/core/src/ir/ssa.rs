@@ -60,9 +60,9 @@ impl Variables {
     ) -> Resolved {
         let preds = Preds::new(body);
         let loop_end = loop_ends(body);
-        self.reads.sort_unstable();
-        self.writes
-            .sort_by_key(|&(variable, block, _)| (variable, block));
+        let key = |it: &(u32, Block, Value)| u64::from(it.0) << 32 | u64::from(it.1.0);
+        self.reads.sort_by_key(key);
+        self.writes.sort_by_key(key);
         let mut aliases = Aliases(body.insts.keys().collect());
         let mut added = Vec::new();
         let mut range = LiveRange::new(body.blocks.len());
@@ -77,8 +77,9 @@ impl Variables {
             let mut merges = Vec::new();
             for index in 0..range.live_in.len() {
                 let block = range.live_in[index];
-                let next_write = writes.get(writes.partition_point(|it| it.1 < block));
-                let changes_in_loop = next_write.is_some_and(|it| it.1.0 < loop_end[block]);
+                let next_write = || writes.get(writes.partition_point(|it| it.1 < block));
+                let changes_in_loop =
+                    loop_end[block] > 0 && next_write().is_some_and(|it| it.1.0 < loop_end[block]);
                 let mut incoming = (preds.of(block).iter())
                     .filter(|pred| pred.block < block)
                     .map(|pred| aliases.root(range.on_exit(variable, pred.block)));
@@ -183,7 +184,16 @@ impl LiveRange {
                 }
             }
         }
-        self.live_in.sort_unstable();
+        // A live range is mostly dense, and then listing it anew is quicker than sorting it.
+        let bounds = self.live_in.iter().min().zip(self.live_in.iter().max());
+        let span = bounds.map_or(0..0, |(first, last)| first.0..last.0 + 1);
+        if span.len() <= 4 * self.live_in.len() {
+            self.live_in.clear();
+            let is_live = |it: &Block| self.live_stamp[*it] == Some(variable);
+            self.live_in.extend(span.map(Block).filter(is_live));
+        } else {
+            self.live_in.sort_unstable();
+        }
     }
 
     fn mark(&mut self, variable: u32, block: Block) {

@@ -47,7 +47,8 @@ pub fn lift<'a>(
     validator.read_locals(&mut reader)?;
     let local_count = validator.len_locals();
     let signature = cx.env.signature(func);
-    let body = Body::with_params(&signature.params);
+    let mut body = Body::with_params(&signature.params);
+    body.reserve_for_code(code.range().len());
     let mut lifter = Lifter {
         cx,
         locals: Locals::new(&body),
@@ -251,6 +252,16 @@ impl Lifter<'_> {
 
     /// Lifts an operator that takes its operands from the stack and leaves its results there.
     fn plain(&mut self, op: Op, operands: usize, results: usize) {
+        // Most operators have at most one result, which needs no lists.
+        if results <= 1 {
+            let ty = (results == 1).then(|| self.operand_type(0));
+            let first = self.stack.len() - operands;
+            let block = self.current.expect("reachable code");
+            let inst = (self.body).append(block, op, &self.stack[first..], ty.as_slice());
+            self.body[inst].loc = self.loc;
+            self.stack.truncate(first);
+            return self.stack.extend(ty.map(|_| inst));
+        }
         let types: Types = (0..results)
             .rev()
             .map(|depth| self.operand_type(depth))

@@ -66,13 +66,17 @@ struct Scale<'a> {
 impl<'a> Scale<'a> {
     fn new(body: &'a Body) -> Self {
         let mut last_use = table(body.insts.len(), Block::ENTRY);
+        let mut uses = table(body.insts.len(), 0);
         for block in body.blocks.keys() {
-            body.for_each_use(block, |value| last_use[value] = block);
+            body.for_each_use(block, |value| {
+                last_use[value] = block;
+                uses[value] += 1;
+            });
         }
         Self {
             body,
             preds: Preds::new(body),
-            uses: body.use_counts(),
+            uses,
             homes: body.defining_blocks(),
             last_use,
             rides: table(body.insts.len(), false),

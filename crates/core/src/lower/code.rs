@@ -2,7 +2,7 @@
 
 use super::DebugMap;
 use super::token::Hint;
-use crate::ir::{Env, Func, Item, Type, Value};
+use crate::ir::{Body, Callee, Env, Func, Item, Op, Type, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Code {
@@ -54,6 +54,14 @@ pub enum Mark {
 }
 
 impl Hole {
+    pub(super) fn of_call(callee: Callee) -> Self {
+        match callee {
+            Callee::Direct(func) => Self::Callee(func),
+            Callee::Indirect { ty, table } => Self::Indirect { ty, table },
+            Callee::Ref { ty } => Self::Index(Item::Type(ty)),
+        }
+    }
+
     pub fn size(&self, env: &Env) -> u32 {
         match self {
             Self::Callee(_) | Self::Index(Item::Func(_)) => env.func_index_size,
@@ -65,6 +73,34 @@ impl Hole {
 }
 
 impl Code {
+    /// Lists what `body` refers to, without encoding it: there are no bytes, and all offsets are 0.
+    /// Types and the stack pointer are left out.
+    pub fn references_of(body: &Body) -> Self {
+        let mut code = Self::default();
+        let mut holes = Vec::new();
+        for (_, inst) in body.all_insts() {
+            match body[inst].op {
+                Op::Call(callee, _) | Op::TailCall(callee) => {
+                    code.calls.push(inst);
+                    holes.push(Hole::of_call(callee));
+                }
+                Op::GlobalGet(global) | Op::GlobalSet(global) => {
+                    code.global_accesses.push(inst);
+                    holes.push(Hole::Index(Item::Global(global)));
+                }
+                Op::Rare(id) => holes.push(Hole::Rare(id)),
+                _ => {}
+            }
+        }
+        // Constants are in no block.
+        holes.extend(body.insts.values().filter_map(|inst| match inst.op {
+            Op::RefFunc(func) => Some(Hole::Index(Item::Func(func))),
+            _ => None,
+        }));
+        code.holes = holes.into_iter().map(|hole| (0, hole)).collect();
+        code
+    }
+
     pub fn hints(&self) -> impl Iterator<Item = (u32, Hint)> {
         self.marks.iter().filter_map(|&(offset, mark)| match mark {
             Mark::Hint(hint) => Some((offset, hint)),

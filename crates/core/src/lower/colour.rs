@@ -72,7 +72,7 @@ pub fn separate(body: &Body, live: Liveness) -> (Colours, Vec<Class>) {
 
 fn colour(body: &Body, mut live: Liveness, tries: usize) -> (Colours, Vec<Class>) {
     let mut of_class = vec![None; live.classes.len()];
-    let mut locals: Vec<Class> = Vec::new();
+    let mut locals: Vec<Class> = Vec::with_capacity(16);
     for &param in body.params() {
         let class = live.class(param).expect("a parameter's class");
         of_class[class] = Some(locals.len() as u32);
@@ -87,11 +87,19 @@ fn colour(body: &Body, mut live: Liveness, tries: usize) -> (Colours, Vec<Class>
         .filter(|&(_, index)| of_class[index].is_none())
         .collect();
     order.sort_unstable();
-    for (_, index) in order {
+    // Each local is taken at least up to this position. Classes come in order of their start, so
+    // this rules out most locals without a search of their ranges.
+    let mut taken_until = vec![0; locals.len() + order.len()];
+    for (start, index) in order {
         let class = &live.classes[index];
         let oldest = locals.len().min(tries);
         let mut tried = (0..oldest).chain(oldest.max(locals.len() - oldest)..locals.len());
-        let free = tried.find(|&it| locals[it].can_share_with(class));
+        let free = tried.find(|&it| {
+            if taken_until[it] <= start {
+                taken_until[it] = locals[it].ranges.first_gap(start);
+            }
+            taken_until[it] == start && locals[it].can_share_with(class)
+        });
         match free {
             Some(local) => locals[local].absorb(class),
             None => locals.push(class.clone()),

@@ -64,7 +64,7 @@ pub fn place(
     copies.sort_unstable();
 
     let mut placer = Placer {
-        dominators: Dominators::new(body, &live.preds),
+        dominators: Dominators::new(body, live.preds),
         steps: body.blocks.len() * SEARCH_STEPS_PER_BLOCK,
         live,
     };
@@ -81,13 +81,13 @@ pub fn place(
     pinned
 }
 
-struct Placer<'a> {
-    live: &'a mut Liveness,
+struct Placer<'a, 'cfg> {
+    live: &'a mut Liveness<'cfg>,
     dominators: Dominators,
     steps: usize,
 }
 
-impl Placer<'_> {
+impl Placer<'_, '_> {
     /// The live range that a write at `from` needs to reach all of `copies`, or `None` if the local
     /// is in use somewhere in it.
     fn free_way(&mut self, from: (Block, u32), copies: &[Copy]) -> Option<Vec<Range<u32>>> {
@@ -178,6 +178,9 @@ fn hoist_from_edges(body: &Body, blocks: &mut Blocks, live: &mut Liveness, block
             && live.preds.of(side).len() == 1
             && body.terminator_op(side) == Op::Jump
     };
+    if edges.iter().all(|it| blocks[it.target].copies.is_empty()) {
+        return;
+    }
     let mut sides: Vec<Block> = edges.iter().map(|edge| edge.target).collect();
     // A loop's back edge gains most from being a plain `br_if`.
     sides.sort_by_key(|&side| {
@@ -231,6 +234,9 @@ pub fn sequence(
     local: impl Fn(Value) -> Option<u32>,
     out: &mut Vec<Token>,
 ) {
+    if copies.is_empty() {
+        return;
+    }
     let push = |source: Value| {
         if body[source].op.is_constant() {
             Token::Op(source)

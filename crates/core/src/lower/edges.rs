@@ -17,10 +17,10 @@ pub fn prepare(body: &mut Body) -> Vec<Value> {
             continue;
         }
         for index in 0..body[block].edges.len() {
-            let edge = body[block].edges[index].clone();
-            if edge.args.is_empty() {
+            if body[block].edges[index].args.is_empty() {
                 continue;
             }
+            let edge = body[block].edges[index].clone();
             let between = body.add_block(body[block].region);
             body[between].runs = body[block].runs.min(body[edge.target].runs);
             body[block].edges[index] = Edge::new(between, &[]);
@@ -55,9 +55,8 @@ fn returned_param(body: &Body, block: Block) -> Option<Value> {
 
 /// Moves the parameters in `on_stack`, and the caught values of landing blocks, from the blocks'
 /// parameter lists to their `incoming` lists.
-pub fn take_stack_params(body: &mut Body, on_stack: &[Value]) -> Blocks {
-    let preds = Preds::new(body);
-    let mut blocks: Blocks = table(body.blocks.len(), BlockCode::default());
+pub fn take_stack_params(body: &mut Body, preds: &Preds, on_stack: &[Value]) -> Blocks {
+    let mut blocks: Blocks = body.blocks.keys().map(|_| BlockCode::default()).collect();
     for block in body.blocks.keys().skip(1) {
         if preds.is_entry(body, block) {
             blocks[block].incoming = std::mem::take(&mut body[block].params);
@@ -81,8 +80,7 @@ pub fn take_stack_params(body: &mut Body, on_stack: &[Value]) -> Blocks {
 }
 
 /// Redirects edges past the blocks that ended up with no code. Returns whether there were any.
-pub fn bypass_empty(body: &mut Body, blocks: &mut Blocks) -> bool {
-    let preds = Preds::new(body);
+pub fn bypass_empty(body: &mut Body, preds: &Preds, blocks: &mut Blocks) -> bool {
     let mut onward: PrimaryMap<Block, Option<Block>> = table(body.blocks.len(), None);
     let mut changed = false;
     for block in body.blocks.keys().rev() {

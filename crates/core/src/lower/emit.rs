@@ -9,21 +9,20 @@ use super::token::{Construct, Listing, Opening, Results, Test, Token};
 use crate::ir::{Block, Body, IntOp, Op, Preds, Region, RegionKind, Type, Width};
 use crate::rules::Rule;
 
-pub fn emit(body: &mut Body, blocks: &Blocks, colours: &Colours) -> Listing {
-    let preds = Preds::new(body);
+pub fn emit(body: &mut Body, preds: &Preds, blocks: &Blocks, colours: &Colours) -> Listing {
     let count = body
         .blocks
         .keys()
-        .take_while(|&it| !is_plain_exit(body, &preds, it))
+        .take_while(|&it| !is_plain_exit(body, preds, it))
         .count() as u32;
-    let spans = nest(body, blocks, &preds, count);
+    let spans = nest(body, blocks, preds, count);
     let mut emitter = Emitter {
         falls_to: falls_to(body, &spans, count),
         forward_label: vec![0; count as usize + 1],
         loop_label: vec![0; count as usize],
         region_label: vec![0; body.regions.len()],
         open: Vec::new(),
-        openings: Vec::new(),
+        openings: Vec::with_capacity(spans.len()),
         tables: Vec::new(),
         out: Vec::with_capacity(blocks.values().map(|code| code.tokens.len() + 3).sum()),
         body,
@@ -32,7 +31,7 @@ pub fn emit(body: &mut Body, blocks: &Blocks, colours: &Colours) -> Listing {
     };
     let mut spans = spans.into_iter().peekable();
     for (at, code) in (0..count).zip(blocks.values()) {
-        emitter.cross_boundary(at, &preds);
+        emitter.cross_boundary(at, preds);
         let (saves, rest) = code.tokens.split_at(code.incoming.len());
         emitter.out.extend_from_slice(saves);
         while let Some(span) =
@@ -50,7 +49,7 @@ pub fn emit(body: &mut Body, blocks: &Blocks, colours: &Colours) -> Listing {
         emitter.out.extend_from_slice(rest);
         emitter.terminator(Block(at), spans.next_if(|it| it.start == at), colours);
     }
-    emitter.cross_boundary(count, &preds);
+    emitter.cross_boundary(count, preds);
     Listing {
         tokens: emitter.out,
         openings: emitter.openings,

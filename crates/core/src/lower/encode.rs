@@ -331,13 +331,12 @@ impl Encoder<'_> {
                 .is_none()
                 .then_some(Mark::IndirectCall { loc: data.loc }),
         );
-        let (opcode, hole) = match callee {
-            Callee::Direct(func) => (direct, Hole::Callee(func)),
-            Callee::Indirect { ty, table } => (indirect, Hole::Indirect { ty, table }),
-            Callee::Ref { ty } => (by_ref, Hole::Index(Item::Type(ty))),
-        };
-        self.byte(opcode);
-        self.hole(hole);
+        self.byte(match callee {
+            Callee::Direct(_) => direct,
+            Callee::Indirect { .. } => indirect,
+            Callee::Ref { .. } => by_ref,
+        });
+        self.hole(Hole::of_call(callee));
     }
 
     /// A float that a shorter constant converts to exactly is written as that conversion.

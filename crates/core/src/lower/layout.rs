@@ -24,18 +24,18 @@ pub fn order(env: &Env, body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block
     let parents = parents(body, &preds, &placed);
     let next_merge = next_merges(body, &preds, &parents, &placed);
     let weights = (env.goal.is_compressed()).then(|| subtree_sizes(body, &parents, &placed));
-    let mut children: Vec<(Block, Block)> = placed
-        .iter()
-        .map(|&block| (parents[block], block))
-        .collect();
-    children.sort_unstable();
+    // Each block's children, as linked lists in ascending order.
+    let mut first_child: PrimaryMap<Block, Option<Block>> = table(body.blocks.len(), None);
+    let mut next_sibling: PrimaryMap<Block, Option<Block>> = table(body.blocks.len(), None);
+    for &block in placed.iter().rev() {
+        next_sibling[block] = first_child[parents[block]].replace(block);
+    }
 
     let mut order = Vec::with_capacity(body.blocks.len());
     let mut work = vec![Block::ENTRY];
     while let Some(block) = work.pop() {
         order.push(block);
-        let own = &children[children.partition_point(|it| it.0 < block)..];
-        let own = own.iter().take_while(|it| it.0 == block).map(|it| it.1);
+        let own = std::iter::successors(first_child[block], |&it| next_sibling[it]);
         let targets = body[block].edges.iter().map(|edge| edge.target);
         // The children that must, or had best, come straight after this block.
         let mut leading: smallvec::SmallVec<[Block; 2]> = match body.terminator_op(block) {

@@ -8,6 +8,7 @@ use std::ops::Range;
 use cranelift_entity::PrimaryMap;
 
 use super::Blocks;
+use super::dataflow::{self, Dataflow};
 use super::nest::region_ends;
 use super::ranges::Ranges;
 use super::token::Token;
@@ -40,8 +41,8 @@ impl Class {
     }
 }
 
-pub struct Liveness {
-    pub preds: Preds,
+pub struct Liveness<'a> {
+    pub preds: &'a Preds,
     /// A class's `ranges` are emptied when it is merged into another.
     pub classes: Vec<Class>,
     merged_into: Vec<u32>,
@@ -54,7 +55,6 @@ pub struct Liveness {
 }
 
 /// Each class's last read in each block, as linked lists in one array.
-#[derive(Default)]
 struct Reads {
     latest: Vec<Option<u32>>,
     /// The block, the position of the read, and the index of the class's previous entry.
@@ -64,9 +64,7 @@ struct Reads {
 impl Reads {
     /// Must be called in order of position.
     fn add(&mut self, class: u32, block: Block, position: u32) {
-        let class = class as usize;
-        self.latest.resize(self.latest.len().max(class + 1), None);
-        let latest = &mut self.latest[class];
+        let latest = &mut self.latest[class as usize];
         match latest.map(|index| &mut self.entries[index as usize]) {
             Some(entry) if entry.0 == block => entry.1 = position,
             _ => {
@@ -78,20 +76,21 @@ impl Reads {
 
     fn of(&self, class: usize) -> impl Iterator<Item = (Block, u32)> {
         let entry = |index: Option<u32>| Some(self.entries[index? as usize]);
-        let latest = entry(self.latest.get(class).copied().flatten());
+        let latest = entry(self.latest[class]);
         std::iter::successors(latest, move |it| entry(it.2)).map(|it| (it.0, it.1))
     }
 }
 
-impl Liveness {
-    pub fn new(body: &Body, blocks: &Blocks, try_vars: &[Value]) -> Self {
-        let mut starts = vec![0];
+impl<'a> Liveness<'a> {
+    pub fn new(body: &Body, preds: &'a Preds, blocks: &Blocks, try_vars: &[Value]) -> Self {
+        let mut starts = Vec::with_capacity(blocks.len() + 1);
+        starts.push(0);
         for code in blocks.values() {
             starts.push(starts[starts.len() - 1] + code.tokens.len() as u32 + 2);
         }
         let mut live = Self {
-            preds: Preds::new(body),
-            classes: Vec::new(),
+            preds,
+            classes: Vec::with_capacity(body.insts.len() / 4),
             merged_into: Vec::new(),
             first_class: table(body.insts.len(), None),
             starts,
@@ -101,8 +100,11 @@ impl Liveness {
         };
         live.find_protected(body);
 
-        let mut homes = Vec::new();
-        let mut reads = Reads::default();
+        let mut homes = Vec::with_capacity(live.classes.capacity());
+        let mut reads = Reads {
+            latest: vec![None; body.insts.len()],
+            entries: Vec::with_capacity(body.insts.len() / 2),
+        };
         for (block, code) in blocks.iter() {
             let span = live.span(block);
             let params = body[block]
@@ -148,26 +150,68 @@ impl Liveness {
         }
         live.merged_into = (0..homes.len() as u32).collect();
 
-        let mut found = Vec::new();
-        for (class, &home) in homes.iter().enumerate() {
-            found.clear();
-            live.walk_up(home, reads.of(class), |range| {
-                found.push(range);
-                true
-            });
-            found.sort_unstable_by_key(|range| range.start);
-            found
-                .iter()
-                .for_each(|range| live.classes[class].ranges.add(range.clone()));
+        let mut crossing = Vec::new();
+        for (class, &(home, written)) in homes.iter().enumerate() {
+            match reads.of(class).next() {
+                Some((block, until)) if block == home => {
+                    live.classes[class].ranges.add(written..until)
+                }
+                Some(_) => crossing.push(class),
+                None => {}
+            }
+        }
+        let mut flow = None;
+        for group in crossing.chunks(dataflow::WIDTH) {
+            let flow = flow.get_or_insert_with(|| Dataflow::new(body.blocks.len()));
+            live.add_crossing(group, &homes, &reads, flow);
         }
         live
+    }
+
+    /// Adds the ranges of classes that are read outside their defining block. `homes` has where
+    /// each class is written.
+    fn add_crossing(
+        &mut self,
+        group: &[usize],
+        homes: &[(Block, u32)],
+        reads: &Reads,
+        flow: &mut Dataflow,
+    ) {
+        let values = group.iter().map(|&class| {
+            let read_in = reads.of(class).map(|(block, _)| block);
+            (homes[class].0, read_in)
+        });
+        flow.solve(self.preds, values);
+        let mut found: Vec<(usize, Range<u32>)> = Vec::with_capacity(group.len() * 4);
+        flow.runs_live_through(|value, first, last| {
+            found.push((value, self.span(first).start..self.span(last).end))
+        });
+        for (block, live_in) in flow.live_in() {
+            // A handler can be entered from anywhere in its try's body.
+            if let Some(range) = &self.protected[block] {
+                found.extend(live_in.map(|value| (value, range.clone())));
+            }
+        }
+        for (value, &class) in group.iter().enumerate() {
+            let (home, written) = homes[class];
+            if flow.is_live_out(value, home) {
+                found.push((value, written..self.span(home).end));
+            }
+            for (block, until) in reads.of(class).filter(|it| !flow.is_live_out(value, it.0)) {
+                found.push((value, self.span(block).start.max(written)..until));
+            }
+        }
+        found.sort_unstable_by_key(|(value, range)| (*value as u64) << 32 | u64::from(range.start));
+        for (value, range) in found {
+            self.classes[group[value]].ranges.add(range);
+        }
     }
 
     fn find_protected(&mut self, body: &Body) {
         if body.regions.len() == 1 {
             return;
         }
-        let ends = region_ends(body, &self.preds);
+        let ends = region_ends(body, self.preds);
         for (block, data) in body
             .blocks
             .iter()

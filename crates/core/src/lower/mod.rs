@@ -4,6 +4,7 @@ mod block_results;
 mod code;
 mod colour;
 mod copies;
+mod dataflow;
 mod debug_map;
 mod draft;
 mod edges;
@@ -22,7 +23,7 @@ mod writes;
 
 use cranelift_entity::PrimaryMap;
 
-use crate::ir::{Block, Body, Env, Type, Value, Values};
+use crate::ir::{Block, Body, Env, Preds, Type, Value, Values};
 pub use code::{Code, Hole, Mark};
 use colour::Colours;
 pub use colour::Numbering;
@@ -65,7 +66,8 @@ pub fn lower(env: &Env, body: &Body, results: &[Type]) -> Code {
 
 /// Like [`lower`], with the locals that were chosen for this body's [`draft`].
 pub fn lower_numbered(env: &Env, body: &Body, results: &[Type], numbering: &Numbering) -> Code {
-    let mut colour = |body: &Body, live| colour::separate(body, live).0.numbered(numbering);
+    let mut colour =
+        |body: &Body, live: Liveness<'_>| colour::separate(body, live).0.numbered(numbering);
     finish(env, body, results, list(env, body, results, &mut colour))
 }
 
@@ -85,22 +87,24 @@ fn list(
     let on_stack = edges::prepare(&mut body);
     let uses = body.use_counts();
     body.reorder(&layout::order(env, &body, &uses));
-    let mut blocks = edges::take_stack_params(&mut body, &on_stack);
+    let mut preds = Preds::new(&body);
+    let mut blocks = edges::take_stack_params(&mut body, &preds, &on_stack);
     let try_vars = schedule::schedule(env, &mut body, &uses, &mut blocks);
 
-    let mut live = Liveness::new(&body, &blocks, &try_vars);
+    let mut live = Liveness::new(&body, &preds, &blocks, &try_vars);
     let pinned = copies::place(&body, &mut blocks, &try_vars, &mut live);
     let colours = colour(&body, live);
-    if edges::bypass_empty(&mut body, &mut blocks) {
+    if edges::bypass_empty(&mut body, &preds, &mut blocks) {
         let order = layout::order(env, &body, &uses);
         body.reorder(&order);
+        preds = Preds::new(&body);
         blocks = order
             .iter()
             .map(|&block| std::mem::take(&mut blocks[block]))
             .collect();
     }
 
-    let mut listing = emit::emit(&mut body, &blocks, &colours);
+    let mut listing = emit::emit(&mut body, &preds, &blocks, &colours);
     stack::keep_on_stack(&mut body, &mut listing, &colours, &pinned, results.len());
     Listed {
         body,

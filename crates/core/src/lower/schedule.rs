@@ -4,6 +4,7 @@
 //! it would cross a conflicting effect.
 
 use cranelift_entity::PrimaryMap;
+use smallvec::SmallVec;
 
 use super::Blocks;
 use super::token::Token;
@@ -28,15 +29,16 @@ pub fn schedule(
         uses,
         try_vars: &try_vars,
         by_effect: Default::default(),
-        operands: Vec::new(),
-        reversed: Vec::new(),
+        operands: Vec::with_capacity(16),
+        reversed: Vec::with_capacity(64),
     };
     for (block, code) in blocks.iter_mut() {
         scheduler.block(block);
         code.incoming
             .iter()
             .for_each(|&value| scheduler.save(value));
-        code.tokens = scheduler.reversed.drain(..).rev().collect();
+        code.tokens = scheduler.reversed.iter().rev().copied().collect();
+        scheduler.reversed.clear();
     }
     try_vars
 }
@@ -58,7 +60,7 @@ struct Scheduler<'a> {
     waiting: PrimaryMap<Value, Option<Waiting>>,
     /// For each effect, the block's instructions that have it, in order. Scheduled ones are removed
     /// lazily.
-    by_effect: [Vec<Value>; Effects::COUNT],
+    by_effect: [SmallVec<[Value; 16]>; Effects::COUNT],
     operands: Vec<Value>,
     reversed: Vec<Token>,
 }
@@ -73,7 +75,7 @@ fn flags(effects: Effects) -> impl Iterator<Item = usize> {
 
 impl Scheduler<'_> {
     fn block(&mut self, block: Block) {
-        self.by_effect.iter_mut().for_each(Vec::clear);
+        self.by_effect.iter_mut().for_each(SmallVec::clear);
         let terminator = self.body.terminator(block);
         for (index, &inst) in (0..).zip(&self.body[block].insts) {
             for &arg in self.body.args(inst) {
@@ -128,7 +130,9 @@ impl Scheduler<'_> {
             Op::TryVarSet(try_var) => Token::Set(self.try_vars[try_var as usize]),
             _ => Token::Op(inst),
         });
-        self.operands.extend(self.body.args(inst));
+        for &arg in self.body.args(inst) {
+            self.operands.push(arg);
+        }
     }
 
     fn place_operands(&mut self) {
@@ -153,13 +157,16 @@ impl Scheduler<'_> {
         let Some(own) = self.waiting[inst].filter(|it| it.unplaced_uses == 0) else {
             return false;
         };
-        flags(own.effects.conflicts()).all(|flag| {
-            let insts = &mut self.by_effect[flag];
-            while insts.pop_if(|last| self.waiting[*last].is_none()).is_some() {}
-            insts
-                .last()
-                .and_then(|&last| self.waiting[last])
-                .is_none_or(|last| last.index <= own.index)
-        })
+        own.effects.is_empty()
+            || flags(own.effects.conflicts()).all(|flag| {
+                let insts = &mut self.by_effect[flag];
+                while insts.last().is_some_and(|&it| self.waiting[it].is_none()) {
+                    insts.pop();
+                }
+                insts
+                    .last()
+                    .and_then(|&last| self.waiting[last])
+                    .is_none_or(|last| last.index <= own.index)
+            })
     }
 }

@@ -39,8 +39,8 @@ pub fn keep_on_stack(
         gets,
         function_results,
         out: Vec::with_capacity(tokens.len()),
-        stack: Vec::new(),
-        sets: Vec::new(),
+        stack: Vec::with_capacity(16),
+        sets: Vec::with_capacity(16),
         frames: vec![Frame {
             height: 0,
             first_set: 0,
@@ -54,7 +54,9 @@ pub fn keep_on_stack(
         machine.time += 1;
         rest = &rest[machine.step(rest)..];
     }
-    listing.tokens = machine.out.into_iter().flatten().collect();
+    let out = machine.out;
+    listing.tokens.clear();
+    listing.tokens.extend(out.into_iter().flatten());
 }
 
 /// Where the code that computes a stack entry starts. `None` if nothing can be inserted there.
@@ -173,8 +175,9 @@ impl Machine<'_> {
     }
 
     fn push(&mut self, origin: Origin, count: usize) {
-        self.stack
-            .extend((0..count).map(|index| origin.filter(|_| index == 0)));
+        for index in 0..count {
+            self.stack.push(origin.filter(|_| index == 0));
+        }
     }
 
     /// Pops `count` entries. Returns the origin of a value computed from them.

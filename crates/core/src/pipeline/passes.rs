@@ -69,11 +69,12 @@ pub enum Invalidates {
     Sections,
 }
 
-const ALL: [&Pass; 17] = [
+const ALL: [&Pass; 18] = [
     &REMOVE_EXPORTS,
     &TRAP_PANICS,
     &DEAD_DATA,
     &CONSTANT_DATA,
+    &DEFER_ENCODING,
     &MERGE_DUPLICATES,
     &CONSTANT_GLOBALS,
     &CONSTANT_TABLES,
@@ -175,6 +176,18 @@ pub const CONSTANT_DATA: Pass = Pass {
     },
 };
 
+pub const DEFER_ENCODING: Pass = Pass {
+    name: "defer-encoding",
+    does: "Saves time: functions that have no duplicate stay stale until the first round of inlining",
+    is_optional: true,
+    reads: Reads::Stale,
+    invalidates: Invalidates::Nothing,
+    run: |job, _| {
+        job.program.defer_encoding(job.settings.max_function_size);
+        Ok(false)
+    },
+};
+
 pub const MERGE_DUPLICATES: Pass = Pass {
     name: "merge-duplicates",
     does: "Sends the calls of equal functions to one of them",
@@ -199,9 +212,7 @@ pub const CONSTANT_GLOBALS: Pass = Pass {
     invalidates: Invalidates::Functions,
     run: |job, _| {
         shrink::learn_globals(&mut job.program, &job.links);
-        // Whether another round is worthwhile is left to `prune-signatures`, which runs later and
-        // reports any stale function.
-        Ok(false)
+        Ok(job.program.has_stale())
     },
 };
 

@@ -26,6 +26,10 @@ fn run_steps(job: &mut Job<'_>, phase: Phase<'_>, steps: &[Step]) -> Result<bool
         changed = match *step {
             Step::Run(pass) => run_pass(job, phase, pass)?,
             Step::Refresh => refresh(job).map(|()| false)?,
+            Step::EndDeferral => {
+                job.program.end_deferral();
+                false
+            }
             Step::All(steps) => run_steps(job, phase, steps)?,
             Step::Rounds(steps) => run_rounds(job, phase, steps).map(|()| false)?,
             Step::ExtraRound(steps) => {
@@ -34,6 +38,9 @@ fn run_steps(job: &mut Job<'_>, phase: Phase<'_>, steps: &[Step]) -> Result<bool
                     ..phase
                 };
                 changed && rounds > 0 && run_steps(job, extra, steps)?
+            }
+            Step::InFirstRound(steps) => {
+                (phase.round == 0 || phase.settings.converge) && run_steps(job, phase, steps)?
             }
             Step::UnlessOnlyForced(steps) => !phase.only_forced && run_steps(job, phase, steps)?,
         };

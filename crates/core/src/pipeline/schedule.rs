@@ -11,12 +11,16 @@ pub enum Step {
     Run(&'static Pass),
     /// Simplifies the stale (edited) functions, even though the next pass does not require it.
     Refresh,
+    /// Undoes `defer-encoding` for the functions that no pass has encoded since.
+    EndDeferral,
     /// Each of these steps in turn.
     All(&'static [Step]),
     /// Repeats these steps while they change something, at most `rounds` times.
     Rounds(&'static [Step]),
     /// These steps as one more round, if the step before changed something and `rounds` is not 0.
     ExtraRound(&'static [Step]),
+    /// These steps, but in no later round, unless `converge` is set.
+    InFirstRound(&'static [Step]),
     /// These steps, except in the extra rounds that only inline forced calls.
     UnlessOnlyForced(&'static [Step]),
 }
@@ -30,15 +34,26 @@ const PREPARE: &[Step] = &[
     Run(&CONSTANT_DATA),
 ];
 
-/// The passes that make the module smaller without inlining.
+/// The cheap passes that make the module smaller without inlining.
 const SHRINK: &[Step] = &[
     Run(&MERGE_DUPLICATES),
     Run(&CONSTANT_GLOBALS),
     Run(&CONSTANT_TABLES),
-    Run(&PRUNE_SIGNATURES),
 ];
 
-const MINIMIZE: &[Step] = &[Rounds(&[All(SHRINK), Run(&INLINE)]), All(SHRINK)];
+const MINIMIZE: &[Step] = &[
+    Run(&DEFER_ENCODING),
+    Rounds(&[
+        All(SHRINK),
+        // Every caller of a pruned function is encoded again, so later findings wait for the end.
+        InFirstRound(&[Run(&PRUNE_SIGNATURES)]),
+        Run(&INLINE),
+        EndDeferral,
+    ]),
+    EndDeferral,
+    All(SHRINK),
+    Run(&PRUNE_SIGNATURES),
+];
 
 /// Sharing code costs speed, so only the strategies that aim for size or have a budget use it.
 const MINIMIZE_AND_SHARE: &[Step] = &[

@@ -26,6 +26,11 @@ const READER: u32 = 2;
 /// It has the same imports and indices, and one more export: see [`collect_profile`](super::collect_profile).
 pub fn instrument(wasm: &[u8]) -> Result<Vec<u8>, Error> {
     limits::check_size(wasm)?;
+    let threads = parallel::threads_for(wasm.len());
+    parallel::with_threads(threads, |_| {}, || add_counters(wasm))?
+}
+
+fn add_counters(wasm: &[u8]) -> Result<Vec<u8>, Error> {
     let input = module::read(wasm)?;
     let types = validator().validate_all(wasm)?;
     let links = input.declarations.links();

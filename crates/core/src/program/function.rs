@@ -4,7 +4,7 @@ use cranelift_entity::PrimaryMap;
 
 use crate::analysis::{parameter_reach, summarize};
 use crate::frame::Prologue;
-use crate::ir::{Block, Body, Effects, Env, Func, Op, Reach, Summary, Value};
+use crate::ir::{Block, Body, Effects, Env, Func, Op, Reach, Summary, Value, table};
 use crate::lower::{Code, lower};
 
 #[derive(Clone)]
@@ -14,6 +14,8 @@ pub struct Function {
     pub code: Code,
     /// The body, or a fact that it relies on, has changed since it was last simplified and encoded.
     pub is_stale: bool,
+    /// It is stale, but refreshes skip it, and `code` has only its references. See `defer.rs`.
+    pub is_deferred: bool,
     /// It is exported, is the start function or has its address taken, so it can't be removed or
     /// change its signature.
     pub is_pinned: bool,
@@ -78,11 +80,7 @@ impl Finished {
             code: lower(env, &body, &env.signature(func).results),
             summary: summarize(env, &body),
             reach: parameter_reach(env, &body),
-            uses: body
-                .use_counts()
-                .values()
-                .map(|&count| u8::try_from(count).unwrap_or(u8::MAX))
-                .collect(),
+            uses: count_uses(&body),
             body,
         }
     }
@@ -108,6 +106,7 @@ impl Function {
             body,
             code,
             is_stale: true,
+            is_deferred: false,
             is_pinned: true,
             origin,
             entries: Entries::default(),
@@ -123,6 +122,7 @@ impl Function {
         }: Finished,
     ) {
         (self.body, self.code, self.uses, self.is_stale) = (body, code, uses, false);
+        self.is_deferred = false;
         self.version += 1;
     }
 
@@ -162,4 +162,12 @@ impl Function {
     pub fn only_traps(&self) -> bool {
         matches!(self.body[Block::ENTRY].insts[..], [only] if self.body[only].op == Op::Unreachable)
     }
+}
+
+pub(super) fn count_uses(body: &Body) -> PrimaryMap<Value, u8> {
+    let mut counts = table(body.insts.len(), 0u8);
+    for block in body.blocks.keys() {
+        body.for_each_use(block, |it| counts[it] = counts[it].saturating_add(1));
+    }
+    counts
 }

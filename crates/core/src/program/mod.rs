@@ -1,6 +1,7 @@
 //! The functions being optimized. Only this module stores a finished body or a summary.
 
 mod call_graph;
+mod defer;
 mod function;
 mod usage;
 
@@ -46,13 +47,16 @@ impl Program {
     /// Replaces a function's body, and marks stale the callers that can gain from its new summary.
     pub fn install(&mut self, func: Func, mut finished: Finished, graph: &CallGraph) {
         self.env.funcs[func].reach = std::mem::take(&mut finished.reach);
-        let mut summary = finished.summary;
-        let function = &mut self[func];
-        function.replace(finished);
+        let summary = finished.summary;
+        self[func].replace(finished);
+        self.set_summary(func, summary, graph);
+    }
+
+    fn set_summary(&mut self, func: Func, mut summary: Summary, graph: &CallGraph) {
         // Propagating a constant result turns `call f` into `call f; drop; i32.const 7`. That pays
         // only if the call can then be deleted (it has no side effects), or the result can be
         // removed from the signature (the function is not pinned).
-        if function.is_pinned && summary.effects.is_observable() {
+        if self[func].is_pinned && summary.effects.is_observable() {
             summary.result = None;
         }
         let old = std::mem::replace(&mut self.env.funcs[func].summary, summary);
@@ -95,18 +99,15 @@ impl Program {
         })
     }
 
-    /// Simplifies and encodes the stale functions, callees first.
+    /// Simplifies and encodes the stale functions, callees first. Skips the deferred ones.
     pub fn refresh(&mut self, progress: &Meter<'_>) -> Result<(), Error> {
         if !self.has_stale() {
             return Ok(());
         }
         let graph = CallGraph::new(self);
         for layer in graph.layers() {
-            let stale: Vec<Func> = layer
-                .iter()
-                .copied()
-                .filter(|&func| self[func].is_stale)
-                .collect();
+            let is_due = |&func: &Func| self[func].is_stale && !self[func].is_deferred;
+            let stale: Vec<Func> = layer.iter().copied().filter(is_due).collect();
             for batch in parallel::batches(stale, |&func| self[func].rough_size()) {
                 let finish = |func: Func| {
                     Finished::new(&self.env, func, simplify(&self.env, &self[func].body))

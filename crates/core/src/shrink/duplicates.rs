@@ -80,6 +80,7 @@ fn find_pairs(
     // Prefer a pinned function as the original, since it can't be removed anyway.
     let (pinned, free): (Vec<_>, Vec<_>) = program
         .defined()
+        .filter(|(_, function)| !function.is_deferred)
         .partition(|(_, function)| function.is_pinned);
     for (func, function) in pinned
         .into_iter()

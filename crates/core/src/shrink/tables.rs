@@ -32,6 +32,8 @@ pub fn learn_tables(program: &mut Program, links: &Links, usage: &Usage) -> bool
             }
         });
         function.is_stale |= gains;
+        // The inliner must see the new direct calls.
+        function.is_deferred &= !gains;
         found |= gains;
     }
     found

@@ -5,12 +5,15 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::substitute;
-use crate::ir::{Block, Body, Edge, Env, IntOp, Op, Preds, Type, Value, Values, Width};
+use crate::ir::{Block, BlockData, Body, Edge, Env, IntOp, Op, Preds, Type, Value, Values, Width};
 use crate::rules::Rule;
 
-pub fn tidy(_env: &Env, body: &mut Body) -> bool {
-    let preds = Preds::new(body);
-    let uses = body.use_counts();
+pub fn tidy(_env: &Env, body: &mut Body, preds: &Preds) -> bool {
+    let has_only_jump = |data: &BlockData| data.insts.len() == 1 && !data.params.is_empty();
+    let uses = match body.blocks.values().skip(1).any(has_only_jump) {
+        true => body.use_counts(),
+        false => PrimaryMap::new(),
+    };
     let mut bypassed = crate::ir::table(body.blocks.len(), false);
     let mut changed = false;
     // Backwards, so that a chain of empty blocks collapses in one walk.
@@ -62,7 +65,7 @@ pub fn tidy(_env: &Env, body: &mut Body) -> bool {
 fn keeps_params_to_itself(body: &Body, block: Block, uses: &PrimaryMap<Value, u32>) -> bool {
     const MAX_PARAMS: usize = 64;
     let params = &body[block].params;
-    if body[block].insts.len() > 1 || params.len() > MAX_PARAMS {
+    if block == Block::ENTRY || body[block].insts.len() > 1 || params.len() > MAX_PARAMS {
         return false;
     }
     let mut own = 0;

@@ -26,11 +26,35 @@ pub struct Builder<'a> {
     pub(super) contents: Contents,
     contents_on_exit: SecondaryMap<Block, Contents>,
     /// The value-numbering table: the latest instruction for each expression, and its block.
-    numbering: FxHashMap<(Op, Type, [Value; 3]), (Value, Block)>,
+    numbering: FxHashMap<Computation, (Value, Block)>,
     /// For each integer value, the bits that may be nonzero.
     pub(super) possible: SecondaryMap<Value, u64>,
     /// Each value's use count in the source body. Only for profitability, never for correctness.
     pub uses: SecondaryMap<Value, u32>,
+}
+
+/// An operator and its operands, packed so that they hash and compare as one number.
+#[derive(PartialEq, Eq, Hash)]
+struct Computation([u64; 2]);
+
+impl Computation {
+    /// `a < b` and `b > a` give the same.
+    fn new(op: Op, args: &[Value]) -> Self {
+        let arg = |index: usize| u64::from(args.get(index).map_or(u32::MAX, |it| it.0));
+        let (op, a, b) = match op.swapped().filter(|_| args[0] > args[1]) {
+            Some(swapped) => (swapped, arg(1), arg(0)),
+            None => (op, arg(0), arg(1)),
+        };
+        const SELECT: u64 = 0x1b;
+        let code = match op {
+            Op::Int(op, width) => op.opcode(width).into(),
+            Op::Numeric(code) => code.into(),
+            Op::Select => SELECT,
+            Op::Rare(id) => 0x100 + u64::from(id),
+            _ => unreachable!("{op:?} is not repeatable"),
+        };
+        Self([code << 32 | arg(2), a << 32 | b])
+    }
 }
 
 impl<'a> Builder<'a> {
@@ -46,14 +70,14 @@ impl<'a> Builder<'a> {
             carrier: Carrier::default(),
             visited: Counts::default(),
             dominators,
-            facts: Facts::default(),
+            facts: Facts::sized_like(source),
             contents: Contents::default(),
-            contents_on_exit: SecondaryMap::new(),
+            contents_on_exit: SecondaryMap::with_capacity(source.blocks.len()),
             numbering: FxHashMap::default(),
             possible: SecondaryMap::with_default(u64::MAX),
             uses: SecondaryMap::new(),
         };
-        builder.numbering.reserve(source.insts.len() / 3);
+        builder.numbering.reserve(source.insts.len() / 2);
         builder.possible.resize(source.insts.len());
         builder.uses.resize(source.insts.len());
         builder
@@ -71,7 +95,10 @@ impl<'a> Builder<'a> {
         all_params: bool,
     ) -> Values {
         let first = edges[0];
-        let first_args = self.body[first].args.clone();
+        let first_args = match types {
+            [] => Values::new(),
+            _ => Values::from_slice(&self.body[first].args),
+        };
         let came_by = self.body.terminator_op(first.block);
         if edges.len() == 1
             && !all_params
@@ -132,9 +159,10 @@ impl<'a> Builder<'a> {
         self.block
     }
 
-    /// Appends an instruction, unless it folds to an existing value. Returns its results.
-    pub fn inst(&mut self, op: Op, args: &[Value], results: &[Type], note: Note) -> Values {
-        let value = match op {
+    /// Appends an instruction, unless it folds to an existing value. Returns its one result,
+    /// or else the instruction, unless that is a store or sets a global.
+    pub fn inst(&mut self, op: Op, args: &[Value], results: &[Type], note: Note) -> Option<Value> {
+        Some(match op {
             Op::Int(op, width) if op.is_unary() => self.unary(op, width, args[0]),
             Op::Int(op, width) => self.binary(op, width, args[0], args[1]),
             Op::Numeric(code) => self.numeric(code, args, results[0]),
@@ -143,11 +171,11 @@ impl<'a> Builder<'a> {
             Op::GlobalGet(global) => self.global_get(global, results[0]),
             Op::Store(access) => {
                 self.store(access, args[0], args[1], note);
-                return Values::new();
+                return None;
             }
             Op::GlobalSet(global) => {
                 self.global_set(global, args[0]);
-                return Values::new();
+                return None;
             }
             Op::Rare(id)
                 if self.env.rare[id as usize].effects.is_repeatable()
@@ -159,10 +187,9 @@ impl<'a> Builder<'a> {
             _ => {
                 let inst = self.append(op, args, results, note);
                 self.contents.forget(self.body.effects(self.env, inst));
-                return self.body.results(inst).collect();
+                inst
             }
-        };
-        Values::from_slice(&[value])
+        })
     }
 
     pub(super) fn append(&mut self, op: Op, args: &[Value], results: &[Type], note: Note) -> Value {
@@ -174,13 +201,9 @@ impl<'a> Builder<'a> {
 
     /// Value-numbers a pure computation: reuses an equal one that dominates the insertion point.
     pub(super) fn numbered(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
-        let mut key = (op, ty, [Value(u32::MAX); 3]);
-        key.2[..args.len()].copy_from_slice(args);
-        if let Some(swapped) = op.swapped().filter(|_| args[0] > args[1]) {
-            key.0 = swapped;
-            key.2.swap(0, 1);
-        }
+        let key = Computation::new(op, args);
         if let Some(&(value, home)) = self.numbering.get(&key)
+            && self.body[value].ty == Some(ty)
             && self.dominators.dominates(home, self.block)
         {
             return value;

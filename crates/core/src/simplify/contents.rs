@@ -4,6 +4,8 @@ use crate::ir::{Access, Effects, Value};
 
 /// Older entries are forgotten, which bounds the work for each access.
 const MAX_ENTRIES: usize = 24;
+/// Room for what a typical block adds, to spare it a reallocation.
+const SPARE_ENTRIES: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Contents(pub Vec<(Place, Value)>);
@@ -19,7 +21,11 @@ pub enum Place {
 impl Contents {
     /// The entries common to all predecessors.
     pub fn common<'a>(mut ways: impl Iterator<Item = &'a Self>) -> Self {
-        let mut common = ways.next().cloned().unwrap_or_default();
+        let mut common = Self::default();
+        if let Some(Self(first)) = ways.next().filter(|it| !it.0.is_empty()) {
+            common.0.reserve(first.len() + SPARE_ENTRIES);
+            common.0.extend_from_slice(first);
+        }
         for way in ways {
             common.0.retain(|entry| way.0.contains(entry));
         }
@@ -36,6 +42,8 @@ impl Contents {
     pub fn remember(&mut self, place: Place, value: Value) {
         if self.0.len() == MAX_ENTRIES {
             self.0.remove(0);
+        } else if self.0.capacity() == 0 {
+            self.0.reserve(SPARE_ENTRIES);
         }
         self.0.push((place, value));
     }

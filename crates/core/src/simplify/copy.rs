@@ -119,7 +119,7 @@ impl<'a, 'env> Walk<'a, 'env> {
             first_frame: out.body.frames.len() as u32,
             values: table(source.insts.len(), None),
             uses: source.use_counts(),
-            incoming: table(source.blocks.len(), Edges::new()),
+            incoming: source.blocks.keys().map(|_| Edges::new()).collect(),
             headers,
             regions: table(source.regions.len(), out.body[out.block].region),
             needed_regions: needed_regions(out.env, source),
@@ -164,6 +164,10 @@ impl<'a, 'env> Walk<'a, 'env> {
         for block in source.blocks.keys() {
             if block != Block::ENTRY && !self.enter(block) {
                 continue;
+            }
+            let insts = &mut self.out.body[self.out.block].insts;
+            if insts.is_empty() {
+                insts.reserve_exact(source[block].insts.len());
             }
             let mut reaches_end = true;
             for &inst in source.straight(block) {
@@ -215,11 +219,14 @@ impl<'a, 'env> Walk<'a, 'env> {
     }
 
     fn bind(&mut self, olds: impl Iterator<Item = Value>, news: &[Value]) {
-        for (old, &new) in olds.zip(news) {
-            self.values[old] = Some(new);
-            let uses = &mut self.out.uses[new];
-            *uses = (*uses + self.uses[old]).min(u32::MAX / 2);
-        }
+        olds.zip(news)
+            .for_each(|(old, &new)| self.bind_one(old, new));
+    }
+
+    fn bind_one(&mut self, old: Value, new: Value) {
+        self.values[old] = Some(new);
+        let uses = &mut self.out.uses[new];
+        *uses = (*uses + self.uses[old]).min(u32::MAX / 2);
     }
 
     fn value(&mut self, old: Value) -> Value {
@@ -231,8 +238,15 @@ impl<'a, 'env> Walk<'a, 'env> {
         })
     }
 
+    #[inline]
     fn values(&mut self, olds: &[Value]) -> Values {
-        olds.iter().map(|&old| self.value(old)).collect()
+        // The common lengths skip `collect`, which is slow to set up.
+        match *olds {
+            [] => Values::new(),
+            [a] => Values::from_buf_and_len([self.value(a); 4], 1),
+            [a, b] => Values::from_buf_and_len([self.value(a), self.value(b), b, b], 2),
+            _ => olds.iter().map(|&old| self.value(old)).collect(),
+        }
     }
 
     /// Copies one instruction. Returns `false` if it is a call that never returns.
@@ -252,26 +266,28 @@ impl<'a, 'env> Walk<'a, 'env> {
             }
             Op::Frame(frame) => {
                 let address = self.out.begin_frame(self.frame(frame));
-                self.bind(std::iter::once(inst), &[address]);
+                self.bind_one(inst, address);
                 return true;
             }
             Op::TryVarGet(try_var) => Op::TryVarGet(self.first_try_var + try_var),
             Op::TryVarSet(try_var) => Op::TryVarSet(self.first_try_var + try_var),
             op => op,
         };
-        match data.ty {
-            Some(ty) => {
-                let results = self.out.inst(op, &args, &[ty], data.note);
-                self.bind(std::iter::once(inst), &results);
-            }
-            None => {
-                let results = self
-                    .out
-                    .inst(op, &args, &self.source.result_types(inst), data.note);
-                self.bind(self.source.results(inst), &results);
-            }
+        if self.source.results(inst).len() > 1 {
+            let results = self.emit(op, &args, &self.source.result_types(inst), data.note);
+            self.bind(self.source.results(inst), &results);
+        } else if let Some(value) = self.out.inst(op, &args, data.ty.as_slice(), data.note)
+            && data.ty.is_some()
+        {
+            self.bind_one(inst, value);
         }
         true
+    }
+
+    /// Adds an instruction that never folds, and returns its results.
+    fn emit(&mut self, op: Op, args: &[Value], types: &[Type], note: Note) -> Values {
+        let inst = self.out.inst(op, args, types, note);
+        inst.map_or_else(Values::new, |it| self.out.body.results(it).collect())
     }
 
     /// Copies or inlines a call. Returns its results, or `None` if it never returns.
@@ -288,9 +304,7 @@ impl<'a, 'env> Walk<'a, 'env> {
                 .then(|| self.out.join(&returns, region, runs, types, false));
         }
         let (callee, note) = self.resolve(inst, callee, args, true);
-        let mut results = self
-            .out
-            .inst(Op::Call(callee, self.frame_at(inst)), args, types, note);
+        let mut results = self.emit(Op::Call(callee, self.frame_at(inst)), args, types, note);
         let summary = self.out.env.summary(callee);
         if !summary.returns {
             self.out.terminate(Op::Unreachable, &[], Note::default());

@@ -3,12 +3,10 @@
 use std::ops::Not;
 
 use super::builder::Builder;
-use super::fact_table::{Fact, Relation};
+use super::fact_table::Relation;
 use crate::ir::{IntOp, Op, Pred, Value, Width};
 use crate::rules::Rule::{self, *};
 
-/// How many of a value's latest facts a query looks at.
-const FACTS_CONSULTED: usize = 8;
 /// How many levels of `and` and `or` to look through in a branch condition.
 const CONDITION_DEPTH: u32 = 2;
 
@@ -44,19 +42,9 @@ fn too_narrow((low, high): (u64, u64)) -> (u64, u64) {
 }
 
 impl Builder<'_> {
-    fn facts_of(&self, value: Value) -> impl Iterator<Item = Fact> {
-        (self.facts.of(value).take(FACTS_CONSULTED))
-            .filter(|&(_, from)| self.dominators.dominates(from, self.block))
-            .map(|(fact, _)| fact)
-    }
-
-    fn record(&mut self, value: Value, fact: Fact) {
-        self.facts.add(value, fact, self.block);
-    }
-
     fn learn_range(&mut self, rule: Rule, value: Value, range: (u64, u64)) {
         let (low, high) = rule.apply(self.width_of(value), range, too_narrow);
-        self.record(value, Fact::Range(low, high));
+        self.facts.ranges.add(value, (low, high), self.block);
     }
 
     /// The least and the greatest unsigned value that an integer can have here.
@@ -66,39 +54,29 @@ impl Builder<'_> {
         }
         let by_bits = (0, self.possible_bits(value));
         let mut range = RangeOfBits.apply(self.width_of(value), by_bits, too_narrow);
-        for fact in self.facts_of(value) {
+        for ((low, high), from) in self.facts.ranges.of(value) {
             // Facts that contradict each other mean dead code, where any answer will do.
-            if let Fact::Range(low, high) = fact
-                && low <= range.1
-                && high >= range.0
-            {
+            if low <= range.1 && high >= range.0 && self.dominators.dominates(from, self.block) {
                 range = (range.0.max(low), range.1.min(high));
             }
         }
         range
     }
 
-    /// How many bytes from `address` on are known to be inside memory 0.
-    pub(super) fn accessible(&self, address: Value) -> u64 {
-        let proven = self.facts_of(address).find_map(|fact| match fact {
-            Fact::Accessed(end) => Some(end),
-            Fact::Range(..) => None,
-        });
-        let by_size = self
-            .env
-            .memory
-            .min_bytes
-            .saturating_sub(self.range(address).1);
-        let (rule, bytes) = match proven {
-            Some(end) if end > by_size => (InBoundsByAccess, end),
-            _ if by_size > 0 => (InBoundsByRange, by_size),
-            _ => return 0,
+    /// Whether this many bytes from `address` on, at least one, are known to be inside memory 0.
+    pub(super) fn is_accessible(&self, address: Value, bytes: u64) -> bool {
+        let covers = |rule: Rule, known: u64| {
+            known > 0 && rule.apply(self.width_of(address), known, |it| it + 8) >= bytes
         };
-        rule.apply(self.width_of(address), bytes, |bytes| bytes + 8)
+        let mut accesses = self.facts.accessed.of(address);
+        let proven = accesses.find(|&(_, from)| self.dominators.dominates(from, self.block));
+        let by_size = || (self.env.memory.min_bytes).saturating_sub(self.range(address).1);
+        proven.is_some_and(|(end, _)| covers(InBoundsByAccess, end))
+            || covers(InBoundsByRange, by_size())
     }
 
     pub(super) fn learn_accessed(&mut self, address: Value, end: u64) {
-        self.record(address, Fact::Accessed(end));
+        self.facts.accessed.add(address, end, self.block);
     }
 
     /// The outcome of a comparison, if it is certain here.

@@ -118,7 +118,7 @@ impl Builder<'_> {
         results: &[Type],
         mut note: Note,
     ) -> Value {
-        if self.accessible(args[0]) >= access.end() {
+        if self.is_accessible(args[0], access.end()) {
             note.in_bounds = true;
         } else if !note.in_bounds {
             self.learn_accessed(args[0], access.end());
@@ -139,7 +139,7 @@ impl Builder<'_> {
             self.with_constant(address, IntOp::Add),
         ) {
             (Some(bits), _) => (ConstantToOffset, self.body.int(width, 0), bits),
-            (_, Some((base, added))) if added < self.accessible(base) => {
+            (_, Some((base, added))) if self.is_accessible(base, added.saturating_add(1)) => {
                 (AccessedToOffset, base, added)
             }
             (_, Some((base, added))) if self.range(base).1 <= width.mask() - added => {

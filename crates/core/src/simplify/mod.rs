@@ -21,11 +21,12 @@ mod thread;
 mod tries;
 
 use crate::frame;
-use crate::ir::{Body, Env, Value};
+use crate::ir::{Body, Env, Preds, Value};
 pub use copy::{Copied, Plan};
 
 /// Each pass can expose work for the next; real code settles within this many.
 const MAX_PASSES: usize = 5;
+const LARGE_BODY_VALUES: usize = 128;
 
 /// Returns a simplified copy of `source`.
 pub fn simplify(env: &Env, source: &Body) -> Body {
@@ -38,6 +39,7 @@ pub fn simplify(env: &Env, source: &Body) -> Body {
 pub fn simplify_with(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied> {
     let mut copied = copy::copy(env, source, plan)?;
     let body = &mut copied.body;
+    let is_specialized = !(plan.inline.is_empty() && plan.known_params.is_empty());
     for pass in 1..=MAX_PASSES {
         body.debug_verify(env, "copying");
         let mut replaced = sweep::sweep(env, body);
@@ -47,7 +49,21 @@ pub fn simplify_with(env: &Env, source: &Body, plan: &Plan<'_>) -> Option<Copied
             sweep::sweep(env, body);
             replaced = true;
         }
-        if pass == MAX_PASSES || !(reshape(env, body) || replaced) {
+        if pass == MAX_PASSES {
+            break;
+        }
+        let reshaped = reshape(env, body);
+        // In a large body, another copy is a lot of work for the few bytes that a tidier CFG gives.
+        // It does pay after threading jumps in newly specialized code.
+        let is_worth_a_copy = match reshaped {
+            Reshaped::No => false,
+            Reshaped::Threaded if is_specialized => true,
+            _ => body.insts.len() < LARGE_BODY_VALUES || body.has_hot_code(),
+        };
+        if !(replaced || is_worth_a_copy) {
+            if reshaped != Reshaped::No {
+                sweep::sweep(env, body);
+            }
             break;
         }
         *body = copy::copy(env, body, &Plan::default())?.body;
@@ -66,22 +82,33 @@ pub fn compact(env: &Env, source: &Body) -> Body {
     body
 }
 
-/// Runs the CFG simplifications. Returns whether any changed the body.
-fn reshape(env: &Env, body: &mut Body) -> bool {
-    type Edit = fn(&Env, &mut Body) -> bool;
-    const EDITS: [(&str, Edit); 4] = [
-        ("threading jumps", thread::thread_jumps),
-        ("tidying branches", branches::tidy),
-        ("forming selects", select::form),
-        ("merging tails", tails::merge),
+/// The most that the CFG simplifications did to a body.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reshaped {
+    No,
+    Tidied,
+    Threaded,
+}
+
+/// Runs the CFG simplifications.
+fn reshape(env: &Env, body: &mut Body) -> Reshaped {
+    type Edit = fn(&Env, &mut Body, &Preds) -> bool;
+    const EDITS: [(&str, Edit, Reshaped); 4] = [
+        ("threading jumps", thread::thread_jumps, Reshaped::Threaded),
+        ("tidying branches", branches::tidy, Reshaped::Tidied),
+        ("forming selects", select::form, Reshaped::Tidied),
+        ("merging tails", tails::merge, Reshaped::Tidied),
     ];
-    let mut changed = false;
+    let mut changed = Reshaped::No;
     if body.blocks.len() > 1 {
-        for (name, edit) in EDITS {
-            if edit(env, body) {
+        let mut preds = None;
+        for (name, edit, outcome) in EDITS {
+            let current = preds.get_or_insert_with(|| Preds::new(body));
+            if edit(env, body, current) {
                 body.restore_order();
+                preds = None;
                 body.debug_verify(env, name);
-                changed = true;
+                changed = changed.max(outcome);
             }
         }
     }

@@ -11,15 +11,14 @@ use crate::rules::Rule;
 /// The most instructions to speculate, both arms together.
 const MAX_SPECULATED: usize = 3;
 
-pub fn form(env: &Env, body: &mut Body) -> bool {
-    let preds = Preds::new(body);
+pub fn form(env: &Env, body: &mut Body, preds: &Preds) -> bool {
     let mut changed = false;
     for block in body.blocks.keys().rev() {
-        if body.terminator_op(block) != Op::Branch {
+        if body.terminator_op(block) != Op::Branch || !may_rejoin(body, block) {
             continue;
         }
         let [(first, mut then), (second, otherwise)] =
-            [0, 1].map(|edge| arm(env, body, &preds, block, edge));
+            [0, 1].map(|edge| arm(env, body, preds, block, edge));
         if then.target != otherwise.target || first.len() + second.len() > MAX_SPECULATED {
             continue;
         }
@@ -51,6 +50,15 @@ pub fn form(env: &Env, body: &mut Body) -> bool {
         changed = true;
     }
     changed
+}
+
+/// A quick test that rules out most branches: both sides reach one block, in at most one jump.
+fn may_rejoin(body: &Body, block: Block) -> bool {
+    let [(a, after_a), (b, after_b)] = [0, 1].map(|edge| {
+        let side = body[block].edges[edge].target;
+        (side, body[side].edges.first().map_or(side, |it| it.target))
+    });
+    [a, after_a].iter().any(|it| [b, after_b].contains(it))
 }
 
 /// The instructions of one arm that can be hoisted above the branch, and the edge that follows

@@ -21,8 +21,10 @@ pub fn sweep(env: &Env, body: &mut Body) -> bool {
     let mut live = mark(env, body, &preds);
     frame::drop_unused(env, body, &mut live);
     for block in body.blocks.keys() {
-        body[block].insts.retain(|inst| live[*inst]);
-        if preds.is_entry(body, block) || body[block].params.iter().all(|&param| live[param]) {
+        if !body[block].insts.iter().all(|&inst| live[inst]) {
+            body[block].insts.retain(|inst| live[*inst]);
+        }
+        if body[block].params.iter().all(|&param| live[param]) || preds.is_entry(body, block) {
             continue;
         }
         let params = std::mem::take(&mut body[block].params);
@@ -112,7 +114,9 @@ fn drop_overwritten(env: &Env, body: &mut Body) {
         globals.clear();
         stores.clear();
         let mut dead = Vec::new();
-        for &inst in body.straight(block).iter().rev() {
+        let is_write = |inst: &&Value| matches!(body[**inst].op, Op::Store(_) | Op::GlobalSet(_));
+        let insts = body.straight(block).iter().rev();
+        for &inst in insts.skip_while(|it| !is_write(it)) {
             let effects = body.effects(env, inst);
             if effects.exposes_globals() {
                 globals.clear();
@@ -139,10 +143,10 @@ fn drop_overwritten(env: &Env, body: &mut Body) {
                 _ => {}
             }
         }
-        body.trace_overwritten(env, block, &dead);
-        body[block]
-            .insts
-            .retain(|inst| dead.pop_if(|next| next == inst).is_none());
+        if !dead.is_empty() {
+            body.trace_overwritten(env, block, &dead);
+            (body[block].insts).retain(|inst| dead.pop_if(|next| next == inst).is_none());
+        }
     }
 }
 
@@ -151,32 +155,44 @@ fn mark(env: &Env, body: &Body, preds: &Preds) -> PrimaryMap<Value, bool> {
     let mut param_places: PrimaryMap<Value, (Block, u32)> =
         table(body.insts.len(), (Block::ENTRY, 0));
     let mut try_var_writes = vec![Vec::new(); body.try_vars.len()];
+    // Uses mostly follow definitions, so one walk backwards finds nearly all. What is live through
+    // a block parameter or a try variable is left for a worklist.
     let mut work = Vec::new();
-    for (block, data) in body.blocks.iter() {
-        for (index, &param) in (0..).zip(&data.params) {
-            param_places[param] = (block, index);
-        }
-        for &inst in body.straight(block) {
+    for (block, data) in body.blocks.iter().rev() {
+        live[body.terminator(block)] = true;
+        for &inst in data.insts.iter().rev() {
             match body[inst].op {
                 Op::TryVarSet(try_var) => try_var_writes[try_var as usize].push(inst),
-                _ if body.effects(env, inst).is_observable() => work.push(inst),
+                Op::TryVarGet(_) if live[inst] => work.push(inst),
+                _ if live[inst]
+                    || body.results(inst).any(|it| live[it])
+                    || body.effects(env, inst).is_observable() =>
+                {
+                    live[inst] = true;
+                    body.args(inst).iter().for_each(|&arg| live[arg] = true);
+                }
                 _ => {}
             }
         }
-        work.push(body.terminator(block));
+        for (index, &param) in (0..).zip(&data.params) {
+            param_places[param] = (block, index);
+            work.extend(live[param].then_some(param));
+        }
     }
     while let Some(value) = work.pop() {
-        if std::mem::replace(&mut live[value], true) {
-            continue;
-        }
+        let mut need = |value: Value| {
+            if !std::mem::replace(&mut live[value], true) {
+                work.push(value);
+            }
+        };
         match body[value].op {
             Op::Param => {
                 let (block, index) = param_places[value];
                 let edges = preds.of(block).iter().map(|&it| &body[it]);
-                work.extend(edges.filter_map(|edge| edge.args.get(index as usize)));
+                (edges.filter_map(|edge| edge.args.get(index as usize).copied())).for_each(need);
             }
-            Op::TryVarGet(try_var) => work.append(&mut try_var_writes[try_var as usize]),
-            _ => work.extend(body.args(value).iter().filter(|&&arg| !live[arg])),
+            Op::TryVarGet(try_var) => try_var_writes[try_var as usize].drain(..).for_each(need),
+            _ => body.args(value).iter().for_each(|&arg| need(arg)),
         }
     }
     live

@@ -16,7 +16,7 @@ use crate::support::equal_sets;
 /// Longer tails are merged over several passes.
 const MAX_LENGTH: usize = 32;
 
-pub fn merge(env: &Env, body: &mut Body) -> bool {
+pub fn merge(env: &Env, body: &mut Body, preds: &Preds) -> bool {
     // Brotli encodes a second copy in fewer bits than the branches that would lead to the first.
     if env.goal == Goal::Brotli {
         return false;
@@ -38,11 +38,7 @@ pub fn merge(env: &Env, body: &mut Body) -> bool {
     if groups.is_empty() {
         return false;
     }
-    let search = Search {
-        env,
-        body,
-        preds: Preds::new(body),
-    };
+    let search = Search { env, body, preds };
     let mut tails = Vec::new();
     for group in groups {
         let (exact, loose) = (
@@ -93,7 +89,7 @@ impl Tail {
 struct Search<'a> {
     env: &'a Env,
     body: &'a Body,
-    preds: Preds,
+    preds: &'a Preds,
 }
 
 impl Search<'_> {
@@ -135,12 +131,12 @@ impl Search<'_> {
                 tails.append(&mut found);
             }
         }
-        let own = Tail {
+        let own = (matched > 1).then(|| Tail {
             blocks: blocks.to_vec(),
             length: matched,
-        };
-        match (matched > 1).then(|| self.saving(&own)).flatten() {
-            Some(saving) if saving > saved => (saving, vec![own]),
+        });
+        match own.and_then(|own| Some((self.saving(&own)?, own))) {
+            Some((saving, own)) if saving > saved => (saving, vec![own]),
             _ => (saved, tails),
         }
     }

@@ -17,8 +17,7 @@ use crate::rules::Rule;
 const MAX_TEST_INSTS: usize = 3;
 const MAX_PARAMS: usize = 32;
 
-pub fn thread_jumps(env: &Env, body: &mut Body) -> bool {
-    let preds = Preds::new(body);
+pub fn thread_jumps(env: &Env, body: &mut Body, preds: &Preds) -> bool {
     let mut uses = None;
     // Maps each parameter of a bypassed block, and each copy of it, to the original parameter.
     let mut originals: FxHashMap<Value, Value> = FxHashMap::default();

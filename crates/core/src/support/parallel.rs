@@ -16,6 +16,9 @@ pub fn map_funcs<T: OfFunc + Send, R: Send>(
 #[cfg(not(target_family = "wasm"))]
 pub fn map<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
     use rayon::prelude::*;
+    if workers() == 1 || items.len() <= 1 {
+        return items.into_iter().map(work).collect();
+    }
     // Functions differ a thousandfold in size, so each thread takes few at a time.
     items.into_par_iter().with_max_len(2).map(work).collect()
 }
@@ -41,6 +44,10 @@ pub fn with_threads<R: Send>(
     const ALWAYS_GRANTED: usize = 8;
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let threads = threads.map_or(cores, |it| it.get().min(cores.max(ALWAYS_GRANTED)));
+    // Allocating is markedly quicker in a process that never starts a second thread.
+    if threads == 1 && workers() == 1 {
+        return Ok(job());
+    }
     let builder = rayon::ThreadPoolBuilder::new().num_threads(threads);
     let pool = builder.start_handler(on_start).build();
     Ok(pool
@@ -65,7 +72,7 @@ pub fn with_threads<R>(
 /// How many workers are behind [`map`].
 pub fn workers() -> usize {
     #[cfg(not(target_family = "wasm"))]
-    return rayon::current_num_threads();
+    return rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads());
     #[cfg(target_family = "wasm")]
     1
 }

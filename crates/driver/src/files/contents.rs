@@ -53,6 +53,9 @@ impl Contents {
             .filter(|it| it.is_file() && it.len() > 0)?;
         let mut head = Vec::new();
         let read = File::open(path).and_then(|it| it.take(HEAD_BYTES).read_to_end(&mut head));
+        if wat::Detect::from_bytes(&head[..head.len().min(8)]) == wat::Detect::WasmBinary {
+            return Some(Self::BinaryModule);
+        }
         // The head may end within a character.
         let text = String::from_utf8_lossy(&head);
         let detected = wat::Detect::from_bytes(text.trim_start_matches('\u{feff}'));
@@ -61,9 +64,7 @@ impl Contents {
             && ["(module", "(component", "(func"]
                 .iter()
                 .any(|it| text.contains(it));
-        Some(if detected == wat::Detect::WasmBinary {
-            Self::BinaryModule
-        } else if is_text || has_text_extension(path) {
+        Some(if is_text || has_text_extension(path) {
             Self::TextModule
         } else if read.is_ok() && starts_profile(&head) {
             Self::Profile
