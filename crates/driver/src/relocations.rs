@@ -24,10 +24,11 @@ const OBSTACLES: [&str; 4] = [
     "--shared-memory",
 ];
 
-/// Whether to build with relocations. That takes a target folder of its own, so a development
-/// build does without unless the settings remove something.
-pub fn are_wanted(workspace: &Workspace, settings: &Settings, profile: &str, target: &str) -> bool {
-    let removes = settings.panics == Panics::Trap
+/// Whether to build with relocations. That takes a target folder of its own, and gains little unless
+/// the settings remove something, or ask for the smallest download.
+pub fn are_wanted(workspace: &Workspace, settings: &Settings, target: &str) -> bool {
+    let gains = settings.panics == Panics::Trap
+        || settings.goal.is_compressed()
         || !(settings.keep_exports.is_empty() && settings.remove_exports.is_empty());
     let runs = |pass: &&str| !settings.skip_passes.iter().any(|it| it == pass);
     let in_variables = flag_variables(target)
@@ -35,7 +36,7 @@ pub fn are_wanted(workspace: &Workspace, settings: &Settings, profile: &str, tar
         .flat_map(|(name, _)| env::var(name));
     let mut flags = in_variables.chain(workspace.link_settings(target));
     TARGETS.contains(&target)
-        && (removes || workspace.is_release(profile))
+        && gains
         && PASSES.iter().any(runs)
         && env::var_os(target_variable(target, "LINKER")).is_none()
         && !flags.any(|text| OBSTACLES.iter().any(|it| text.contains(it)))

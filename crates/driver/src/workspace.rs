@@ -103,11 +103,6 @@ impl Workspace {
         matches!(profiles.lineage(profile)[0], "dev" | "release")
     }
 
-    /// Whether `profile` is `release`, or inherits from it.
-    pub fn is_release(&self, profile: &str) -> bool {
-        self.cargo_config.profiles(profile).lineage(profile)[0] == "release"
-    }
-
     /// The `rustflags`, and any `linker=PATH`, in cargo's configuration that may apply to `target`.
     pub(crate) fn link_settings(&self, target: &str) -> Vec<String> {
         self.cargo_config.link_settings(target)

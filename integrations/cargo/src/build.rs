@@ -91,7 +91,7 @@ pub(crate) fn cargo_command(
         target_dir = Workspace::folder_for_override(&plan.target_dir);
     }
     let wants_relocations =
-        |it: &Member| relocations::are_wanted(&plan.workspace, &it.settings, profile, target);
+        |it: &Member| relocations::are_wanted(&plan.workspace, &it.settings, target);
     if plan.members.iter().any(wants_relocations) {
         relocations::request(&mut command, &plan.workspace, target);
         target_dir = Workspace::folder_for_override(&plan.target_dir);

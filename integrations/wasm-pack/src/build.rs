@@ -44,8 +44,7 @@ impl Build {
         project.check_wasm_opt_step()?;
         self.common.check_files(&[], &project, &settings)?;
 
-        let relocates =
-            relocations::are_wanted(project.workspace(), &settings, profile.cargo, TARGET);
+        let relocates = relocations::are_wanted(project.workspace(), &settings, TARGET);
         let (mut command, target_dir) = self.wasm_pack_command(&folder, &project, relocates);
         let finished = console.run(&mut command);
         let finished = finished.map_err(|error| match error.kind() {

@@ -6,7 +6,6 @@ use crate::project::{BUILT, CDYLIB, LIBRARY, OPTIMIZED, Project, assert_says};
 #[ignore = "needs a wasm target and Node"]
 fn the_module_gets_smaller_and_behaves_the_same() {
     let project = Project::app("");
-    project.build_release();
     assert_says(&project.run("--release", 0), "with gzip");
     assert_eq!(project.execute(BUILT), "42");
     assert_eq!(project.execute(OPTIMIZED), "42");
@@ -19,10 +18,8 @@ fn cargos_own_file_is_untouched_and_a_second_run_gives_the_same_bytes() {
     let project = Project::app("");
     project.build_release();
     let built = project.read(BUILT);
-    let without_relocations = "--release --set skip-passes=['dead-data','constant-data']";
-    let stderr = project.run(without_relocations, 0);
+    let stderr = project.run("--release", 0);
     assert!(!stderr.contains("Compiling"), "{stderr}");
-    project.run("--release", 0);
     let first = project.read(OPTIMIZED);
     assert_eq!(project.run("--release --quiet", 0), "");
     assert_eq!(project.read(OPTIMIZED), first);
@@ -108,8 +105,8 @@ fn a_wasi_program_runs_as_before() {
     let script = "const host = new wasi.WASI({ version: 'preview1', args: ['tool'] });
         const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
         host.start(new WebAssembly.Instance(module, host.getImportObject()))";
-    let paths = ["target/inline-opt/build", "target/inline-opt"]
-        .map(|it| format!("{it}/wasm32-wasip1/release/tool.wasm"));
+    let paths =
+        ["target", "target/inline-opt"].map(|it| format!("{it}/wasm32-wasip1/release/tool.wasm"));
     for path in &paths {
         assert_eq!(project.node(script, path), "42\n");
     }

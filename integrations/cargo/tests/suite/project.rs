@@ -16,8 +16,6 @@ pub const CDYLIB: &str = "[lib]\ncrate-type = ['cdylib', 'rlib']\n";
 
 /// Where cargo puts a release build, and where we do.
 pub const BUILT: &str = "target/wasm32-unknown-unknown/release/app.wasm";
-/// A build with names or relocations has a folder of its own.
-pub const LINKED: &str = "target/inline-opt/build/wasm32-unknown-unknown/release/app.wasm";
 pub const OPTIMIZED: &str = "target/inline-opt/wasm32-unknown-unknown/release/app.wasm";
 
 pub struct Project(tempfile::TempDir);

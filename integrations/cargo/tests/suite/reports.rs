@@ -36,9 +36,5 @@ fn timings_are_cargos_and_ours() {
             .run("--release --timings", 0)
             .contains("remove-unused")
     );
-    assert!(
-        project
-            .path("target/inline-opt/build/cargo-timings")
-            .is_dir()
-    );
+    assert!(project.path("target/cargo-timings").is_dir());
 }

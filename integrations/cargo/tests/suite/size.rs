@@ -158,7 +158,7 @@ fn a_removed_export_takes_its_data_along() {
     let project = Project::app("");
     project.write("src/lib.rs", EXPORTS);
     let has_text = || String::from_utf8_lossy(&project.read(OPTIMIZED)).contains("for a test");
-    let said = project.run("--release --set names=strip", 0);
+    let said = project.run("--release --set names=strip --set goal=gzip", 0);
     assert_says(&said, "read-only data is taken as constant");
     assert_says(&said, "bytes of code and data; `--set panics=trap`");
     assert!(has_text());

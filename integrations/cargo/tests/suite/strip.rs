@@ -1,8 +1,11 @@
 //! `strip = true` hides no name from the globs, and still strips.
 
-use crate::project::{BUILT, LINKED, OPTIMIZED, Project, assert_says, finish};
+use crate::project::{BUILT, OPTIMIZED, Project, assert_says, finish};
 
 const STRIP: &str = "[profile.release]\nstrip = true\n";
+
+/// The build that keeps names has a folder of its own.
+const BUILT_WITH_NAMES: &str = "target/inline-opt/build/wasm32-unknown-unknown/release/app.wasm";
 
 #[test]
 #[ignore = "needs a wasm target and Node"]
@@ -61,8 +64,8 @@ fn strip_is_found_wherever_cargo_finds_it() {
         project.write(".cargo/config.toml", config);
         let variables = variable.map(|level| ("CARGO_PROFILE_RELEASE_STRIP", level));
         finish(project.cargo("inline-opt --release").envs(variables), 0);
-        assert!(project.has_names(LINKED), "{case}");
-        assert_eq!(project.has_names(OPTIMIZED), !strips, "{case}");
+        let input = if strips { BUILT_WITH_NAMES } else { BUILT };
+        assert!(project.has_names(input), "{case}");
 
         let mut build = project.cargo("build --release --target wasm32-unknown-unknown");
         finish(build.envs(variables), 0);

@@ -1,6 +1,6 @@
 //! `--verify` and `cargo inline-opt verify`
 
-use crate::project::{LINKED, OPTIMIZED, Project, assert_says};
+use crate::project::{BUILT, OPTIMIZED, Project, assert_says};
 
 /// With a second argument, it prints whether the module still has a function of that name. So a
 /// right optimizer seems to make a difference, by inlining the only call.
@@ -28,10 +28,10 @@ fn generated_calls_check_even_a_module_that_is_up_to_date() {
 fn a_command_is_run_on_each_module() {
     let project = Project::app("");
     project.write("test.mjs", TEST);
-    for path in [OPTIMIZED, LINKED, "{wasm}", "{dir}/app.wasm"] {
+    for path in [OPTIMIZED, BUILT, "{wasm}", "{dir}/app.wasm"] {
         let said = project.run(&format!("verify --release -- node test.mjs {path}"), 0);
         assert_says(&said, "calls compared: 1,");
-        assert!(project.read(OPTIMIZED).len() < project.read(LINKED).len());
+        assert!(project.read(OPTIMIZED).len() < project.read(BUILT).len());
     }
     assert_eq!(project.execute(OPTIMIZED), "42");
     let said = project.run(

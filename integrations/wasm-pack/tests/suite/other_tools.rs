@@ -34,13 +34,7 @@ fn one_settings_text_gives_the_same_bytes_by_every_way() {
     project.run("inline-opt wasm-opt --install bin", 0);
     project.run(&format!("{wasm_pack} -d stand-in"), 0);
     for way in ["cli", "cargo", "built", "after", "stand-in"] {
-        // A build of our own also has the linker's relocations.
-        let same = if ["cargo", "built"].contains(&way) {
-            "cargo"
-        } else {
-            "cli"
-        };
-        assert!(project.module(way) == project.module(same), "{way}");
+        assert!(project.module(way) == project.module("cli"), "{way}");
         assert_eq!(project.execute(way), "42", "{way}");
     }
 }

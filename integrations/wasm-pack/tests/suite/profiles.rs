@@ -22,9 +22,8 @@ fn a_profile_from_train_serves_every_build_tool() {
         0,
     );
     assert_says(&said, "100.0% of its counts");
-    // The stand-in's module differs, for lack of the linker's relocations.
-    assert!(project.module("built") == project.module("cargo"));
     for way in ["cargo", "built", "stand-in"] {
+        assert!(project.module(way) == project.module("cargo"), "{way}");
         assert_eq!(project.execute(way), "42", "{way}");
     }
 }
