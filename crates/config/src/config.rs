@@ -127,6 +127,12 @@ impl Config {
         }));
     }
 
+    /// Sets `pgo` beneath every layer, so that any of them can name another profile, or none.
+    pub fn default_pgo(&mut self, path: std::path::PathBuf) {
+        let edit = move |settings: &mut Settings| settings.pgo = Some(path.clone());
+        self.common.insert(0, std::sync::Arc::new(edit));
+    }
+
     /// Refuses a profile name that selects none of the `profile.NAME` tables, if there are any. For
     /// use outside cargo, which checks its own profile names.
     pub fn check_profile(&self, profile: &str) -> Result<(), Error> {

@@ -42,7 +42,7 @@ impl<'a> Entry<'a> {
     }
 
     /// `example` is a valid value to show in the message.
-    fn wrong_type(self, expected: &str, example: &str) -> Error {
+    pub fn wrong_type(self, expected: &str, example: &str) -> Error {
         let found = match self.value.get_ref() {
             DeValue::String(text) => format!("the string {text:?}"),
             DeValue::Integer(_) | DeValue::Float(_) => "a number".to_owned(),

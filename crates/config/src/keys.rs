@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::entry::Entry;
 use crate::{
-    DebugInfo, Error, Goal, HintConflict, Names, Panics, Preset, Settings, ShadowStack,
-    UnusedImports, include, rule, suggest,
+    ColdOptLevel, DebugInfo, Error, Goal, HintConflict, Names, Panics, Preset, Settings,
+    ShadowStack, UnusedImports, include, rule, suggest,
 };
 
 /// A checked entry, ready to apply.
@@ -48,6 +48,7 @@ const KEYS: &[(&str, Reader)] = &[
     ("rule", |e| append(rule::read_all(e, is_key)?, |s| &mut s.rules)),
     ("hint-conflict", |e| set(e.word(HINT_CONFLICTS)?, |s| &mut s.hint_conflict)),
     ("pgo", |e| set(e.optional_path()?, |s| &mut s.pgo)),
+    ("cold-opt-level", |e| set(Some(cold_opt_level(e)?), |s| &mut s.cold_opt_level)),
     ("shadow-stack", |e| set(e.word(SHADOW_STACKS)?, |s| &mut s.shadow_stack)),
     ("unused-imports", |e| set(e.word(UNUSED_IMPORTS)?, |s| &mut s.unused_imports)),
     ("names", |e| set(e.word(NAMES)?, |s| &mut s.names)),
@@ -87,6 +88,8 @@ pub(crate) const UNUSED_IMPORTS: &[(&str, UnusedImports)] = &[
     ("keep", UnusedImports::Keep),
     ("remove", UnusedImports::Remove),
 ];
+pub(crate) const COLD_OPT_LEVELS: &[(&str, ColdOptLevel)] =
+    &[("z", ColdOptLevel::Z), ("s", ColdOptLevel::S)];
 pub(crate) const PANICS: &[(&str, Panics)] = &[("keep", Panics::Keep), ("trap", Panics::Trap)];
 pub(crate) const NAMES: &[(&str, Names)] = &[("keep", Names::Keep), ("strip", Names::Strip)];
 pub(crate) const DEBUG: &[(&str, DebugInfo)] =
@@ -117,6 +120,14 @@ fn growth_cap(entry: Entry<'_>) -> Result<Option<f64>, Error> {
     match entry.as_str() {
         Some("none") => Ok(None),
         _ => entry.non_negative().map(Some),
+    }
+}
+
+fn cold_opt_level(entry: Entry<'_>) -> Result<ColdOptLevel, Error> {
+    match (entry.as_str(), entry.flag()) {
+        (Some(_), _) => entry.word(COLD_OPT_LEVELS),
+        (None, Ok(false)) => Ok(ColdOptLevel::Off),
+        (None, _) => Err(entry.wrong_type("\"z\", \"s\" or `false`", "\"z\"")),
     }
 }
 

@@ -38,6 +38,6 @@ pub use hosts::{HOSTS, Host, Limit};
 pub use include::{IncludeReader, Included};
 pub use profiles::Profiles;
 pub use settings::{
-    DebugInfo, Goal, HintConflict, Inline, Names, Panics, PerRound, Preset, Rule, Settings,
-    ShadowStack, UnusedImports,
+    ColdOptLevel, DebugInfo, Goal, HintConflict, Inline, Names, Panics, PerRound, Preset, Rule,
+    Settings, ShadowStack, UnusedImports,
 };

@@ -41,6 +41,7 @@ impl Settings {
             included: Vec::new(),
             pgo: None,
             pgo_bytes: None,
+            cold_opt_level: None,
             skip_passes: Vec::new(),
             always: Vec::new(),
             never: Vec::new(),

@@ -70,6 +70,8 @@ pub struct Settings {
     pub pgo: Option<PathBuf>,
     /// The profile itself. Neither this crate nor the core reads files, so the caller puts it here.
     pub pgo_bytes: Option<Arc<[u8]>>,
+    /// For the tools that run the compiler. Unset, it is what the profile was trained with.
+    pub cold_opt_level: Option<ColdOptLevel>,
     pub shadow_stack: ShadowStack,
     /// The caller ran the build, and linked nothing but Rust. No key sets this. It is the evidence
     /// for [`ShadowStack::Auto`] where the `producers` section was stripped.
@@ -201,6 +203,15 @@ pub enum ShadowStack {
 pub enum UnusedImports {
     Keep,
     Remove,
+}
+
+/// How code is compiled that a profile shows to be cold. Hot code is then compiled at opt-level 3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColdOptLevel {
+    Z,
+    S,
+    /// The compiler is left alone.
+    Off,
 }
 
 /// What a Rust panic does.

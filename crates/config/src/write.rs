@@ -3,10 +3,11 @@
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
 use crate::keys::{
-    DEBUG, GOALS, HINT_CONFLICTS, NAMES, PANICS, PRESETS, SHADOW_STACKS, UNUSED_IMPORTS,
+    COLD_OPT_LEVELS, DEBUG, GOALS, HINT_CONFLICTS, NAMES, PANICS, PRESETS, SHADOW_STACKS,
+    UNUSED_IMPORTS,
 };
 use crate::rule::VERDICTS;
-use crate::{PerRound, Rule, Settings};
+use crate::{ColdOptLevel, PerRound, Rule, Settings};
 
 impl Settings {
     /// An `inline.toml` that gives these settings, by itself or layered over `base`.
@@ -79,6 +80,7 @@ impl Settings {
             pgo,
             pgo_bytes: _,
             included: _,
+            cold_opt_level,
         } = self;
         let always_set = [
             ("goal", word(GOALS, *goal)),
@@ -142,6 +144,13 @@ impl Settings {
             (
                 "max-data-segments",
                 max_data_segments.map(|it| it.to_string()),
+            ),
+            (
+                "cold-opt-level",
+                cold_opt_level.map(|level| match level {
+                    ColdOptLevel::Off => false.to_string(),
+                    _ => word(COLD_OPT_LEVELS, level),
+                }),
             ),
             ("bisect", bisect.map(|limit| limit.to_string())),
             (

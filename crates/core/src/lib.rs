@@ -50,7 +50,7 @@ pub use inline_opt_config::Settings;
 pub use limits::MAX_INPUT_BYTES;
 pub use module::{demangle, holds_relocations};
 pub use pipeline::{Optimized, Pass, passes};
-pub use profile::{Profile, collect_profile, instrument};
+pub use profile::{Loss, Profile, collect_profile, instrument, staleness};
 pub use relocations::attach_relocations;
 pub use report::{
     Conflict, Counts, DataReport, Decision, FunctionSizes, InputSite, PanicReport, ProfileMatch,

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use crate::{Failure, read_settings_file};
 
-pub(super) struct CargoConfig {
+pub(crate) struct CargoConfig {
     /// Highest precedence first: configuration files from cargo's working folder outwards, then the
     /// manifest.
     files: Vec<File>,
@@ -102,12 +102,16 @@ impl CargoConfig {
         }
     }
 
-    /// The keys under `target` that have a list of `rustflags`: triples, and `cfg(...)`.
+    /// The keys under `target` that have `rustflags`: triples, and `cfg(...)`.
     pub fn targets_with_rustflags(&self) -> impl Iterator<Item = &str> {
         let tables = self.files.iter().flat_map(|file| &file.target);
-        let with_list =
-            tables.filter(|(_, it)| it.rustflags.as_ref().is_some_and(toml::Value::is_array));
-        with_list.map(|(key, _)| key.as_str())
+        (tables.filter(|it| it.1.rustflags.is_some())).map(|(key, _)| key.as_str())
+    }
+
+    /// The value of `build.rustflags`, if it is a string.
+    pub fn rustflags_text(&self) -> Option<&str> {
+        let mut values = self.files.iter().flat_map(|it| &it.build.rustflags);
+        values.next()?.as_str()
     }
 
     pub fn link_settings(&self, target: &str) -> Vec<String> {

@@ -63,6 +63,16 @@ impl Input {
             attach_relocations(&mut self.wasm, linked);
         }
     }
+
+    /// The size that `cargo build` would have given, so that we take no credit for its stripping.
+    pub(crate) fn size_as_built(&self, strips: bool) -> usize {
+        let is_stripped = |name: &str| {
+            name == sections::NAME_SECTION
+                || sections::TOOL_SECTIONS.contains(&name)
+                || name.starts_with(".debug_")
+        };
+        self.size() - sections::size(&self.wasm, |name| strips && is_stripped(name))
+    }
 }
 
 pub(crate) fn has_text_extension(path: &Path) -> bool {

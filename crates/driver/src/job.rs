@@ -10,7 +10,7 @@ use inline_opt_core::Optimized;
 use crate::cache::{Recipe, Remarks};
 use crate::extras::Product;
 use crate::optimize::optimize_silently;
-use crate::sections::{self, NAME_SECTION, TOOL_SECTIONS};
+use crate::sections::{self, TOOL_SECTIONS};
 use crate::size_limits;
 use crate::{
     Cache, Check, Console, Extras, Failure, Input, Output, ReportFile, RunFlags, Summary, Written,
@@ -209,14 +209,7 @@ impl Job<'_> {
                 self.input.name
             ));
         }
-        let mut size_before = self.input.size();
-        if self.finishes_strip {
-            // Take no credit for what `cargo build` would have stripped.
-            let is_stripped = |name: &str| {
-                name == NAME_SECTION || TOOL_SECTIONS.contains(&name) || name.starts_with(".debug_")
-            };
-            size_before -= sections::size(&self.input.wasm, is_stripped);
-        }
+        let size_before = self.input.size_as_built(self.finishes_strip);
         Written {
             has_unmatched_glob: remarks.has_unmatched_glob,
             ..Written::new(self.output, size_before, product.wasm.len())

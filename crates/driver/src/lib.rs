@@ -7,6 +7,7 @@ mod compression;
 mod node;
 mod progress;
 pub mod sections;
+mod stdin;
 pub mod text;
 mod timings;
 
@@ -43,7 +44,10 @@ pub mod report;
 mod optimize;
 mod workspace;
 
+mod rustflags;
+
 mod check;
+pub mod compiler;
 mod explain;
 pub mod relocations;
 pub mod size_limits;
@@ -54,6 +58,7 @@ mod tune;
 pub mod verify;
 
 mod job;
+pub mod train;
 
 pub mod wasm_opt;
 

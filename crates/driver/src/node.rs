@@ -24,6 +24,17 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
 
 /// Writes the scripts to `folder`. A `program` that ends in `.wasm` is run as a WASI command.
 pub(crate) fn command(program: &OsStr, folder: &Path, script: &str) -> io::Result<Command> {
+    let mut command = unwatched_command(program, folder)?;
+    // Node reads quotes and backslashes in this variable as JSON does.
+    let script = serde_json::to_string(&std::path::absolute(folder)?.join(script))?;
+    let mut options = OsString::from(format!("--require {script} "));
+    options.extend(env::var_os("NODE_OPTIONS"));
+    command.env("NODE_OPTIONS", options);
+    Ok(command)
+}
+
+/// Like [`command`], but Node loads no script first.
+pub(crate) fn unwatched_command(program: &OsStr, folder: &Path) -> io::Result<Command> {
     let folder = std::path::absolute(folder)?;
     for (name, text) in SCRIPTS {
         fs::write(folder.join(name), text)?;
@@ -35,11 +46,6 @@ pub(crate) fn command(program: &OsStr, folder: &Path, script: &str) -> io::Resul
         command.arg("--no-warnings");
         command.arg(folder.join("wasi.cjs")).arg(program);
     }
-    // Node reads quotes and backslashes in this variable as JSON does.
-    let script = serde_json::to_string(&folder.join(script))?;
-    let mut options = OsString::from(format!("--require {script} "));
-    options.extend(env::var_os("NODE_OPTIONS"));
-    command.env("NODE_OPTIONS", options);
     Ok(command)
 }
 

@@ -5,12 +5,10 @@ use std::process::Command;
 
 use inline_opt_config::{Panics, Settings};
 
-use crate::{Workspace, build_script};
+use crate::rustflags::{LINKED_TARGETS, target_variable};
+use crate::{Workspace, build_script, rustflags};
 
 const FLAG: &str = "-Clink-arg=--emit-relocs";
-
-/// The targets that rustc links with wasm-ld, into a core module.
-const TARGETS: [&str; 3] = ["wasm32-unknown-unknown", "wasm32-wasip1", "wasm32v1-none"];
 
 /// The passes that use them.
 const PASSES: [&str; 2] = ["dead-data", "constant-data"];
@@ -31,11 +29,9 @@ pub fn are_wanted(workspace: &Workspace, settings: &Settings, target: &str) -> b
         || settings.goal.is_compressed()
         || !(settings.keep_exports.is_empty() && settings.remove_exports.is_empty());
     let runs = |pass: &&str| !settings.skip_passes.iter().any(|it| it == pass);
-    let in_variables = flag_variables(target)
-        .into_iter()
-        .flat_map(|(name, _)| env::var(name));
+    let in_variables = flag_variables(target).into_iter().flat_map(env::var);
     let mut flags = in_variables.chain(workspace.link_settings(target));
-    TARGETS.contains(&target)
+    LINKED_TARGETS.contains(&target)
         && gains
         && PASSES.iter().any(runs)
         && env::var_os(target_variable(target, "LINKER")).is_none()
@@ -43,38 +39,19 @@ pub fn are_wanted(workspace: &Workspace, settings: &Settings, target: &str) -> b
 }
 
 /// `command` runs cargo, and ends with cargo's arguments.
-///
-/// Cargo takes rustc's flags from the first of four places that has any. So the flag is added only
-/// to places that are in use, and to the last, and never hides the user's own.
 pub fn request(command: &mut Command, workspace: &Workspace, target: &str) {
-    command.env("CARGO_BUILD_RUSTFLAGS", FLAG);
-    for (name, separator) in flag_variables(target) {
-        if let Some(mut flags) = env::var_os(&name) {
-            flags.push(if flags.is_empty() { "" } else { separator });
-            flags.push(FLAG);
-            command.env(name, flags);
-        }
-    }
-    for key in workspace.targets_with_rustflags() {
-        command.args(["--config", &format!("target.{key:?}.rustflags=[{FLAG:?}]")]);
-    }
+    rustflags::add(command, workspace, target, FLAG);
 }
 
-/// The variables that hold rustc's flags, each with its separator.
-fn flag_variables(target: &str) -> Vec<(String, &'static str)> {
+/// The variables that hold rustc's flags.
+fn flag_variables(target: &str) -> Vec<String> {
     let mut variables = vec![
-        (target_variable(target, "RUSTFLAGS"), " "),
-        ("CARGO_BUILD_RUSTFLAGS".to_owned(), " "),
+        target_variable(target, "RUSTFLAGS"),
+        "CARGO_BUILD_RUSTFLAGS".to_owned(),
     ];
     // In a build script, these two belong to the outer build.
     if build_script::target_dir().is_none() {
-        variables.push(("CARGO_ENCODED_RUSTFLAGS".to_owned(), "\x1f"));
-        variables.push(("RUSTFLAGS".to_owned(), " "));
+        variables.extend(["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS"].map(str::to_owned));
     }
     variables
-}
-
-fn target_variable(target: &str, key: &str) -> String {
-    let target = target.to_uppercase().replace('-', "_");
-    format!("CARGO_TARGET_{target}_{key}")
 }

@@ -17,7 +17,7 @@ pub const PROFILING: &str = "profiling";
 
 pub struct Workspace {
     pub metadata: Metadata,
-    cargo_config: CargoConfig,
+    pub(crate) cargo_config: CargoConfig,
 }
 
 impl Workspace {
@@ -162,11 +162,6 @@ impl Workspace {
     /// The runners in cargo's configuration: each one's key, words and folder, the strongest first.
     pub fn runners(&self) -> impl Iterator<Item = (&str, Vec<OsString>, &Path)> {
         self.cargo_config.runners()
-    }
-
-    /// The keys under `target` in cargo's configuration that have a list of `rustflags`.
-    pub fn targets_with_rustflags(&self) -> impl Iterator<Item = &str> {
-        self.cargo_config.targets_with_rustflags()
     }
 
     /// The target folder for a build that overrides `strip`. In cargo's usual folder, it would

@@ -37,6 +37,9 @@ pub struct Function {
     /// In a component, the number of its core module.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub module: Option<u32>,
+    /// With a profile, its share of the run's time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heat: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -95,6 +98,7 @@ pub fn render(input_name: &str, report: &Report, output: Option<Sizes>) -> Strin
                 name: it.name.clone(),
                 size: it.after,
                 module: it.module,
+                heat: it.heat,
             })
             .collect(),
         decisions: report.decisions.iter().map(Entry::new).collect(),

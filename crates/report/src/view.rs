@@ -51,6 +51,8 @@ struct Function<'a> {
     output_index: Option<u32>,
     before: usize,
     after: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    heat: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -235,6 +237,7 @@ impl<'a> Function<'a> {
             output_index: function.output_index,
             before: function.before,
             after: function.after,
+            heat: function.heat,
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use inline_opt_driver::{Console, Failure, Output, Role, create_folder_of, holds, sections, shown};
+use inline_opt_driver::train::{GlueFiles, read_files, write_beside};
+use inline_opt_driver::{Console, Failure, Files, Role, sections, shown};
 use serde::Deserialize;
 
 use crate::build::Module;
@@ -30,11 +31,8 @@ pub(crate) struct BindgenFlags {
 pub(crate) struct Glue {
     /// The name by which they load the module.
     pub module_name: PathBuf,
-    files: Files,
+    pub files: GlueFiles,
 }
-
-/// Relative paths, and contents.
-type Files = Vec<(PathBuf, Vec<u8>)>;
 
 pub(crate) fn is_needed(wasm: &[u8]) -> bool {
     sections::has(wasm, "__wasm_bindgen_unstable")
@@ -80,7 +78,7 @@ impl BindgenFlags {
             return Err(finished.failure(&lines.join("\n")));
         }
 
-        let mut files = read_all(folder.path(), Path::new("")).map_err(cannot_run)?;
+        let mut files = read_files(folder.path()).map_err(cannot_run)?;
         let Some(index) = files.iter().position(|(path, _)| is_module(path)) else {
             let message = format!("{PROGRAM} wrote no module for {input}; check `--bindgen-arg`");
             return Err(Failure::Job(message));
@@ -97,12 +95,7 @@ fn is_module(path: &Path) -> bool {
 impl Glue {
     /// Returns the path that the module takes in place of `planned`. Adds that to `files` in the
     /// same `role`, and the glue beside it.
-    pub fn place(
-        &self,
-        planned: &Path,
-        role: Role,
-        files: &mut inline_opt_driver::Files,
-    ) -> Result<PathBuf, Failure> {
+    pub fn place(&self, planned: &Path, role: Role, files: &mut Files) -> Result<PathBuf, Failure> {
         let module = planned.with_file_name(&self.module_name);
         if module != planned {
             files.add(role, &module)?;
@@ -119,15 +112,7 @@ impl Glue {
     }
 
     pub fn write_beside(&self, module: &Path) -> Result<(), Failure> {
-        for (name, contents) in &self.files {
-            let path = module.with_file_name(name);
-            // A needless write would wake whatever watches the file.
-            if !holds(&path, contents) {
-                create_folder_of(&path)?;
-                Output::new(&path)?.write(contents)?;
-            }
-        }
-        Ok(())
+        write_beside(module, &self.files)
     }
 }
 
@@ -172,18 +157,4 @@ fn locked_version(plan: &Plan) -> Option<String> {
     let lockfile: Lockfile = toml::from_str(&fs::read_to_string(path).ok()?).ok()?;
     let locked = lockfile.package.into_iter().find(|it| it.name == PROGRAM);
     locked.map(|it| it.version)
-}
-
-fn read_all(root: &Path, folder: &Path) -> io::Result<Files> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(root.join(folder))? {
-        let entry = entry?;
-        let name = folder.join(entry.file_name());
-        if entry.file_type()?.is_dir() {
-            files.extend(read_all(root, &name)?);
-        } else {
-            files.push((name, fs::read(entry.path())?));
-        }
-    }
-    Ok(files)
 }

@@ -4,7 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cargo_metadata::{Artifact, Message};
+use cargo_metadata::{Artifact, Message, Target};
+use inline_opt_driver::compiler::Overrides;
 use inline_opt_driver::{
     Console, Failure, Finished, RunFlags, Workspace, build_script, cannot_run_cargo, cargo,
     relocations,
@@ -23,18 +24,22 @@ pub(crate) struct Module<'a> {
     pub target: &'a str,
     pub path: PathBuf,
     pub is_example: bool,
+    /// The library, binary or example that it is. A runner is not told.
+    pub unit: Option<Target>,
 }
 
 pub(crate) fn build<'a>(
     plan: &'a Plan,
+    targets: &'a [String],
     flags: &CargoFlags,
+    overrides: Option<&Overrides<'_>>,
     run: &RunFlags,
     console: &Console,
 ) -> Result<Vec<Module<'a>>, Failure> {
     let mut modules = Vec::new();
     // One build for each target, because cargo's messages don't say which one an artifact is for.
-    for target in &plan.targets {
-        let mut command = cargo_command("build", plan, flags, target);
+    for target in targets {
+        let mut command = cargo_command("build", plan, flags, target, overrides);
         command.arg("--message-format=json-render-diagnostics");
         command.args(run.quiet.then_some("--quiet"));
         command.args(run.timings.then_some("--timings"));
@@ -64,6 +69,7 @@ pub(crate) fn build<'a>(
                 target,
                 path: path.into(),
                 is_example: artifact.target.is_example(),
+                unit: Some(artifact.target.clone()),
             }));
         }
     }
@@ -78,6 +84,7 @@ pub(crate) fn cargo_command(
     plan: &Plan,
     flags: &CargoFlags,
     target: &str,
+    overrides: Option<&Overrides<'_>>,
 ) -> Command {
     let profile = &plan.profile;
     let mut command = cargo(subcommand);
@@ -85,6 +92,7 @@ pub(crate) fn cargo_command(
         .args(flags.common_args())
         .args(flags.build_args())
         .args(["--profile", profile, "--target", target]);
+    build_script::shield(&mut command);
     let mut target_dir = plan.target_dir.clone();
     for keep_names in plan.members.iter().flat_map(|it| &it.override_of_strip) {
         command.args(["--config", keep_names]);
@@ -96,8 +104,11 @@ pub(crate) fn cargo_command(
         relocations::request(&mut command, &plan.workspace, target);
         target_dir = Workspace::folder_for_override(&plan.target_dir);
     }
+    if let Some(overrides) = overrides {
+        overrides.apply(&mut command);
+        target_dir = overrides.target_dir();
+    }
     command.arg("--target-dir").arg(target_dir);
-    build_script::shield(&mut command);
     command
 }
 

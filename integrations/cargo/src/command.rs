@@ -38,7 +38,7 @@ enum Named {
     Explain(Box<explain::Explain>),
     /// Build, then search for the settings that make the module smallest
     Tune(Box<tune::Tune>),
-    /// Build, record a profile by running a command, and optimize with it
+    /// Build, record a profile by running a command, compile and optimize with it, and time the result
     Train(Box<train::Train>),
     /// Build and optimize, and run a command on the module before and after to compare them
     Verify(Box<verify::Verify>),

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use cargo_metadata::{Package, Target};
+
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "As for `cargo build`")]
 pub(crate) struct CargoFlags {
@@ -105,6 +107,57 @@ impl CargoFlags {
             || self.tests
             || self.benches;
         self.lib || self.all_targets || !selects_others
+    }
+
+    /// The one module that these flags select in `package`, if that is plain before the build.
+    pub fn only_unit<'a>(&self, package: &'a Package) -> Option<&'a Target> {
+        let named = self.bin.len() + self.example.len() + self.test.len() + self.bench.len();
+        let is_wide = self.bins || self.examples || self.tests || self.benches || self.all_targets;
+        let is_selected = |it: &&Target| match named + usize::from(self.lib) {
+            0 => it.is_cdylib() || it.is_bin(),
+            _ if it.is_example() => self.example.contains(&it.name),
+            _ if it.is_bin() => self.bin.contains(&it.name),
+            _ => it.is_cdylib() && self.lib,
+        };
+        let mut selected = package.targets.iter().filter(is_selected);
+        let is_one = !is_wide && named + usize::from(self.lib) <= 1;
+        selected
+            .next()
+            .filter(|_| is_one && selected.next().is_none())
+    }
+
+    /// The flags that build `unit` alone. With `has_siblings`, some features may be other packages'.
+    pub fn narrowed(&self, package: &Package, unit: &Target, has_siblings: bool) -> Self {
+        let is_its = |feature: &&str| match feature.split_once('/') {
+            None => package.features.contains_key(*feature),
+            Some((owner, _)) => {
+                let dependencies = package.dependencies.iter();
+                let mut names = dependencies.map(|it| it.rename.as_ref().unwrap_or(&it.name));
+                package.name == owner || names.any(|it| it == owner)
+            }
+        };
+        let features = self.features.iter().flat_map(|it| it.split([',', ' ']));
+        let named = |is_kind: bool| Vec::from_iter(is_kind.then(|| unit.name.clone()));
+        Self {
+            package: vec![package.id.repr.clone()],
+            workspace: false,
+            exclude: Vec::new(),
+            lib: unit.is_cdylib(),
+            bin: named(unit.is_bin()),
+            example: named(unit.is_example()),
+            test: named(unit.is_test()),
+            bench: named(unit.is_bench()),
+            bins: false,
+            examples: false,
+            tests: false,
+            benches: false,
+            all_targets: false,
+            features: (features
+                .filter(|it| !has_siblings || is_its(it))
+                .map(str::to_owned))
+            .collect(),
+            ..self.clone()
+        }
     }
 
     /// The arguments that every cargo command takes.

@@ -14,6 +14,7 @@ mod optimize;
 mod plan;
 mod run;
 mod source;
+mod steered;
 mod train;
 mod tune;
 mod verify;

@@ -6,12 +6,11 @@ use std::path::PathBuf;
 
 use cargo_metadata::Package;
 use inline_opt_config::{Config, Settings};
+use inline_opt_driver::profile::DEFAULT_TRIPLE;
 use inline_opt_driver::{Console, Failure, OutputFlags, SettingsFlags, Workspace, build_script};
 
 use crate::flags::CargoFlags;
 use crate::members;
-
-const DEFAULT_TARGET: &str = "wasm32-unknown-unknown";
 
 pub(crate) struct Plan {
     pub workspace: Workspace,
@@ -85,7 +84,7 @@ fn targets(flags: &CargoFlags, workspace: &Workspace) -> Result<Vec<String>, Fai
     let is_wasm = |target: &String| target.starts_with("wasm") || target.ends_with(".json");
     if let Some(target) = flags.target.iter().find(|target| !is_wasm(target)) {
         return Err(Failure::WrongCall(format!(
-            "`{target}` is not a WebAssembly target; leave out `--target` to build for {DEFAULT_TARGET}"
+            "`{target}` is not a WebAssembly target; leave out `--target` to build for {DEFAULT_TRIPLE}"
         )));
     }
     let mut targets = flags.target.clone();
@@ -94,7 +93,7 @@ fn targets(flags: &CargoFlags, workspace: &Workspace) -> Result<Vec<String>, Fai
         targets.extend(workspace.default_targets().into_iter().filter(is_wasm));
     }
     if targets.is_empty() {
-        targets.push(DEFAULT_TARGET.to_owned());
+        targets.push(DEFAULT_TRIPLE.to_owned());
     }
     targets.sort();
     targets.dedup();

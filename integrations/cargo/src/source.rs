@@ -6,9 +6,10 @@ use inline_opt_driver::{
 };
 
 use crate::bindgen::{self, BindgenFlags, Glue};
-use crate::build::{Module, build};
+use crate::build::Module;
 use crate::flags::CargoFlags;
 use crate::plan::{Member, Plan};
+use crate::steered::Builder;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(mut_arg("profile", |arg| arg.help("Build with this cargo profile, and use its table of settings")))]
@@ -56,7 +57,24 @@ impl Source {
 
     /// Runs cargo. There is at least one module.
     pub fn build<'a>(&self, plan: &'a Plan, console: &Console) -> Result<Vec<Module<'a>>, Failure> {
-        let modules = build(plan, &self.cargo, &self.run, console)?;
+        self.at_least_one(plan, self.builder(plan, console).build()?, console)
+    }
+
+    pub fn builder<'a, 'b>(&'b self, plan: &'a Plan, console: &'b Console) -> Builder<'a, 'b> {
+        Builder {
+            plan,
+            flags: &self.cargo,
+            run: &self.run,
+            console,
+        }
+    }
+
+    fn at_least_one<'a>(
+        &self,
+        plan: &Plan,
+        modules: Vec<Module<'a>>,
+        console: &Console,
+    ) -> Result<Vec<Module<'a>>, Failure> {
         let has_module = |member: &&Member| {
             let id = &member.package.id;
             modules.iter().any(|module| module.member.package.id == *id)
@@ -102,7 +120,15 @@ impl Source {
     }
 
     pub fn build_one<'a>(&self, plan: &'a Plan) -> Result<Module<'a>, Failure> {
-        let mut modules = self.build(plan, &Console::TERMINAL)?;
+        self.exactly_one(plan, self.builder(plan, &Console::TERMINAL).build()?)
+    }
+
+    pub fn exactly_one<'a>(
+        &self,
+        plan: &Plan,
+        modules: Vec<Module<'a>>,
+    ) -> Result<Module<'a>, Failure> {
+        let mut modules = self.at_least_one(plan, modules, &Console::TERMINAL)?;
         if modules.len() > 1 {
             let paths: Vec<_> = modules.iter().map(|module| shown(&module.path)).collect();
             return Err(Failure::WrongCall(format!(

@@ -1,13 +1,13 @@
 //! `cargo inline-opt train [CARGO BUILD FLAGS] [SETTINGS] -- COMMAND...`
 
 use std::ffi::OsString;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::slice;
 
-use inline_opt_driver::profile::{self, ProfileFile, Recording};
+use inline_opt_driver::compiler::Overrides;
+use inline_opt_driver::train::{Built, Trainer, write_beside};
 use inline_opt_driver::{
-    Console, Failure, Input, Job, Output, OutputFlags, Role, VerifyFlags, create_folder_of,
-    fill_in, shown,
+    Console, Failure, Input, Job, OutputFlags, Role, VerifyFlags, create_folder_of,
 };
 
 use crate::bindgen::Glue;
@@ -19,7 +19,7 @@ pub(crate) struct Train {
     /// Write the module here [default: target/inline-opt/TRIPLE/PROFILE]
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
-    /// A typical run, on Node. `{wasm}` stands for the instrumented module, and `{dir}` for its folder
+    /// A typical run, on Node. `{wasm}` stands for each module in turn, and `{dir}` for its folder
     #[arg(value_name = "COMMAND", required = true, last = true)]
     command: Vec<OsString>,
     #[command(flatten)]
@@ -43,66 +43,70 @@ impl Train {
                 .clone()
                 .add_all(Role::OutputProfile, &member.settings.pgo)?;
         }
-        let module = &self.source.build_one(&plan)?;
+        let builder = self.source.builder(&plan, console);
+        let module = &self.source.exactly_one(&plan, builder.plain()?)?;
         let (modules, out_dir) = (slice::from_ref(module), self.out_dir.as_deref());
         let mut output = destinations(&plan, modules, out_dir, &mut files)?.remove(0);
         let name = output.file_name().unwrap_or_default();
-        let mut counting = plan.target_dir.join("inline-opt/instrumented").join(name);
-        files.add(Role::Instrumented, &counting)?;
+        let mut staged = plan.target_dir.join("inline-opt/instrumented").join(name);
+        files.add(Role::Instrumented, &staged)?;
         let (input, glue) = self.source.read(&plan, module, console)?;
         if let Some(glue) = &glue {
             output = glue.place(&output, Role::Output, &mut files)?;
-            counting = glue.place(&counting, Role::Instrumented, &mut files)?;
+            staged = glue.place(&staged, Role::Instrumented, &mut files)?;
         }
-        let mut settings = module.member.settings.clone();
+        let (member, target) = (&module.member, module.target);
+        let unit = module.unit.as_ref().expect("our own build names it");
+        let mut settings = member.settings.clone();
+        let default = || builder.default_profile(member, unit, target);
+        let profile_path = settings.pgo.get_or_insert_with(default).clone();
+        files.add(Role::OutputProfile, &profile_path)?;
         create_folder_of(&output)?;
-        let from = glue.is_none().then_some(&*module.path);
-        let extras = (self.output).extras(&mut files, &input, from, &output, &settings)?;
-        let beside_the_module = || output.with_extension("profile");
-        let profile_path = settings.pgo.get_or_insert_with(beside_the_module);
-        files.add(Role::OutputProfile, profile_path)?;
-        create_folder_of(profile_path)?;
-        let file = ProfileFile::new(profile_path, false)?;
+        let has_glue = glue.is_some();
+        let extras_of = |input: &Input| {
+            let from = (!has_glue).then(|| Path::new(&input.name));
+            (self.output).extras(&mut files.clone(), input, from, &output, &settings)
+        };
+        // A slip need not wait for the runs.
+        extras_of(&input)?;
 
-        let recording = self.record(&input, glue.as_ref(), &counting)?;
-        recording.check_status("nothing was optimized")?;
-        recording.warning().inspect(|it| console.warning(it));
-        let summary = file.write(&recording.profile)?;
-        if !self.source.run.quiet {
-            console.line(&summary);
-        }
-
-        let job = Job {
-            input: &input,
-            output: &output,
-            extras: &extras,
+        let built = |(input, glue): (_, Option<Glue>)| Built {
+            input,
+            glue: glue.map(|it| it.files).unwrap_or_default(),
+        };
+        let build = |overrides: &Overrides<'_>| {
+            let module = builder.one(member, unit, target, overrides)?;
+            self.source.read(&plan, &module, console).map(built)
+        };
+        let finishes_strip = member.override_of_strip.is_some();
+        let trainer = Trainer {
+            compiler: &builder.compiler(target),
             settings: &settings,
             run: &self.source.run,
-            report: None,
-            cache: None,
-            check: check.as_ref(),
-            finishes_strip: module.member.override_of_strip.is_some(),
+            command: &self.command,
+            module_path: &staged,
+            plain: &built((input, glue)),
+            finishes_strip,
         };
-        let written = job.run(console)?;
-        glue.map_or(Ok(()), |glue| glue.write_beside(&output))?;
-        written.accepted().map(drop)
-    }
-
-    /// Writes the instrumented module to `path`, and runs the command on it.
-    fn record(
-        &self,
-        input: &Input,
-        glue: Option<&Glue>,
-        path: &Path,
-    ) -> Result<Recording, Failure> {
-        create_folder_of(path)?;
-        Output::new(path)?.write(&profile::instrument(input)?)?;
-        glue.map_or(Ok(()), |glue| glue.write_beside(path))?;
-        // The command may change its folder.
-        let path = path::absolute(path)
-            .map_err(|error| Failure::Job(format!("cannot find {}: {error}", shown(path))))?;
-        let words: Vec<_> = self.command.iter().map(|it| fill_in(it, &path)).collect();
-        let variables = [("INLINE_OPT_WASM", path.as_os_str())];
-        profile::record(&words[0], &words[1..], &variables)
+        let optimize = |built: &Built| {
+            let job = Job {
+                input: &built.input,
+                output: &output,
+                extras: &extras_of(&built.input)?,
+                settings: &settings,
+                run: &self.source.run,
+                report: None,
+                cache: None,
+                check: check.as_ref(),
+                finishes_strip,
+            };
+            let written = job.run(console)?;
+            write_beside(&output, &built.glue)?;
+            Ok(written)
+        };
+        trainer
+            .train(&profile_path, &build, optimize)?
+            .accepted()
+            .map(drop)
     }
 }

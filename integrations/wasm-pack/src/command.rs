@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 use inline_opt_driver::{Console, Failure, Written};
 
-use crate::{build, optimize};
+use crate::{build, optimize, train};
 
 /// Optimizes what wasm-pack built, in place, with the settings in the crate's Cargo.toml.
 #[derive(Debug, Parser)]
@@ -24,13 +24,26 @@ pub struct Command {
 enum Named {
     /// Run `wasm-pack build` without wasm-opt, then optimize
     Build(build::Build),
+    /// Build, record a profile by running a command, compile and optimize with it, and time the result
+    Train(train::Train),
 }
 
 impl Command {
+    /// Parses this process's arguments, and exits if they are wrong.
+    pub fn from_process() -> Self {
+        let mut args: Vec<_> = std::env::args_os().collect();
+        if args.get(1).is_some_and(|it| it == "train") {
+            let rest = args.split_off(2);
+            args.extend(train::with_command_as_flags(&rest));
+        }
+        Self::parse_from(args)
+    }
+
     /// Runs the command at the terminal.
     pub fn run(&self) -> Result<Vec<Written>, Failure> {
         match &self.named {
             Some(Named::Build(command)) => command.run(&Console::TERMINAL),
+            Some(Named::Train(command)) => Ok(vec![command.run()?]),
             None => self.plain.run(&Console::TERMINAL),
         }
     }

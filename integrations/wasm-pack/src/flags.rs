@@ -88,8 +88,21 @@ impl WasmPackFlags {
         None
     }
 
+    /// Cargo's arguments without `--target-dir`.
+    pub fn cargo_args_elsewhere(&self) -> Vec<&OsString> {
+        let (mut args, mut kept) = (self.cargo_args(), Vec::new());
+        while let Some(arg) = args.next() {
+            match arg.as_encoded_bytes().strip_prefix(b"--target-dir") {
+                Some([]) => _ = args.next(),
+                Some(_) => {}
+                None => kept.push(arg),
+            }
+        }
+        kept
+    }
+
     /// The arguments for wasm-pack itself, but for the crate's folder and `--profile`.
-    pub fn args(&self) -> Vec<OsString> {
+    pub fn args(&self, out_dir: &Path) -> Vec<OsString> {
         let switches = [
             ("--dev", self.dev),
             ("--profiling", self.profiling),
@@ -106,7 +119,7 @@ impl WasmPackFlags {
             ("--scope", &self.scope),
             ("--mode", &self.mode),
         ];
-        let mut args = vec!["--out-dir".into(), self.out_dir.clone().into()];
+        let mut args = vec!["--out-dir".into(), out_dir.into()];
         for (flag, on) in switches {
             args.extend(on.then(|| flag.into()));
         }

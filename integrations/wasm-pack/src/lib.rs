@@ -3,12 +3,14 @@
 //! An xtask calls [`build`] or [`optimize`]. [`Command`] is the command line, for clap.
 
 mod build;
+mod builder;
 mod command;
 mod dwarf;
 mod flags;
 mod folder;
 mod optimize;
 mod project;
+mod train;
 
 use std::ffi::OsString;
 

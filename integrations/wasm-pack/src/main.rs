@@ -1,7 +1,5 @@
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    inline_opt_driver::exit_status(|| wasm_pack_inline::Command::parse().run().map(drop))
+    inline_opt_driver::exit_status(|| wasm_pack_inline::Command::from_process().run().map(drop))
 }

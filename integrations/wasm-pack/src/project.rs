@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::Package;
 use inline_opt_config::Settings;
+use inline_opt_driver::profile::{DEFAULT_TRIPLE, default_path};
 use inline_opt_driver::wasm_opt::keeps_names_and_dwarf;
 use inline_opt_driver::{
     Console, Failure, Files, OutputFlags, PROFILING, SettingsFlags, Workspace,
@@ -103,6 +104,17 @@ impl Project {
         Some(folder.join(profile).join(name)).filter(|it| it.is_file())
     }
 
+    /// Where `train` keeps the profile if the settings name no file.
+    pub fn default_profile(&self) -> Option<PathBuf> {
+        let library = self.package.targets.iter().find(|it| it.is_cdylib())?;
+        Some(default_path(
+            &self.package,
+            library,
+            DEFAULT_TRIPLE,
+            self.cargo_profile(),
+        ))
+    }
+
     pub fn target_dir(&self) -> &Path {
         self.workspace.metadata.target_directory.as_std_path()
     }
@@ -173,6 +185,9 @@ impl Project {
         }
         workspace.add_settings(&mut config, Some(&self.package), profile)?;
         flags.add_to(&mut config)?;
+        if let Some(path) = self.default_profile().filter(|it| it.is_file()) {
+            config.default_pgo(path);
+        }
         if !workspace.knows(profile) {
             return Err(Workspace::no_such_profile(profile));
         }

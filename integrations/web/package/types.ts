@@ -49,7 +49,7 @@ export interface Report {
   warnings: string[];
   hint_conflicts: HintConflict[];
   /** The output's functions, with the bytes of each body. Left out with the decisions. */
-  functions?: { name: string; size: number }[];
+  functions?: { name: string; size: number; heat?: number }[];
   decisions: Decision[];
 }
 

@@ -11,11 +11,16 @@ import { findFunctions } from "./search.ts";
 import { byLabel } from "./sorting.ts";
 import type { Sizes, TextSource, View } from "./view.ts";
 
+/** A function with less than this share of the time is cold. */
+const COLD_BELOW = 0.001;
+
 const ORDERS = {
   after: "Largest after",
   before: "Largest before",
   grown: "Grown most",
   shrunk: "Shrunk most",
+  hot: "Hottest",
+  cold: "Largest cold",
   name: "By name",
 };
 const WEIGHTS = {
@@ -23,6 +28,8 @@ const WEIGHTS = {
   before: (it: Sizes) => it.before,
   grown: (it: Sizes) => it.after - it.before,
   shrunk: (it: Sizes) => it.before - it.after,
+  hot: (it: Sizes) => it.heat ?? -1,
+  cold: (it: Sizes) => ((it.heat ?? 0) < COLD_BELOW ? it.after : -1),
 };
 
 export class Functions {
@@ -70,6 +77,8 @@ export class Functions {
     const [order, group] = [choice(ORDERS, route.functionOrder), decodeGroup(route.tile)];
     setValue(this.#search, route.functionSearch);
     [this.#order.value, this.#scope.hidden] = [order, !group];
+    const hasHeat = view.functions.some((it) => it.heat !== undefined);
+    for (const option of this.#order.options) option.hidden = !hasHeat && ["hot", "cold"].includes(option.value);
     if (group)
       fill(
         this.#scope,
@@ -130,11 +139,16 @@ export class Functions {
       "div",
       "row",
       h("span", { className: "name whole", title: label }, label),
-      h("small", "muted", badge === "imported" ? badge : `${bytes(before)} → ${bytes(after)}`),
+      h("small", "muted", badge === "imported" ? badge : `${bytes(before)} → ${bytes(after)}${heatOf(sizes)}`),
       badge !== "imported" &&
         h("small", after > before ? "delta grew" : "delta shrank", badge || signed(after - before)),
     );
   }
+}
+
+function heatOf({ heat }: Sizes): string {
+  if (heat === undefined) return "";
+  return heat < COLD_BELOW ? " · cold" : ` · ${(100 * heat).toFixed(1)}% of the time`;
 }
 
 function badgeOf({ before, after, inputIndex, outputIndex }: Sizes): string {

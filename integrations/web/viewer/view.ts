@@ -46,6 +46,8 @@ export interface Sizes {
   outputIndex: number | null;
   before: number;
   after: number;
+  /** With a profile, its share of the run's time in the output, from 0 to 1. */
+  heat?: number;
 }
 
 /** A table with no rows has no columns. */

@@ -14,6 +14,7 @@ mod wasi;
 mod web;
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -31,6 +32,19 @@ const PYPI_Z3: &str = "z3-solver==5.5.0.0";
 const OLDEST_Z3: [u32; 2] = [5, 5];
 /// A compiler and its wasm32 library must be of one version.
 const CONDA_RUST: [&str; 2] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"];
+/// Its LLVM is an earlier one than that of any Rust that builds this workspace.
+const EARLIER_RUST: [&str; 2] = ["rust=1.94.0", "rust-std-wasm32-unknown-unknown=1.94.0"];
+
+/// Sets `EARLIER_RUST` to the folder of a second rustc, unless it is set.
+pub fn provide_earlier_rust() -> Result<()> {
+    if env::var_os("EARLIER_RUST").is_none() {
+        let bin = conda::install(&EARLIER_RUST).context(
+            "an earlier rustc with the wasm32 target is needed: set EARLIER_RUST to its folder",
+        )?;
+        set_variable("EARLIER_RUST", bin.as_os_str());
+    }
+    Ok(())
+}
 
 pub fn provide_wasm_target() -> Result<()> {
     if provide_target(WASM_TARGET).is_err() {
@@ -83,13 +97,17 @@ pub fn provide_z3() -> Result<()> {
 pub fn put_first_on_path(dir: &Path) -> Result<()> {
     let old = env::var_os("PATH").unwrap_or_default();
     let new = env::join_paths([dir.to_owned()].into_iter().chain(env::split_paths(&old)))?;
+    set_variable("PATH", &new);
+    Ok(())
+}
+
+fn set_variable(name: &str, value: &OsStr) {
     // SAFETY: there is one thread so far; see the top of this file. The harness runs in this
     // process and searches its `PATH`, so setting it for each child would not do.
     #[expect(unsafe_code)]
     unsafe {
-        env::set_var("PATH", new);
+        env::set_var(name, value);
     }
-    Ok(())
 }
 
 /// `install` returns the folder that holds the program.

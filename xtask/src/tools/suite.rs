@@ -33,6 +33,7 @@ fn provide_from_conda() -> Result<()> {
     web::provide_wasm_pack()?;
     web::provide_binaryen()?;
     web::provide_trunk()?;
+    super::provide_earlier_rust()?;
     llvm::provide_llvm()
 }
 

@@ -1,7 +1,7 @@
 //! Function entry counts, from a profile or from an estimate.
 
 use crate::ir::{Body, table};
-use crate::program::{CallGraph, Entries, Program};
+use crate::program::{CallGraph, Entries, Function, Program};
 
 /// Without a profile, the cap on a function's estimated entries per call from the host.
 const MAX_ESTIMATE: f64 = 1e6;
@@ -9,17 +9,16 @@ const MAX_ESTIMATE: f64 = 1e6;
 /// With the default costs, 1% of the time is then worth about 12% of the code.
 const OPERATIONS_PER_BYTE: f64 = 4.0;
 
+/// How many instructions a function runs in all.
+pub fn operations(function: &Function) -> f64 {
+    let blocks = function.body.blocks.values();
+    let each = blocks.map(|it| f64::from(it.runs) * it.insts.len() as f64);
+    function.entries.now * each.sum::<f64>()
+}
+
 /// Makes the recorded counts independent of how long the run was.
 pub fn scale_entries(program: &mut Program, code_bytes: usize) {
-    let operations = |body: &Body| -> f64 {
-        let blocks = body.blocks.values();
-        blocks
-            .map(|it| f64::from(it.runs) * it.insts.len() as f64)
-            .sum()
-    };
-    let each = program
-        .defined()
-        .map(|(_, it)| it.entries.now * operations(&it.body));
+    let each = program.defined().map(|(_, it)| operations(it));
     let scale = OPERATIONS_PER_BYTE * code_bytes as f64 / each.sum::<f64>().max(1.0);
     for function in program.funcs.values_mut().flatten() {
         if let Some(count) = function.entries.recorded {

@@ -8,7 +8,7 @@ mod runs;
 mod trips;
 mod unroll;
 
-pub use entries::{absorb, count_entries, scale_entries};
+pub use entries::{absorb, count_entries, operations, scale_entries};
 pub use guard::dominant_targets;
 pub use policy::{Terms, optimize};
 pub use runs::{estimate_runs, record_runs};

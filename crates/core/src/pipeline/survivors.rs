@@ -2,6 +2,7 @@
 
 use wasmparser::{Parser, Payload};
 
+use crate::hot;
 use crate::ir::{Func, Item};
 use crate::module::FuncNames;
 use crate::program::{Program, Usage};
@@ -12,6 +13,8 @@ use crate::report::FunctionSizes;
 pub struct Survivors {
     /// The output's functions by index, each with the one whose name it takes.
     survivors: Vec<(Func, Func)>,
+    /// With a profile, the operations that each of them runs.
+    operations: Option<Vec<f64>>,
 }
 
 impl Survivors {
@@ -21,8 +24,12 @@ impl Survivors {
             .filter(|&(func, body)| body.is_none() && usage.live.contains(&Item::Func(func)))
             .map(|(func, _)| (func, func));
         let named = |&func: &Func| (func, program[func].origin.named_after.unwrap_or(func));
+        let survivors: Vec<_> = imports.chain(order.iter().map(named)).collect();
+        let operations =
+            |it: &(Func, Func)| program.funcs[it.0].as_ref().map_or(0.0, hot::operations);
         Self {
-            survivors: imports.chain(order.iter().map(named)).collect(),
+            operations: (program.is_profiled).then(|| survivors.iter().map(operations).collect()),
+            survivors,
         }
     }
 
@@ -39,9 +46,11 @@ impl Survivors {
             output_index: None,
             before: before[func.0 as usize],
             after: 0,
+            heat: None,
         };
         let mut list: Vec<_> = (0..names.count() as u32).map(Func).map(describe).collect();
         let after = body_sizes(output, self.survivors.len());
+        let total: f64 = self.operations.iter().flatten().sum();
         for (index, &(func, named_after)) in self.survivors.iter().enumerate() {
             let mut place = func.0 as usize;
             if place >= names.count() {
@@ -56,9 +65,12 @@ impl Survivors {
                     output_index: None,
                     before: 0,
                     after: 0,
+                    heat: None,
                 });
             }
             (list[place].output_index, list[place].after) = (Some(index as u32), after[index]);
+            list[place].heat =
+                (self.operations.as_ref()).map(|it| it[index] / total.max(f64::MIN_POSITIVE));
         }
         list
     }

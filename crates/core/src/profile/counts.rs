@@ -31,6 +31,9 @@ pub struct Target {
     pub count: u64,
 }
 
+/// How many counters past a loop's own may stand in for it.
+const LOOKAHEAD: usize = 16;
+
 #[derive(Default)]
 struct Frame {
     is_loop: bool,
@@ -70,16 +73,29 @@ impl FuncCounts {
         find(&self.targets, loc).map_or(&[], Vec::as_slice)
     }
 
+    /// Forgets which way the branches went, so that no hint comes from an estimate.
+    pub(super) fn without_branches(mut self) -> Self {
+        self.branches.clear();
+        self
+    }
+
     /// `targets` looks up an indirect call's targets, given the call's ordinal and its table.
+    ///
+    /// A missing counter is estimated. A loop then runs as often as the next known counter, or
+    /// `peak` times if there is none.
     pub(super) fn derive(
         steps: &[Step],
-        counters: &[u64],
-        targets: impl Fn(usize, u32) -> Vec<Target>,
+        mut counters: &[Option<u64>],
+        peak: u64,
+        targets: &dyn Fn(usize, u32) -> Vec<Target>,
     ) -> Self {
-        let mut counters = counters.iter().copied();
-        let mut counter = || counters.next().unwrap_or(0);
+        let mut counter = |estimate: Option<u64>| {
+            let known = counters.split_off_first().copied().flatten();
+            let next_known = || counters.iter().take(LOOKAHEAD).find_map(|&it| it);
+            known.or(estimate).or_else(next_known).unwrap_or(peak)
+        };
         let mut counts = Self {
-            entries: counter(),
+            entries: counter(None),
             is_listed: true,
             ..Self::default()
         };
@@ -97,10 +113,10 @@ impl FuncCounts {
                         is_loop: true,
                         ..Frame::default()
                     });
-                    counter()
+                    counter(None)
                 }
                 Kind::If => {
-                    let nonzero = counter();
+                    let nonzero = counter(Some(before / 2));
                     let skipped = before.saturating_sub(nonzero);
                     counts.branches.push((loc, (nonzero, skipped)));
                     frames.push(Frame {
@@ -116,12 +132,12 @@ impl FuncCounts {
                 }
                 Kind::Catch => {
                     join(&mut frames, 0, before);
-                    counter()
+                    counter(Some(0))
                 }
                 Kind::End { catches } => {
                     let frame = frames.pop().unwrap_or_default();
                     match catches {
-                        true => counter(),
+                        true => counter(Some(before)),
                         false => before
                             .saturating_add(frame.joined)
                             .saturating_add(frame.skipped),
@@ -132,7 +148,8 @@ impl FuncCounts {
                     0
                 }
                 Kind::BrIf(label) | Kind::BrOn(label) => {
-                    let passed = counter();
+                    // Most are checks that seldom fail.
+                    let passed = counter(Some(before - before / 8));
                     let taken = before.saturating_sub(passed);
                     join(&mut frames, *label, taken);
                     if matches!(step.kind, Kind::BrIf(_)) {
@@ -141,7 +158,8 @@ impl FuncCounts {
                     passed
                 }
                 Kind::BrTable(switch) => {
-                    let taken: Vec<u64> = switch.labels.iter().map(|_| counter()).collect();
+                    let even = Some(before / switch.labels.len() as u64);
+                    let taken: Vec<u64> = switch.labels.iter().map(|_| counter(even)).collect();
                     for (&label, &count) in switch.labels.iter().zip(&taken) {
                         join(&mut frames, label, count);
                     }
@@ -150,11 +168,11 @@ impl FuncCounts {
                     0
                 }
                 Kind::Leave => 0,
-                Kind::Call => counter(),
+                Kind::Call => counter(Some(before)),
                 Kind::CallIndirect { table, is_tail } => {
                     let reached = targets(counts.targets.len(), *table);
                     counts.targets.push((loc, reached));
-                    if *is_tail { 0 } else { counter() }
+                    if *is_tail { 0 } else { counter(Some(before)) }
                 }
             };
             if after != before {

@@ -50,7 +50,8 @@ impl Profile {
         };
         let tallies = layout.funcs.iter().map(tally).collect();
         Ok(Self {
-            builds: vec![Build { layout, tallies }],
+            builds: vec![Build::new(layout, false, tallies)],
+            ..Self::default()
         })
     }
 }

@@ -8,7 +8,7 @@ use wasmparser::{FunctionBody, Validator};
 use super::counters::Counters;
 use super::probes::{self, Probes};
 use super::targets::{self, KEPT};
-use super::{Layout, Profile, export, identity, tables};
+use super::{Layout, Profile, export};
 use crate::module::{self, FuncNames};
 use crate::support::parallel;
 use crate::{Error, limits};
@@ -64,21 +64,6 @@ fn add_counters(wasm: &[u8]) -> Result<Vec<u8>, Error> {
         .validate_all(&output)
         .map_err(|error| Error::Limit(format!("with its counters, {}", error.message())))?;
     Ok(output)
-}
-
-impl Layout {
-    /// `bodies` are those of the functions from `first` on.
-    pub(super) fn of(
-        wasm: &[u8],
-        bodies: &[&FunctionBody<'_>],
-        first: u32,
-        names: &FuncNames<'_>,
-    ) -> Result<Self, Error> {
-        Ok(Self {
-            funcs: identity::identify(bodies, first, names)?,
-            elements: tables::elements(wasm, first)?,
-        })
-    }
 }
 
 fn validator() -> Validator {

@@ -1,7 +1,7 @@
 //! What became of one function.
 
 /// A function of the input, or a new one that holds the code of several similar ones.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FunctionSizes {
     /// As the decisions call it. A new function has the name of the first one that it serves.
@@ -21,4 +21,6 @@ pub struct FunctionSizes {
     /// Bytes of its body. An import has none.
     pub before: usize,
     pub after: usize,
+    /// With a profile: the share of the run's time that it takes in the output, from 0 to 1.
+    pub heat: Option<f64>,
 }

@@ -1,11 +1,14 @@
 //! The steps of profile-guided optimization: instrument, record, and hand the profile to the core.
 
 mod file;
+mod place;
 mod record;
 mod sharing;
 
 pub use file::{ProfileFile, read, supply};
+pub use place::{DEFAULT_TRIPLE, default_path};
 pub use record::{Recording, record};
+pub(crate) use record::{add_profile, collect, outlive_interrupt};
 
 use crate::{Failure, Input};
 

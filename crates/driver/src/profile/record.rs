@@ -1,10 +1,10 @@
 //! Runs a command, and collects the counts of the instrumented modules that Node runs under it.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::{fs, io};
 
 use inline_opt_core::Profile;
 
@@ -32,12 +32,29 @@ pub fn record(
     args: &[OsString],
     variables: &[(&str, &OsStr)],
 ) -> Result<Recording, Failure> {
+    let run = |command: &mut Command| command.envs(variables.iter().copied()).status();
+    collect(program, args, run, add_profile)
+}
+
+pub(crate) fn add_profile(sum: &mut Profile, bytes: &[u8]) -> Result<(), Failure> {
+    Profile::from_bytes(bytes)
+        .and_then(|profile| sum.merge(profile))
+        .map_err(|error| Failure::Job(format!("cannot use an instance's profile: {error}")))
+}
+
+/// Has `run` start the command, then passes the words that each instance gave to `add`.
+pub(crate) fn collect(
+    program: &OsStr,
+    args: &[OsString],
+    run: impl FnOnce(&mut Command) -> io::Result<ExitStatus>,
+    mut add: impl FnMut(&mut Profile, &[u8]) -> Result<(), Failure>,
+) -> Result<Recording, Failure> {
     let cannot_collect = |error| Failure::Job(format!("cannot collect the counts: {error}"));
     let folder = tempfile::tempdir().map_err(cannot_collect)?;
     let command = node::command(program, folder.path(), "collect.cjs");
     let mut command = command.map_err(cannot_collect)?;
-    command.args(args).envs(variables.iter().copied());
-    let status = outlive_interrupt(|| command.status()).map_err(|error| {
+    command.args(args);
+    let status = outlive_interrupt(|| run(&mut command)).map_err(|error| {
         let program = command.get_program().display();
         Failure::Job(format!("cannot run `{program}`: {error}"))
     })?;
@@ -52,7 +69,13 @@ pub fn record(
     for entry in fs::read_dir(folder.path()).map_err(cannot_collect)? {
         let path = entry.map_err(cannot_collect)?.path();
         if path.extension().is_some_and(|it| it == "profile") {
-            recording.add(&fs::read(path).map_err(cannot_collect)?)?;
+            let bytes = fs::read(path).map_err(cannot_collect)?;
+            if bytes.is_empty() {
+                recording.lost += 1;
+            } else {
+                recording.instances += 1;
+                add(&mut recording.profile, &bytes)?;
+            }
         }
     }
     recording.check_counted()?;
@@ -80,17 +103,6 @@ impl Recording {
         (lost > 0).then(|| format!("{lost} of {all} instances were killed, and gave no counts"))
     }
 
-    fn add(&mut self, bytes: &[u8]) -> Result<(), Failure> {
-        if bytes.is_empty() {
-            self.lost += 1;
-            return Ok(());
-        }
-        self.instances += 1;
-        Profile::from_bytes(bytes)
-            .and_then(|profile| self.profile.merge(profile))
-            .map_err(|error| Failure::Job(format!("cannot use an instance's profile: {error}")))
-    }
-
     fn check_counted(&self) -> Result<(), Failure> {
         if self.instances > 0 {
             return Ok(());
@@ -108,7 +120,7 @@ impl Recording {
 
 /// Runs `wait` with Ctrl-C ignored. Ctrl-C is how a server's run ends, and it also reaches this
 /// process, which has yet to save the counts.
-fn outlive_interrupt<T>(wait: impl FnOnce() -> T) -> T {
+pub(crate) fn outlive_interrupt<T>(wait: impl FnOnce() -> T) -> T {
     static IS_FATAL: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
         let is_fatal = Arc::new(AtomicBool::new(true));
         let interrupt = signal_hook::consts::SIGINT;

@@ -1,5 +1,6 @@
 //! The file that `--report` asks for.
 
+mod heat;
 mod html;
 mod text;
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use inline_opt_core::{Conflict, Decision, Report};
 
+use super::heat;
 use crate::decisions::wording::{self, amount, counted};
 use crate::decisions::{CallId, Verdict, net_cost};
 use crate::size::Table;
@@ -45,6 +46,10 @@ pub fn render(input_name: &str, report: &Report, sizes: &Table) -> String {
     };
     section("Warnings".to_owned(), report.warnings.clone());
     section("Where the bytes are".to_owned(), sizes.lines());
+    section(
+        "Heat beside size".to_owned(),
+        heat::lines(&report.functions),
+    );
     let conflicts = report.hint_conflicts.iter().map(conflict_line);
     section("Hint conflicts".to_owned(), conflicts.collect());
     let namesakes = namesakes(&report.decisions);

@@ -13,7 +13,8 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::process::Process;
-use super::stdin::Stdin;
+
+use crate::stdin::Stdin;
 use crate::{Failure, Workload, node};
 
 /// For each stream of one run.

@@ -4,7 +4,6 @@ mod command;
 mod culprit;
 mod process;
 mod reference;
-mod stdin;
 mod wording;
 
 use inline_opt_config::UnusedImports;

@@ -1,6 +1,8 @@
 //! A profile is stored, merged, and found again in a later build. A wrong one is refused.
 
-use inline_opt_core::{Error, Profile, ProfileError, Settings, optimize};
+use inline_opt_core::{Error, Options, Profile, ProfileError, Settings, optimize, optimize_with};
+
+use wasmparser::{Operator, Parser, Payload};
 
 use crate::profile_counts::{PROGRAM, PROGRAM_AT_10, last_function, recorded};
 
@@ -63,22 +65,87 @@ fn rusts_hashes_may_change() {
     assert_eq!(entries(&profile, &build("2", "i32.xor"))[1], Some(7));
 }
 
+/// A new branch in the loop, after the `nop`.
+fn edited() -> Vec<u8> {
+    wasm(&PROGRAM.replace("        nop)", "nop (br_if 0 (local.get 0)))"))
+}
+
+/// How often each `nop` and indirect call of the last function ran.
+fn runs(profile: &Profile, wasm: &[u8]) -> Vec<u64> {
+    let counts = profile.counts(wasm).unwrap().0.pop().unwrap().unwrap();
+    let body = |payload| match payload {
+        Ok(Payload::CodeSectionEntry(body)) => Some(body),
+        _ => None,
+    };
+    let body = Parser::new(0).parse_all(wasm).filter_map(body).last();
+    let operators = body.unwrap().get_operators_reader().unwrap();
+    let mut runs = Vec::new();
+    for (operator, offset) in operators.into_iter_with_offsets().map(Result::unwrap) {
+        assert_eq!(
+            counts.branch(offset as u32),
+            None,
+            "no hint comes from an estimate"
+        );
+        if matches!(operator, Operator::Nop | Operator::CallIndirect { .. }) {
+            runs.push(counts.runs(offset as u32));
+        }
+    }
+    runs
+}
+
 #[test]
-fn a_function_whose_branches_changed_is_unmatched() {
-    let edited = wasm(&PROGRAM.replace("        nop)", "(br_if 0 (local.get 0)))"));
+fn an_edited_function_keeps_the_counts_of_its_blocks() {
+    let profile = recorded(&wasm(PROGRAM), &[10]);
+    let profile = Profile::from_bytes(&profile.to_bytes()).unwrap();
+    assert_eq!(runs(&profile, &edited()), [10, 4]);
+    let warnings = profile.counts(&edited()).unwrap().1.warnings;
     assert_eq!(
-        entries(&stored(), &edited),
-        [Some(3), Some(7), Some(0), None]
+        warnings,
+        [
+            "77.8% of the time in the profile is of code that has changed since: `run` (77.8%). 100.0% of the counts still apply"
+        ]
     );
-    let report = stored().counts(&edited).unwrap().1;
-    assert!(report.warnings[0].contains("has changed since"));
+}
+
+#[test]
+fn with_version_1_an_edited_function_keeps_its_heat() {
+    assert_eq!(entries(&stored(), &edited()), [3, 7, 0, 1].map(Some));
+    assert!(runs(&stored(), &edited())[0] >= 9);
+    let report = stored().counts(&edited()).unwrap().1;
+    assert!(report.warnings[0].ends_with("record it again"));
+}
+
+#[test]
+fn the_warning_names_a_function_that_is_gone() {
+    let profile = recorded(&wasm(PROGRAM), &[10]);
+    let other = wasm(
+        &PROGRAM
+            .replace("$next", "$other")
+            .replace("i32.add", "i32.xor"),
+    );
+    let warnings = profile.counts(&other).unwrap().1.warnings;
+    assert!(warnings[0].contains("`next` (15.6%, gone)"), "{warnings:?}");
+}
+
+#[test]
+fn of_a_plain_and_a_steered_build_the_closer_one_is_used() {
+    let (plain, steered) = (wasm(PROGRAM), edited());
+    let mut profile = recorded(&plain, &[10]);
+    let runs = recorded(&steered, &[10, 10]).steered_by(b"opaque".into());
+    profile.merge(runs).unwrap();
+    let profile = Profile::from_bytes(&profile.to_bytes()).unwrap();
+    assert_eq!(profile.compiler_counts(), [b"opaque"]);
+    assert_eq!(entries(&profile, &plain)[3], Some(1));
+    assert_eq!(entries(&profile, &steered)[3], Some(2));
 }
 
 #[test]
 fn runs_and_builds_add_up() {
     let (first, second) = (wasm(PROGRAM), wasm(&rebuilt()));
     let mut profile = Profile::from_bytes(&VERSION_1.repeat(2)).unwrap();
-    assert_eq!(profile, recorded(&first, &[10, 10]));
+    let mut both_versions = profile.clone();
+    both_versions.merge(recorded(&first, &[10])).unwrap();
+    assert_eq!(both_versions, recorded(&first, &[10, 10, 10]));
     profile.merge(recorded(&second, &[10])).unwrap();
     let other = wasm(r#"(module (func $other (export "run") (param i32) (loop)))"#);
     profile.merge(recorded(&other, &[1])).unwrap();
@@ -101,14 +168,19 @@ fn every_damage_is_noticed() {
         let cut = Profile::from_bytes(&VERSION_1[..length]);
         assert_eq!(cut, Err(ProfileError::Truncated));
     }
-    for bit in 0..VERSION_1.len() * 8 {
-        let mut bytes = VERSION_1.to_vec();
-        bytes[bit / 8] ^= 1 << (bit % 8);
-        assert!(Profile::from_bytes(&bytes).is_err(), "bit {bit}");
+    let current = recorded(&wasm(PROGRAM), &[10])
+        .steered_by(vec![1])
+        .to_bytes();
+    for intact in [VERSION_1, &current] {
+        for bit in 0..intact.len() * 8 {
+            let mut bytes = intact.to_vec();
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            assert!(Profile::from_bytes(&bytes).is_err(), "bit {bit}");
+        }
     }
     assert_eq!(Profile::from_bytes(b""), Err(ProfileError::Empty));
-    let later = Profile::from_bytes(b"\0iop\x02\0\0\0");
-    assert_eq!(later, Err(ProfileError::Version(2)));
+    let later = Profile::from_bytes(b"\0iop\x03\0\0\0");
+    assert_eq!(later, Err(ProfileError::Version(3)));
 }
 
 #[test]
@@ -116,4 +188,22 @@ fn a_profile_that_is_named_and_not_supplied_is_an_error() {
     let settings = Settings::from_toml("pgo = 'typical.profile'").unwrap();
     let error = optimize(&wasm(PROGRAM), &settings).unwrap_err();
     assert!(matches!(error, Error::Settings(why) if why.contains("typical.profile")));
+}
+
+#[test]
+fn the_report_gives_each_functions_share_of_the_time() {
+    let mut settings = Settings::from_toml("never = ['*']").unwrap();
+    let mut options = Options::default();
+    options.decisions = true;
+    let heat = |settings: &Settings| {
+        let optimized = optimize_with(&wasm(PROGRAM), settings, &options).unwrap();
+        Vec::from_iter(optimized.report.functions.iter().filter_map(|it| it.heat))
+    };
+    assert!(heat(&settings).is_empty());
+    settings.pgo_bytes = Some(VERSION_1.into());
+    let [twice, next, never, run] = heat(&settings)[..] else {
+        panic!("{:?}", heat(&settings));
+    };
+    assert!(never == 0.0 && 0.0 < twice && twice < next && next < run);
+    assert!((twice + next + run - 1.0).abs() < 1e-9);
 }

@@ -86,7 +86,7 @@ impl Launch {
             runner,
             is_rust_build,
         };
-        let mut cargo = cargo_command(subcommand, &plan, &self.source.cargo, target);
+        let mut cargo = cargo_command(subcommand, &plan, &self.source.cargo, target, None);
         cargo
             .args(self.source.run.quiet.then_some("--quiet"))
             .args(args);
@@ -196,6 +196,7 @@ fn module<'a>(plan: &Plan, call: &'a Call, path: PathBuf) -> Result<Module<'a>, 
     Ok(Module {
         member,
         target: &call.target,
+        unit: None,
         is_example: path.parent().is_some_and(|it| it.ends_with("examples")),
         path,
     })

@@ -10,6 +10,7 @@ mod reports;
 mod run;
 mod settings;
 mod size;
+mod steering;
 mod strip;
 mod subcommands;
 mod train;

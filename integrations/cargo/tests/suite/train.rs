@@ -1,8 +1,10 @@
 //! `cargo inline-opt train`
 
-use crate::project::{OPTIMIZED, Project, assert_says};
+use std::fs::File;
 
-const BENCH: &str = r#"
+use crate::project::{OPTIMIZED, Project, assert_says, finish};
+
+pub const BENCH: &str = r#"
     import { readFileSync } from "node:fs";
     const { instance } = await WebAssembly.instantiate(readFileSync(process.argv[2]));
     for (let i = 0; i < 10; i++) instance.exports.run(i);
@@ -44,4 +46,22 @@ fn the_command_may_spell_out_the_instrumented_modules_path() {
         assert_says(&project.run(train, 0), "app.profile: 30 calls");
     }
     assert_eq!(project.execute(OPTIMIZED), "42");
+}
+
+#[test]
+#[ignore = "needs a wasm target and Node"]
+fn every_run_of_a_wasi_command_gets_the_same_input() {
+    let project = Project::app("");
+    let main = r#"fn main() { assert_eq!(std::io::stdin().lines().count(), 3) }"#;
+    project.write("src/bin/tool.rs", main);
+    project.write("input.txt", "a\nb\nc\n");
+    let mut train =
+        project.cargo("inline-opt train -r --bin tool --target wasm32-wasip1 -- {wasm}");
+    let said = finish(
+        train.stdin(File::open(project.path("input.txt")).unwrap()),
+        0,
+    );
+    assert_says(&said, "pgo/wasm32-wasip1/release/tool.profile");
+    assert_says(&said, "the best of");
+    assert!(!said.contains("warning"), "{said}");
 }

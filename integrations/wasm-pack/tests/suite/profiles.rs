@@ -11,7 +11,7 @@ fn a_profile_from_train_serves_every_build_tool() {
     let project = Project::new("trained", SETTINGS);
     project.write("bench.cjs", "require(process.argv[2]).run(20)");
     project.run(
-        "cargo inline-opt train -r --bindgen-target nodejs --out-dir cargo --set names=strip -- node bench.cjs {dir}/trained.js",
+        "cargo inline-opt train -r --bindgen-target nodejs --out-dir cargo --set names=strip --set cold-opt-level=false -- node bench.cjs {dir}/trained.js",
         0,
     );
     let said = project.build("-t nodejs -d built --set names=strip");
@@ -57,4 +57,43 @@ fn a_page_saves_a_profile_as_the_manual_says() {
     let said = project.build("-t nodejs -d fast");
     assert_says(&said, "100.0% of its counts");
     assert_eq!(project.execute("fast"), "42");
+}
+
+#[test]
+#[ignore = "needs a wasm target, Node, wasm-bindgen and wasm-pack"]
+fn train_steers_the_compiler_for_a_package() {
+    let project = Project::new("steered", "[features]\nextra = []");
+    let bench = "require('./pkg/steered.js').run(20); process.exitCode = Number(process.argv[2])";
+    project.write("bench.cjs", bench);
+    let train = format!("wasm-pack-inline train {NO_INSTALL} -t nodejs");
+    assert_says(&project.run(&train, 2), "give a typical run");
+    project.run(&format!("{train} -- node bench.cjs 5"), 5);
+    let counts = |wasm: &[u8]| wasm.windows(12).any(|it| it == b"__inline_opt");
+    assert!(!counts(&project.module("pkg")));
+
+    let said = project.run(&format!("{train} --features extra -- node bench.cjs 0"), 0);
+    for words in [
+        "recording the build that those steer",
+        "100.0% of its counts",
+        "the best of",
+    ] {
+        assert_says(&said, words);
+    }
+    assert_eq!(project.execute("pkg"), "42");
+
+    let said = project.build("-t nodejs -d later --features extra");
+    assert!(!said.contains("warning:"), "{said}");
+    assert_eq!(project.files_in("later"), project.files_in("pkg"));
+    assert!(project.module("later") == project.module("pkg"));
+
+    // A build that we don't run still gets the profile.
+    project.run(
+        &format!("wasm-pack build {NO_INSTALL} --no-opt -t nodejs -d plain"),
+        0,
+    );
+    assert_says(
+        &project.run("wasm-pack-inline plain", 0),
+        "100.0% of its counts",
+    );
+    assert!(project.module("plain") != project.module("pkg"));
 }

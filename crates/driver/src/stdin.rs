@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
-use std::process::{ChildStdin, Stdio};
+use std::process::{ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -48,6 +48,17 @@ impl Stdin {
             copy,
             copied,
         })
+    }
+
+    /// Runs `command` to its end. If our input is a terminal, the command reads that.
+    pub fn run(&self, command: &mut Command) -> io::Result<ExitStatus> {
+        if !io::stdin().is_terminal() {
+            command.stdin(self.source()?);
+        }
+        let mut child = command.spawn()?;
+        let feeding = self.feed(child.stdin.take());
+        let status = child.wait()?;
+        feeding.finish().map(|()| status)
     }
 
     pub fn source(&self) -> io::Result<Stdio> {

@@ -1,0 +1,112 @@
+//! Decides which code is hot, and which options LLVM gets.
+
+use std::collections::BTreeSet;
+
+use super::training::Function;
+
+/// For both builds. LLVM's early inliner would make a function's control flow depend on its callees
+/// and on its opt-level, so that counts would stop matching. It also inlines cold calls.
+const COMMON: [&str; 2] = ["disable-vp", "disable-preinline"];
+
+const STEERING: [&str; 5] = [
+    // We say ourselves which functions have changed.
+    "no-pgo-warn-mismatch",
+    // A call that is not hot is inlined as at opt-level z.
+    "inline-threshold=5",
+    "inline-cold-callsite-threshold=5",
+    // These two copy hot code whatever its size.
+    "inline-enable-cost-benefit-analysis=false",
+    "enable-chr=false",
+];
+
+/// Loops whose trip count is not known stay as they are. They give the least speed for their bytes.
+const FRUGAL_LOOPS: [&str; 4] = [
+    "unroll-runtime=false",
+    "unroll-allow-partial=false",
+    "unroll-peel-max-count=0",
+    "unswitch-threshold=0",
+];
+const FRUGAL_BELOW_GROWTH: f64 = 2.0;
+
+/// What stands in for an unlimited `max-growth`. It gives LLVM's own threshold for hot calls.
+const MAX_GROWTH: f64 = 110.0;
+
+pub struct Policy {
+    /// A block that ran this often is hot, and any other is cold.
+    pub hot: u64,
+    growth: f64,
+}
+
+/// The counting build runs once, so it is compiled for size, which takes the least time.
+pub fn counting_options() -> Vec<String> {
+    let own = [
+        "enable-name-compression=false",
+        "force-attribute=optsize",
+        "force-attribute=minsize",
+    ];
+    COMMON.into_iter().chain(own).map(str::to_owned).collect()
+}
+
+impl Policy {
+    pub fn new(functions: &[Function], growth: Option<f64>) -> Self {
+        let blocks: usize = functions.iter().map(|it| it.counts.len()).sum();
+        let total: f64 = functions.iter().map(Function::weight).sum();
+        let growth = growth.unwrap_or(MAX_GROWTH).min(MAX_GROWTH);
+        // A block is worth its bytes if its share of the time is large beside its share of the code.
+        let worthwhile = 0.8 / (1.0 + growth) * total / blocks as f64;
+        let hot = (worthwhile as u64).max(2);
+        Self { hot, growth }
+    }
+
+    pub fn options(&self, is_minsize: bool, hot_symbols: &BTreeSet<String>) -> Vec<String> {
+        let mut options = Vec::from(COMMON.map(str::to_owned));
+        options.extend(STEERING.map(str::to_owned));
+        if self.growth < FRUGAL_BELOW_GROWTH {
+            options.extend(FRUGAL_LOOPS.map(str::to_owned));
+        }
+        // Opt-level 3 has 250, and 325 for `#[inline]` functions.
+        let threshold = (250.0 + 25.0 * self.growth) as u32;
+        options.push(format!("hot-callsite-threshold={threshold}"));
+        // This one decides in an edited function, which has no counts of its own.
+        options.push(format!("inlinehint-threshold={}", threshold.min(325)));
+        for attribute in ["optsize"]
+            .into_iter()
+            .chain(is_minsize.then_some("minsize"))
+        {
+            options.push(format!("force-attribute={attribute}"));
+            // rustc splits LLVM's options at white space.
+            let symbols = hot_symbols
+                .iter()
+                .filter(|it| !it.contains(char::is_whitespace));
+            options.extend(symbols.map(|it| format!("force-remove-attribute={it}:{attribute}")));
+        }
+        options
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hot(counts: &[u64], growth: Option<f64>) -> u64 {
+        let function = Function {
+            name: String::new(),
+            hash: 0,
+            counts: counts.to_vec(),
+        };
+        Policy::new(&[function], growth).hot
+    }
+
+    #[test]
+    fn more_growth_makes_more_code_hot() {
+        let counts = [40_000, 0, 0, 0];
+        let thresholds = [Some(0.0), Some(3.0), Some(15.0), None].map(|it| hot(&counts, it));
+        assert_eq!(thresholds, [8000, 2000, 500, 72]);
+    }
+
+    #[test]
+    fn code_that_ran_once_is_never_hot() {
+        assert_eq!(hot(&[1, 1, 0], None), 2);
+        assert_eq!(hot(&[], Some(3.0)), 2);
+    }
+}
