@@ -1,4 +1,4 @@
-// Node's side of `src/race/on_node.rs`: answers each line of JSON with one timed call.
+// Node's side of `src/race/in_shell.rs`: answers each line of JSON with one timed call.
 
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";

@@ -28,7 +28,13 @@ pub struct Args {
     pub(super) pgo: bool,
     #[command(flatten)]
     pub(super) pgo_args: pgo::Args,
-    /// With --speed or --pgo, how many fresh instances of each output to time
+    /// Measure only what `cargo inline-opt train` gives on the test projects, beside rustc's opt-levels
+    #[arg(long, group = "timed", conflicts_with_all = ["sizes_only", "scaling_only", "explain", "corpus", "groups", "preset"])]
+    pub(super) train: bool,
+    /// With --train, try several values of max-growth, and draw size against speed
+    #[arg(long, requires = "train")]
+    pub(super) curve: bool,
+    /// With --speed, --pgo or --train, how many fresh instances of each output to time
     #[arg(long, value_name = "COUNT", default_value = "11", requires = "timed")]
     pub(super) instances: NonZeroUsize,
     /// Measure only what `inline-opt tune` gains
@@ -59,7 +65,7 @@ pub struct Args {
     /// A setting to pass on
     #[arg(long, value_name = "KEY=VALUE")]
     pub(super) set: Vec<String>,
-    /// Measure this inline-opt (with --panics, cargo-inline-opt), in place of a fresh release build
+    /// Measure this inline-opt (with --panics or --train, cargo-inline-opt), in place of a fresh release build
     #[arg(long, value_name = "FILE")]
     pub(super) binary: Option<PathBuf>,
 }

@@ -19,6 +19,7 @@ mod scaling;
 mod speed;
 mod subject;
 mod targets;
+mod train;
 mod tune;
 pub mod usage;
 mod wasm_opt;
@@ -51,7 +52,11 @@ pub fn run(args: &Args) -> Result<()> {
         None => eprintln!("this run only prints; docs/benchmarks.md lists those that are saved"),
     }
     let mut page = Page::default();
-    let preset = if args.pgo { "speed" } else { &args.preset };
+    let preset = match (args.pgo, args.train) {
+        (true, _) => "speed",
+        (_, true) => "balanced",
+        _ => &args.preset,
+    };
     page.add(report::conditions(preset, &args.goal)?);
     measure(args, &mut page)?;
     match results {
@@ -70,6 +75,9 @@ fn measure(args: &Args, page: &mut Page) -> Result<()> {
             projects: args.selection.modules(),
         };
         return pgo::print(page, &args.pgo_args, &bench);
+    }
+    if args.train {
+        return train::print(page, args);
     }
     if args.stress {
         return limits::print_stress(page, &optimizer(args)?);

@@ -23,11 +23,13 @@ pub struct Results {
 }
 
 #[rustfmt::skip]
-const ALL: [Results; 8] = [
+const ALL: [Results; 10] = [
     Results { file: "size.md", title: "Size, CPU time and memory", flags: "--corpus DIR" },
     Results { file: "panics.md", title: "The download when panics trap", flags: "--panics --goal brotli" },
     Results { file: "run-time.md", title: "Run time", flags: "--speed --group z" },
     Results { file: "profiles.md", title: "Profiles and growth", flags: "--pgo" },
+    Results { file: "train.md", title: "Training", flags: "--train" },
+    Results { file: "train-curve.md", title: "Training, by growth", flags: "--train --curve" },
     Results { file: "tuning.md", title: "Tuning", flags: "--tune --group z" },
     Results { file: "stress.md", title: "Extreme shapes", flags: "--stress" },
     Results { file: "large.md", title: "Cost at a large size", flags: "--large" },

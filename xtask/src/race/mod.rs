@@ -1,6 +1,6 @@
 //! Times builds of one test project against each other. The method is in `docs/benchmarks.md`.
 
-mod on_node;
+mod in_shell;
 mod on_wasmtime;
 
 use std::num::NonZeroUsize;
@@ -8,7 +8,7 @@ use std::num::NonZeroUsize;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use self::on_node::OnNode;
+use self::in_shell::InShell;
 use self::on_wasmtime::OnWasmtime;
 use crate::statistics::median;
 
@@ -18,6 +18,7 @@ pub const SEED: u32 = 1;
 pub enum Engine {
     Node,
     Wasmtime,
+    JavaScriptCore,
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +54,7 @@ impl Engine {
         match self {
             Self::Node => "Node",
             Self::Wasmtime => "Wasmtime",
+            Self::JavaScriptCore => "JavaScriptCore",
         }
     }
 
@@ -67,7 +69,8 @@ impl Engine {
             .map(|&challenger| enter_once(&mut field, challenger))
             .collect();
         let seconds = match self {
-            Self::Node => laps(OnNode::load(&field)?, &field, instances),
+            Self::Node => laps(InShell::node(&field)?, &field, instances),
+            Self::JavaScriptCore => laps(InShell::jsc(&field)?, &field, instances),
             Self::Wasmtime => laps(OnWasmtime::load(&field)?, &field, instances),
         }?;
         // Laps are compared within their round, since the machine's speed drifts between rounds.

@@ -9,7 +9,7 @@ mod llvm;
 pub mod npm;
 mod pypi;
 pub mod suite;
-mod system;
+pub mod system;
 mod wasi;
 mod web;
 

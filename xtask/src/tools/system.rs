@@ -20,6 +20,7 @@ pub const BROWSERS: [Package; 5] = [
     Package::new("xvfb", || is_on_path("Xvfb")),
 ];
 pub const GIT: Package = Package::new("git", || is_on_path("git"));
+pub const JSC: Package = Package::new("libjavascriptcoregtk-4.0-bin", || is_on_path("jsc"));
 pub const PS: Package = Package::new("procps", || is_on_path("ps"));
 pub const PIP: Package = Package::new("python3-pip", || {
     Shell::new().is_ok_and(|sh| cmd!(sh, "python3 -m pip --version").output().is_ok())
@@ -47,7 +48,7 @@ pub fn require(packages: &[Package], needs_conda: bool) -> Result<()> {
     }
     ensure!(
         steps.is_empty(),
-        "the tests need programs that xtask can't install. On Debian, run:\n\n    {}\n",
+        "this needs programs that xtask can't install. On Debian, run:\n\n    {}\n",
         steps.join(" && ")
     );
     Ok(())

@@ -65,7 +65,7 @@ pub(crate) enum Obstacle {
     Stale(f64, String),
     #[error("{0} has no counts for the compiler: `train` records those")]
     Untrained(String),
-    #[error(transparent)]
+    #[error("a step of it failed ({0})")]
     Failed(#[from] Failure),
 }
 
@@ -130,7 +130,7 @@ impl Compiler<'_> {
         let toolchain = self.toolchain();
         let flags = vec![
             "-Cprofile-generate".to_owned(),
-            format!("-Lcrate={}", toolchain.runtime()?.display()),
+            format!("-L{}", toolchain.runtime()?.display()),
             format!("-Clink-arg=--export={}", counters::DIRECTORY),
             format!("-Clink-arg=--export={}", Profile::EXPORT),
             // The steered build shows them.

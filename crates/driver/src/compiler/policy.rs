@@ -26,10 +26,10 @@ const FRUGAL_LOOPS: [&str; 4] = [
     "unroll-peel-max-count=0",
     "unswitch-threshold=0",
 ];
-const FRUGAL_BELOW_GROWTH: f64 = 2.0;
+const FRUGAL_BELOW_GROWTH: f64 = 8.0;
 
 /// What stands in for an unlimited `max-growth`. It gives LLVM's own threshold for hot calls.
-const MAX_GROWTH: f64 = 110.0;
+const MAX_GROWTH: f64 = 113.0;
 
 pub struct Policy {
     /// A block that ran this often is hot, and any other is cold.
@@ -50,11 +50,15 @@ pub fn counting_options() -> Vec<String> {
 impl Policy {
     pub fn new(functions: &[Function], growth: Option<f64>) -> Self {
         let blocks: usize = functions.iter().map(|it| it.counts.len()).sum();
-        let total: f64 = functions.iter().map(Function::weight).sum();
+        // A function with no branch is mostly a helper of a few instructions, such as an operator.
+        // Its calls can far outnumber all other counts, and take little of the time.
+        let with_branches = functions.iter().filter(|it| it.counts.len() > 1);
+        let total: f64 = with_branches.map(Function::weight).sum();
+        let peak = functions.iter().map(Function::peak).max().unwrap_or(0);
         let growth = growth.unwrap_or(MAX_GROWTH).min(MAX_GROWTH);
         // A block is worth its bytes if its share of the time is large beside its share of the code.
-        let worthwhile = 0.8 / (1.0 + growth) * total / blocks as f64;
-        let hot = (worthwhile as u64).max(2);
+        let worthwhile = 1.5 / (1.0 + growth) * total / blocks as f64;
+        let hot = (worthwhile as u64).min(peak).max(2);
         Self { hot, growth }
     }
 
@@ -64,8 +68,8 @@ impl Policy {
         if self.growth < FRUGAL_BELOW_GROWTH {
             options.extend(FRUGAL_LOOPS.map(str::to_owned));
         }
-        // Opt-level 3 has 250, and 325 for `#[inline]` functions.
-        let threshold = (250.0 + 25.0 * self.growth) as u32;
+        // The default growth gives 250, as opt-level 3 has. That has 325 for `#[inline]` functions.
+        let threshold = (175.0 + 25.0 * self.growth) as u32;
         options.push(format!("hot-callsite-threshold={threshold}"));
         // This one decides in an edited function, which has no counts of its own.
         options.push(format!("inlinehint-threshold={}", threshold.min(325)));
@@ -101,7 +105,7 @@ mod tests {
     fn more_growth_makes_more_code_hot() {
         let counts = [40_000, 0, 0, 0];
         let thresholds = [Some(0.0), Some(3.0), Some(15.0), None].map(|it| hot(&counts, it));
-        assert_eq!(thresholds, [8000, 2000, 500, 72]);
+        assert_eq!(thresholds, [15_000, 3750, 937, 131]);
     }
 
     #[test]

@@ -298,6 +298,7 @@ fn a_compiler_that_cannot_be_steered_builds_as_usual() {
         "building without `cold-opt-level`, since rustc failed: Unknown option",
     );
     assert_says(&said, "100.0% of its counts");
+    project.build_release();
     assert_eq!(project.execute(OPTIMIZED), project.execute(BUILT));
 }
 
@@ -309,11 +310,18 @@ fn each_member_of_a_workspace_has_its_own_profile() {
         "Cargo.toml",
         "[workspace]\nresolver = '3'\nmembers = ['app', 'other']",
     );
-    project.add_package("app", "app", CDYLIB);
+    let dependency = "[dependencies]\nplain.path = '../plain'";
+    project.add_package("app", "app", &format!("{CDYLIB}{dependency}"));
+    project.add_package("plain", "plain", "");
+    project.write("plain/src/lib.rs", "pub fn unused() {}");
     project.add_package("other", "other", &format!("{CDYLIB}[features]\nextra = []"));
-    project.write("app/src/lib.rs", LIBRARY);
+    project.write(
+        "app/src/lib.rs",
+        &format!("pub use plain::unused;{LIBRARY}"),
+    );
     project.write("bench.mjs", BENCH);
-    project.run(&TRAIN.replace("--release", "--release -p app"), 0);
+    let said = project.run(&TRAIN.replace("--release", "--release -p app"), 0);
+    assert!(!said.contains("warning"), "{said}");
     let trained = project.read(OPTIMIZED);
     fs::remove_file(project.path(OPTIMIZED)).unwrap();
 

@@ -8,10 +8,12 @@ const SETTINGS: &str = "[package.metadata.inline]\npreset = 'speed'\npgo = 'typi
 #[test]
 #[ignore = "needs wasm-pack and its tools"]
 fn a_profile_from_train_serves_every_build_tool() {
-    let project = Project::new("trained", SETTINGS);
+    // The stand-in gets no relocations, and can't steer the compiler.
+    let same = "skip-passes = ['dead-data', 'constant-data']\ncold-opt-level = false";
+    let project = Project::new("trained", &format!("{SETTINGS}\n{same}"));
     project.write("bench.cjs", "require(process.argv[2]).run(20)");
     project.run(
-        "cargo inline-opt train -r --bindgen-target nodejs --out-dir cargo --set names=strip --set cold-opt-level=false -- node bench.cjs {dir}/trained.js",
+        "cargo inline-opt train -r --bindgen-target nodejs --out-dir cargo --set names=strip -- node bench.cjs {dir}/trained.js",
         0,
     );
     let said = project.build("-t nodejs -d built --set names=strip");
@@ -60,7 +62,7 @@ fn a_page_saves_a_profile_as_the_manual_says() {
 }
 
 #[test]
-#[ignore = "needs a wasm target, Node, wasm-bindgen and wasm-pack"]
+#[ignore = "needs wasm-pack and its tools"]
 fn train_steers_the_compiler_for_a_package() {
     let project = Project::new("steered", "[features]\nextra = []");
     let bench = "require('./pkg/steered.js').run(20); process.exitCode = Number(process.argv[2])";

@@ -40,6 +40,18 @@ export const REPORT: Record<string, Check> = {
     await page.find(labelled("Text after"), /i32\.const 77/);
   },
 
+  async "with a profile, heat stands beside size"(page) {
+    const folder = join(import.meta.dirname, "../../../../crates/harness/tests/profiles");
+    const profile = ["--pgo", join(folder, "version-1.profile"), "--set", "never=['*']"];
+    nativeBytes(join(folder, "program.wat"), ...profile, "--report", "heat.html");
+    await page.open(pathToFileURL(join(scratch, "heat.html")).href);
+    await page.press("Functions");
+    await page.fill(FUNCTION_SEARCH, "unused");
+    await page.find(".row", /B · cold/);
+    await page.fill(FUNCTION_SEARCH, "run");
+    await page.find(".row", /B · \d+\.\d% of the time/);
+  },
+
   async "each verdict leads to a rule that works in Cargo.toml"(page) {
     await page.open(named);
     await page.press("Calls");

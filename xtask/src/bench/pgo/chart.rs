@@ -1,7 +1,7 @@
 //! Draws size against speed as SVG, with a panel for each engine.
 
-use super::ENGINES;
 use super::curve::Point;
+use crate::race::Engine;
 
 const PANEL_WIDTH: f64 = 420.0;
 const HEIGHT: f64 = 380.0;
@@ -9,15 +9,8 @@ const HEIGHT: f64 = 380.0;
 const ACROSS: (f64, f64) = (60.0, PANEL_WIDTH - 30.0);
 const UP: (f64, f64) = (HEIGHT - 80.0, 40.0);
 
-/// Whether a series is ours, its colour, and its legend.
-const SERIES: [(bool, &str, &str); 2] = [
-    (
-        true,
-        "#0b62c4",
-        "opt-level z, then inline-opt with a profile, by max-growth",
-    ),
-    (false, "#b35900", "opt-level z, s and 3, then wasm-opt"),
-];
+/// Whether a series is ours, and its colour.
+const SERIES: [(bool, &str); 2] = [(true, "#0b62c4"), (false, "#b35900")];
 
 /// Maps ratios to pixels. It begins and ends at a tick.
 struct Axis {
@@ -42,8 +35,8 @@ impl Axis {
     }
 }
 
-pub fn draw(points: &[Point]) -> String {
-    let width = PANEL_WIDTH * ENGINES.len() as f64;
+pub fn draw(points: &[Point], engines: &[Engine], our_legend: &str) -> String {
+    let width = PANEL_WIDTH * engines.len() as f64;
     let mut lines = vec![
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {HEIGHT}" font-family="sans-serif" font-size="12" text-anchor="middle">"#
@@ -51,25 +44,26 @@ pub fn draw(points: &[Point]) -> String {
         "<title>Code size against speed</title>".to_owned(),
         r#"<rect width="100%" height="100%" fill="white"/>"#.to_owned(),
     ];
-    for (place, (_, colour, legend)) in SERIES.into_iter().enumerate() {
+    let legends = [our_legend, "opt-level z, s and 3, then wasm-opt"];
+    for (place, ((_, colour), legend)) in SERIES.into_iter().zip(legends).enumerate() {
         let middle = PANEL_WIDTH * (place as f64 + 0.5);
         lines.push(text(middle, HEIGHT - 14.0, colour, &format!("● {legend}")));
     }
-    for engine in 0..ENGINES.len() {
-        let left = PANEL_WIDTH * engine as f64;
+    for (place, engine) in engines.iter().enumerate() {
+        let left = PANEL_WIDTH * place as f64;
         lines.push(format!(r#"<g transform="translate({left})">"#));
-        lines.extend(panel(points, engine));
+        lines.extend(panel(points, place, engine.name()));
         lines.push("</g>".to_owned());
     }
     lines.join("\n") + "\n</svg>\n"
 }
 
-fn panel(points: &[Point], engine: usize) -> Vec<String> {
+fn panel(points: &[Point], engine: usize, name: &str) -> Vec<String> {
     let x = Axis::new(points.iter().map(|it| it.code), ACROSS);
-    let y = Axis::new(points.iter().flat_map(|it| it.speed_up), UP);
+    let y = Axis::new(points.iter().flat_map(|it| it.speed_up.clone()), UP);
     let ((left, right), (bottom, top)) = (ACROSS, UP);
     let middle = left.midpoint(right);
-    let title = format!("Speed-up on {}", ENGINES[engine].name());
+    let title = format!("Speed-up on {name}");
     let caption = "Code size, over opt-level z after wasm-opt -Oz";
     let mut lines = vec![
         text(middle, top - 16.0, "black", &title),
@@ -93,7 +87,7 @@ fn panel(points: &[Point], engine: usize) -> Vec<String> {
             &format!("{tick:.1}"),
         ));
     }
-    for (is_ours, colour, _) in SERIES {
+    for (is_ours, colour) in SERIES {
         let series = points.iter().filter(|it| it.is_ours == is_ours);
         let place = |point: &Point| (x.at(point.code), y.at(point.speed_up[engine]));
         lines.push(line(series.clone().map(place), colour));

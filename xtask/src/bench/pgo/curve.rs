@@ -14,7 +14,7 @@ use crate::table::Table;
 
 const GROWTHS: [u32; 5] = [0, 3, 10, 20, 40];
 /// The first is what all are measured against.
-const PEERS: [(Build, &str, &str); 3] = [
+pub const PEERS: [(Build, &str, &str); 3] = [
     (Build::OptZ, "-Oz", "z, -Oz"),
     (Build::OptS, "-O3", "s, -O3"),
     (Build::Opt3, "-O3", "3, -O3"),
@@ -25,8 +25,8 @@ pub struct Point {
     pub label: String,
     pub is_ours: bool,
     pub code: f64,
-    /// On each of [`ENGINES`].
-    pub speed_up: [f64; 2],
+    /// On each engine.
+    pub speed_up: Vec<f64>,
 }
 
 pub fn measure(bench: &Bench<'_>) -> Result<Vec<Point>> {
@@ -65,7 +65,7 @@ pub fn measure(bench: &Bench<'_>) -> Result<Vec<Point>> {
             label,
             is_ours: place >= PEERS.len(),
             code: mean(&codes),
-            speed_up: times.each_ref().map(|times| 1.0 / mean(times)),
+            speed_up: times.iter().map(|times| 1.0 / mean(times)).collect(),
         }
     };
     Ok(labels.into_iter().enumerate().map(point).collect())
@@ -78,7 +78,7 @@ pub fn table(points: &[Point]) -> Table {
             true => format!("opt-level z, inline-opt {}", point.label),
             false => format!("opt-level {}", point.label),
         };
-        let figures = [point.code].into_iter().chain(point.speed_up);
+        let figures = [point.code].into_iter().chain(point.speed_up.clone());
         table.row(
             [label]
                 .into_iter()

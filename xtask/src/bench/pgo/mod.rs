@@ -1,7 +1,7 @@
 //! `bench --pgo`: what profiles and growth buy, beside wasm-opt. The method is in `docs/benchmarks.md`.
 
-mod chart;
-mod curve;
+pub mod chart;
+pub mod curve;
 mod rows;
 mod traffic;
 mod workload;
@@ -13,6 +13,7 @@ use std::{fs, iter};
 use anyhow::{Result, ensure};
 
 use self::rows::ROWS;
+pub use self::workload::TRAINING_SEED;
 use self::workload::Workload;
 use super::page::Page;
 use super::subject::{Group, Subject};
@@ -85,7 +86,11 @@ pub fn print(page: &mut Page, args: &Args, bench: &Bench<'_>) -> Result<()> {
             Some(path) => path.clone(),
             None => cargo::target_path("bench/size-speed.svg")?,
         };
-        let picture = chart::draw(&points);
+        let picture = chart::draw(
+            &points,
+            &ENGINES,
+            "opt-level z, then inline-opt with a profile, by max-growth",
+        );
         fs::write(&path, &picture)?;
         page.attachments.push(("size-speed.svg", picture));
         eprintln!("drew {}", path.display());
@@ -101,20 +106,8 @@ pub fn print(page: &mut Page, args: &Args, bench: &Bench<'_>) -> Result<()> {
 }
 
 impl Bench<'_> {
-    /// Sorted by name.
     fn subjects(&self, build: Build) -> Result<Vec<Subject>> {
-        let mut modules = build.all_projects()?;
-        let is = |module: &str, project: &String| module.split('.').next() == Some(project);
-        for project in self.projects {
-            let is_known = modules.iter().any(|module| is(&module.name, project));
-            ensure!(is_known, "no test project is called {project}");
-        }
-        if !self.projects.is_empty() {
-            modules.retain(|module| self.projects.iter().any(|it| is(&module.name, it)));
-        }
-        // Groups only sort the tables of sizes.
-        let subject = |module| Subject::of_project(module, Group::Z);
-        modules.into_iter().map(subject).collect()
+        subjects(build, self.projects)
     }
 
     /// Our `speed` preset with the workload's profile.
@@ -123,4 +116,20 @@ impl Bench<'_> {
         let ours = (self.ours)("speed").set(&format!("max-growth={growth}"));
         Ok(ours.set(&format!("pgo={profile}")))
     }
+}
+
+/// The test projects called `projects`, or all of them, sorted by name.
+pub fn subjects(build: Build, projects: &[String]) -> Result<Vec<Subject>> {
+    let mut modules = build.all_projects()?;
+    let is = |module: &str, project: &String| module.split('.').next() == Some(project);
+    for project in projects {
+        let is_known = modules.iter().any(|module| is(&module.name, project));
+        ensure!(is_known, "no test project is called {project}");
+    }
+    if !projects.is_empty() {
+        modules.retain(|module| projects.iter().any(|it| is(&module.name, it)));
+    }
+    // Groups only sort the tables of sizes.
+    let subject = |module| Subject::of_project(module, Group::Z);
+    modules.into_iter().map(subject).collect()
 }

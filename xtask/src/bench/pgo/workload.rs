@@ -10,7 +10,7 @@ use wasmtime::{Engine, Instance, Module, Store};
 use crate::bench::subject::Subject;
 use crate::race;
 
-const TRAINING_SEED: u32 = 2;
+pub const TRAINING_SEED: u32 = 2;
 const _: () = assert!(TRAINING_SEED != race::SEED);
 
 pub struct Workload<'a> {
