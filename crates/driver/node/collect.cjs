@@ -6,6 +6,7 @@
 const { randomUUID } = require("node:crypto");
 const { join } = require("node:path");
 const { saveAtEnd } = require("./counts.cjs");
+const { withAllImports } = require("./imports.cjs");
 const { aroundCalls, aroundNew, onEachRealm } = require("./realms.cjs");
 
 /** @param {(index: number) => bigint} word */
@@ -18,9 +19,12 @@ function watch(result) {
   return result;
 }
 
+/** @param {any[]} args */
+const prepared = (args) => (process.env.INLINE_OPT_COUNTING ? withAllImports(args) : args);
+
 onEachRealm(({ WebAssembly }) => {
-  aroundNew(WebAssembly, "Instance", (create, args) => watch(create(...args)));
+  aroundNew(WebAssembly, "Instance", (create, args) => watch(create(...prepared(args))));
   for (const name of ["instantiate", "instantiateStreaming"]) {
-    aroundCalls(WebAssembly, name, (create, args) => create(...args).then(watch));
+    aroundCalls(WebAssembly, name, (create, args) => create(...prepared(args)).then(watch));
   }
 });

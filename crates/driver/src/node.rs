@@ -13,6 +13,7 @@ const SCRIPTS: &[(&str, &str)] = &scripts![
     "boundary.cjs",
     "collect.cjs",
     "counts.cjs",
+    "imports.cjs",
     "log.cjs",
     "plan.cjs",
     "realms.cjs",

@@ -65,6 +65,8 @@ pub(crate) enum Obstacle {
     Stale(f64, String),
     #[error("{0} has no counts for the compiler: `train` records those")]
     Untrained(String),
+    #[error("the command did not run the build with the compiler's counters")]
+    Uncounted,
     #[error("a step of it failed ({0})")]
     Failed(#[from] Failure),
 }

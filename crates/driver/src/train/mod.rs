@@ -82,7 +82,8 @@ impl Trainer<'_> {
             let counting = build(&self.compiler.counting()?)?;
             let mut counters = Counters::read(&counting.input.wasm)?;
             self.announce("recording the compiler's counts");
-            stage.count(&counting, &mut counters)?;
+            // The command passed on the plain build, so a failure here is not its own.
+            (stage.count(&counting, &mut counters)).map_err(|_| Obstacle::Uncounted)?;
             let training = Training::new(counters.functions(), self.settings);
             let steered = build(&self.compiler.steered(&training, &counters, self.settings)?)?;
             self.announce("recording the build that those steer");

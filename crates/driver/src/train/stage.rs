@@ -57,6 +57,7 @@ impl<'a> Stage<'a> {
         self.collect(
             &profile::instrument(&built.input)?,
             &built.glue,
+            false,
             add_profile,
         )
     }
@@ -64,7 +65,7 @@ impl<'a> Stage<'a> {
     /// Adds the counts of a counting build to its `counters`.
     pub fn count(&self, built: &Built, counters: &mut Counters) -> Result<(), Failure> {
         let mut has_run = false;
-        self.collect(&built.input.wasm, &built.glue, |_, bytes| {
+        self.collect(&built.input.wasm, &built.glue, true, |_, bytes| {
             has_run |= counters.add(bytes);
             Ok(())
         })?;
@@ -98,10 +99,13 @@ impl<'a> Stage<'a> {
         &self,
         wasm: &[u8],
         glue: &GlueFiles,
+        is_counting: bool,
         add: impl FnMut(&mut Profile, &[u8]) -> Result<(), Failure>,
     ) -> Result<Profile, Failure> {
         self.place(wasm, glue)?;
-        let recording = collect(&self.words[0], &self.words[1..], |it| self.run(it), add);
+        let variable = is_counting.then_some(("INLINE_OPT_COUNTING", "1"));
+        let run = |command: &mut Command| self.run(command.envs(variable));
+        let recording = collect(&self.words[0], &self.words[1..], run, add);
         // The folder may be one that gets published, so no module that counts stays there.
         self.place(&self.plain.input.wasm, &self.plain.glue)?;
         let recording = recording?;

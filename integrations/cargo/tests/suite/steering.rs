@@ -313,7 +313,10 @@ fn each_member_of_a_workspace_has_its_own_profile() {
     let dependency = "[dependencies]\nplain.path = '../plain'";
     project.add_package("app", "app", &format!("{CDYLIB}{dependency}"));
     project.add_package("plain", "plain", "");
-    project.write("plain/src/lib.rs", "pub fn unused() {}");
+    // Only the counting build keeps this import.
+    let dead = r#"#[link(wasm_import_module = "host")] unsafe extern "C" { safe fn absent(); }
+        #[inline(never)] pub fn unused() { absent() }"#;
+    project.write("plain/src/lib.rs", dead);
     project.add_package("other", "other", &format!("{CDYLIB}[features]\nextra = []"));
     project.write(
         "app/src/lib.rs",

@@ -8,9 +8,8 @@ const SETTINGS: &str = "[package.metadata.inline]\npreset = 'speed'\npgo = 'typi
 #[test]
 #[ignore = "needs wasm-pack and its tools"]
 fn a_profile_from_train_serves_every_build_tool() {
-    // The stand-in gets no relocations, and can't steer the compiler.
-    let same = "skip-passes = ['dead-data', 'constant-data']\ncold-opt-level = false";
-    let project = Project::new("trained", &format!("{SETTINGS}\n{same}"));
+    // The stand-in can't steer the compiler.
+    let project = Project::new("trained", &format!("{SETTINGS}\ncold-opt-level = false"));
     project.write("bench.cjs", "require(process.argv[2]).run(20)");
     project.run(
         "cargo inline-opt train -r --bindgen-target nodejs --out-dir cargo --set names=strip -- node bench.cjs {dir}/trained.js",
