@@ -173,6 +173,11 @@ impl Config {
         names
     }
 
+    /// The cargo profiles whose tables apply under `profile`, from the first layer to the last.
+    pub fn profile_lineage<'a>(&'a self, profile: &'a str) -> Vec<&'a str> {
+        self.profiles.lineage(profile)
+    }
+
     /// The names that [`Self::add_file`] was given, and those of the included files.
     pub fn files(&self) -> &[String] {
         &self.files

@@ -24,6 +24,9 @@ struct View<'a> {
     name_bytes: usize,
     calls_inlined: usize,
     shadow_stack: String,
+    panics: Panics,
+    exports_removed: usize,
+    host: Option<&'a str>,
     warnings: &'a [String],
     hint_conflicts: &'a [Conflict],
     parts: Vec<Part>,
@@ -53,6 +56,13 @@ struct Function<'a> {
     after: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     heat: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Panics {
+    trap: bool,
+    entries: usize,
+    saving: u64,
 }
 
 #[derive(Serialize)]
@@ -88,6 +98,14 @@ pub fn render(input_name: &str, input: &[u8], settings: &Settings, run: &Optimiz
         name_bytes: report.name_bytes,
         calls_inlined: report.calls_inlined,
         shadow_stack: report.shadow_stack.to_string(),
+        panics: Panics {
+            trap: report.panics.trap,
+            entries: report.panics.entries,
+            saving: report.panics.removable_code as u64 * report.code_after as u64
+                / report.code_before.max(1) as u64,
+        },
+        exports_removed: report.exports_removed,
+        host: settings.host.map(|it| it.name),
         warnings: &report.warnings,
         hint_conflicts: &report.hint_conflicts,
         parts: parts::measure(input, &run.wasm),

@@ -1,5 +1,8 @@
-/** Whose fault it is: the settings', the recorded profile's, the module's, the memory limit's, the network's, or ours. */
-export type ErrorKind = "settings" | "profile" | "module" | "memory" | "load" | "internal";
+/**
+ * Whose fault it is: the settings', the recorded profile's, the module's, the memory limit's, the network's, or ours.
+ * `refused` is for settings that this module can't meet, such as a `host`.
+ */
+export type ErrorKind = "settings" | "profile" | "module" | "refused" | "memory" | "load" | "internal";
 
 /** Why a module could not be optimized, in the words of the native binary. */
 export class OptimizeError extends Error {

@@ -15,6 +15,7 @@ const OPTIONS: Record<keyof Options, [string, (value: unknown) => boolean]> = {
   ],
   profile: ["a string", isText],
   preset: ["a string", isText],
+  goal: ["a string", isText],
   set: ["a list of KEY=VALUE strings", (it) => Array.isArray(it) && it.every(isText)],
   pgo: ["a Uint8Array or an ArrayBuffer", (it) => ArrayBuffer.isView(it) || isBuffer(it)],
   name: ["a string", isText],
@@ -31,9 +32,9 @@ export function encodeRequest(options: Options): string {
     const [expected, accepts] = OPTIONS[key as keyof Options];
     if (value !== undefined && !accepts(value)) throw new TypeError(`\`${key}\` must be ${expected}`);
   }
-  const { config = [], preset, profile, set = [] } = options;
+  const { config = [], goal, preset, profile, set = [] } = options;
   const files = isText(config) ? [{ name: "inline.toml", text: config }] : config;
-  return toJson({ files, preset, profile, set });
+  return toJson({ files, preset, profile, set: goal === undefined ? set : [`goal=${toJson(goal)}`, ...set] });
 }
 
 /** Rust's strings can't hold half of a surrogate pair. */

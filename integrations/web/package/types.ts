@@ -4,6 +4,8 @@ export interface Options {
   /** The cargo profile whose table of settings applies. */
   profile?: string;
   preset?: "size" | "balanced" | "speed";
+  /** The size that counts: the file's, or its size once compressed. */
+  goal?: "size" | "gzip" | "brotli";
   /** Each is `KEY=VALUE`, as after `--set`, and beats `config`. */
   set?: string[];
   /** A profile that `inline-opt record` wrote. */

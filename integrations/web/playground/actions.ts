@@ -5,6 +5,7 @@ import type { CallRule } from "../viewer/call-rule.ts";
 import { capitalized } from "../viewer/format.ts";
 import type { TextSource } from "../viewer/view.ts";
 import { Cancelled, Client } from "./client.ts";
+import type { Assignment } from "./fields.ts";
 import type { Activity, Check, Job, Result, Settings, Store } from "./state.ts";
 
 const CHECK_DELAY_MS = 250;
@@ -27,6 +28,21 @@ export class Actions {
     if (this.#store.state.activity.kind !== "busy") this.dismiss();
     clearTimeout(this.#checkTimer);
     this.#checkTimer = setTimeout(() => this.checkQuietly(), CHECK_DELAY_MS);
+  }
+
+  /** Not a task of the page: a click on Optimize, which ends the typing in a field, must not cancel it. */
+  async assign(assignment: Assignment): Promise<void> {
+    const { settings } = this.#store.state;
+    try {
+      const text = await this.#helper.ask("assign", { settings, assignment });
+      if (settings !== this.#store.state.settings) return await this.assign(assignment);
+      this.edit({ text });
+      if (this.#store.state.module) this.optimize();
+    } catch (error) {
+      // A new value has the form drawn again, as the text has it.
+      this.#store.update({ check: { ...this.#store.state.check } });
+      this.#become({ kind: "failed", message: explain(error as Error) });
+    }
   }
 
   /** If the optimizer can't be loaded, the next run says so. */
@@ -150,6 +166,7 @@ export class Actions {
   #blame(job: Job, error: unknown): unknown {
     if (!(error instanceof OptimizeError)) return error;
     if (error.kind === "profile") return new Error(`${capitalized(error.message)}. Choose another, or remove it.`);
+    if (error.kind === "refused") return new Error(`${job.module.name}: ${error.message}`);
     if (error.kind !== "module") return error;
     this.#store.update({ module: this.#store.state.result?.job.module });
     return new Error(`${job.module.name}: ${error.message}. Choose another .wasm file.`);

@@ -7,6 +7,7 @@ import type { Progress } from "../package/types.ts";
 import type { CallRule, Inline } from "../viewer/call-rule.ts";
 import { capitalized } from "../viewer/format.ts";
 import { parseView } from "../viewer/view.ts";
+import { type Assignment, KEYS } from "./fields.ts";
 import type { Check, Job, Settings } from "./state.ts";
 
 const profileOf = (settings: Settings) => settings.profile.trim() || undefined;
@@ -20,7 +21,11 @@ function request(settings: Settings, pgo?: File): string {
 export const jobs = {
   async check(settings: Settings): Promise<Check> {
     try {
-      return JSON.parse(await withEngine((engine) => engine.inspectSettings(request(settings)))) as Check;
+      return await withEngine((engine) => {
+        const check = JSON.parse(engine.inspectSettings(request(settings))) as Check;
+        const words = JSON.parse(engine.readKeys(settings.text, profileOf(settings), toJson(KEYS))) as string[][];
+        return { ...check, values: Object.fromEntries(KEYS.map((key, at) => [key, words[at]])) };
+      });
     } catch (error) {
       if (!(error instanceof OptimizeError) || error.kind !== "settings") throw error;
       // The page has fields where the command has files and flags.
@@ -33,6 +38,9 @@ export const jobs = {
     const json = await withEngine((engine) => engine.steer(settings.text, profileOf(settings), toJson(rule)));
     return JSON.parse(json) as { text: string; previous: Inline | null };
   },
+
+  assign: ({ settings, assignment }: { settings: Settings; assignment: Assignment }) =>
+    withEngine((engine) => engine.writeKey(settings.text, profileOf(settings), toJson(assignment))),
 
   functionText: ({ wasm, index }: { wasm: Uint8Array; index: number }) =>
     withEngine((engine) => engine.functionText(wasm, index)),

@@ -5,6 +5,7 @@ import { Memo } from "../viewer/memo.ts";
 import { themeChooser } from "../viewer/theme.ts";
 import { Viewer } from "../viewer/viewer.ts";
 import { Actions } from "./actions.ts";
+import { Fields } from "./fields.ts";
 import { onDrop, onFileChosen } from "./files.ts";
 import { page } from "./page.ts";
 import { Renderer } from "./render.ts";
@@ -20,7 +21,7 @@ const START: State = {
     profile: "",
   },
   clicks: [],
-  check: {},
+  check: { values: { preset: ["size"] } },
   activity: { kind: "idle", note: "" },
 };
 
@@ -33,8 +34,10 @@ const store = new Store({ ...START, ...restore() }, (state) => {
 });
 const actions = new Actions(store);
 const viewer = new Viewer((rule) => actions.steer(rule));
-const renderer = new Renderer(viewer, (profile) => actions.edit({ profile }));
+const fields = new Fields((assignment) => void actions.assign(assignment));
+const renderer = new Renderer(viewer, fields, (profile) => actions.edit({ profile }));
 
+page.form.append(...fields.elements);
 page.result.append(viewer.element);
 page.masthead.append(themeChooser());
 const examples = EXAMPLES.map((name) => button(name.replace(/\.wasm$/, ""), () => actions.openExample(name)));

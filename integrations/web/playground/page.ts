@@ -9,6 +9,7 @@ export const page = {
   examples: find("examples"),
   undo: find("undo"),
   copy: find("copy"),
+  form: find("form"),
   gutter: find("gutter"),
   settings: find<HTMLTextAreaElement>("settings"),
   mistake: find("mistake"),

@@ -4,11 +4,13 @@ import { button, fill, h, prose, reveal, setValue } from "../viewer/dom.ts";
 import { bytes, capitalized } from "../viewer/format.ts";
 import { Memo } from "../viewer/memo.ts";
 import type { Viewer } from "../viewer/viewer.ts";
+import type { Fields } from "./fields.ts";
 import { page } from "./page.ts";
 import { type Activity, type Check, type Result, type State, staleness } from "./state.ts";
 
 export class Renderer {
   readonly #viewer: Viewer;
+  readonly #fields: Fields;
   readonly #useProfile: (name: string) => void;
   readonly #gutter = new Memo(numberLines);
   readonly #check = new Memo((check: Check) => this.#showCheck(check));
@@ -17,8 +19,8 @@ export class Renderer {
   /** On a phone, the first result of a module would be below the screen. */
   readonly #module = new Memo<[File], void>(() => reveal(page.result));
 
-  constructor(viewer: Viewer, useProfile: (name: string) => void) {
-    [this.#viewer, this.#useProfile] = [viewer, useProfile];
+  constructor(viewer: Viewer, fields: Fields, useProfile: (name: string) => void) {
+    [this.#viewer, this.#fields, this.#useProfile] = [viewer, fields, useProfile];
   }
 
   render(state: State): void {
@@ -52,7 +54,8 @@ export class Renderer {
     this.#module.get(result.job.module);
   }
 
-  #showCheck({ mistake, unusedProfiles = [] }: Check): void {
+  #showCheck({ mistake, unusedProfiles = [], values }: Check): void {
+    this.#fields.show(values);
     fill(page.mistake, mistake?.message);
     page.settings.ariaInvalid = String(mistake?.line !== undefined);
     const notes = unusedProfiles.map((name) =>

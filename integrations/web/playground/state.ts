@@ -4,6 +4,7 @@ import type { Progress } from "../package/types.ts";
 import type { CallRule } from "../viewer/call-rule.ts";
 import type { Compressed } from "../viewer/summary.ts";
 import type { TextSource, View } from "../viewer/view.ts";
+import type { Values } from "./fields.ts";
 
 export interface Settings {
   text: string;
@@ -31,6 +32,8 @@ export interface Check {
   /** The path of the recorded profile that the settings name. */
   pgo?: string | null;
   unusedProfiles?: string[];
+  /** For the form. A text with a mistake has none. */
+  values?: Values;
 }
 
 /** A click on Force or Forbid. */

@@ -46,4 +46,5 @@ writeFileSync(join(dir, "package.json"), `${JSON.stringify(manifest, null, 2)}\n
 
 const engine = join(dir, "inline-opt.wasm");
 copyFileSync(join(ROOT, "generated/library.wasm"), engine);
-writeFileSync(engine, await shrink(dir, engine));
+// npm sends a package through gzip.
+writeFileSync(engine, await shrink(dir, engine, "gzip"));

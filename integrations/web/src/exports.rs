@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::failure::Failure;
 use crate::request::Request;
-use crate::{host, steer};
+use crate::{fields, host, steer};
 
 /// A finished run.
 #[wasm_bindgen]
@@ -86,6 +86,22 @@ pub fn inspect_settings(request: &str) -> Result<String, Failure> {
 #[wasm_bindgen]
 pub fn steer(text: &str, profile: Option<String>, rule: &str) -> Result<String, Failure> {
     Ok(write(&steer::apply(text, profile.as_deref(), &read(rule))?))
+}
+
+/// Returns a list of strings for each in a list of keys.
+#[wasm_bindgen(js_name = readKeys)]
+pub fn read_keys(text: &str, profile: Option<String>, keys: &str) -> Result<String, Failure> {
+    Ok(write(&fields::read(
+        text,
+        profile.as_deref(),
+        &read::<Vec<_>>(keys),
+    )?))
+}
+
+/// Carries out an `Assignment`, and returns the new text.
+#[wasm_bindgen(js_name = writeKey)]
+pub fn write_key(text: &str, profile: Option<String>, assignment: &str) -> Result<String, Failure> {
+    fields::write(text, profile.as_deref(), &read(assignment))
 }
 
 #[wasm_bindgen(js_name = functionText)]

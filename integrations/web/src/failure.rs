@@ -34,6 +34,9 @@ impl From<inline_opt_core::Error> for Failure {
                 inline_opt_core::Error::Settings(_) => "settings",
                 inline_opt_core::Error::Profile { .. } => "profile",
                 inline_opt_core::Error::Internal(_) => "internal",
+                inline_opt_core::Error::Misfit(_) | inline_opt_core::Error::PanicsUnwind(_) => {
+                    "refused"
+                }
                 _ => "module",
             },
             message: error.to_string(),

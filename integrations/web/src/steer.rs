@@ -2,8 +2,9 @@
 
 use inline_opt_config::Config;
 use serde::{Deserialize, Serialize};
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value, value};
+use toml_edit::{Array, ArrayOfTables, Item, Table, TableLike, value};
 
+use crate::document::{Document, remove, set_keeping_comment};
 use crate::failure::Failure;
 
 /// The globs of an [`inline_opt_report::Selector`], and what is to become of its call.
@@ -34,51 +35,22 @@ pub struct Steered {
 pub fn apply(text: &str, profile: Option<&str>, rule: &CallRule) -> Result<Steered, Failure> {
     let mut config = Config::default();
     config.add_file("settings", text)?;
-    let mut document: DocumentMut =
-        (text.parse()).map_err(|error: toml_edit::TomlError| Failure::settings(error.message()))?;
-
-    // Comments that no key follows count as the document's end, and would sink below the rule.
-    let mut start = String::new();
-    if document.is_empty() {
-        document = DocumentMut::new();
-        start.extend(text.lines().flat_map(|line| [line, "\n"]));
-    }
-    let mut path = settings_path(&document);
+    let mut document = Document::parse(text)?;
+    let mut path = document.settings_path();
     if let Some(name) = profile
         && config.settings(profile).rules.len() > config.settings(None).rules.len()
     {
         path.extend(["profile", name]);
     }
-    let table = path.into_iter().fold(document.as_item_mut(), child_table);
+    let table = document.table(&path);
     let previous = match &rule.caller {
         Some(caller) => set_rule(table, caller, rule),
         None => set_glob(table, rule),
     };
     Ok(Steered {
-        text: start + &document.to_string(),
+        text: document.into_text(),
         previous,
     })
-}
-
-/// Settings that are yet to be written take Cargo.toml's form.
-fn settings_path(document: &DocumentMut) -> Vec<&'static str> {
-    if document.is_empty() || document.contains_key("package") {
-        vec!["package", "metadata", "inline"]
-    } else if document.contains_key("workspace") {
-        vec!["workspace", "metadata", "inline"]
-    } else {
-        Vec::new()
-    }
-}
-
-fn child_table<'a>(parent: &'a mut Item, key: &str) -> &'a mut Item {
-    let mut table = Table::new();
-    table.set_implicit(true);
-    let new = match parent.is_inline_table() {
-        true => value(table.into_inline_table()),
-        false => Item::Table(table),
-    };
-    parent[key].or_insert(new)
 }
 
 fn set_rule(settings: &mut Item, caller: &str, rule: &CallRule) -> Option<Inline> {
@@ -160,18 +132,6 @@ fn set_glob(settings: &mut Item, rule: &CallRule) -> Option<Inline> {
         }
     }
     previous
-}
-
-fn set_keeping_comment(item: &mut Item, word: &str) {
-    let mut new = Value::from(word);
-    if let Some(old) = item.as_value() {
-        *new.decor_mut() = old.decor().clone();
-    }
-    *item = new.into();
-}
-
-fn remove(table: &mut Item, key: &str) {
-    table.as_table_like_mut().map(|it| it.remove(key));
 }
 
 impl Inline {

@@ -29,6 +29,11 @@ test("one settings text gives the native bytes and report", async () => {
   }
 });
 
+test("the option `goal` gives the native bytes", async () => {
+  const { wasm } = await optimize(readFileSync(example("graph")), { preset: "size", goal: "gzip" });
+  assertSameBytes(wasm, nativeBytes(example("graph"), "--preset", "size", "--set", "goal=gzip"));
+});
+
 // The largest is left to the playground's tests.
 for (const path of [example("markdown"), ...built.corpus]) {
   const input = readFileSync(path);

@@ -38,9 +38,22 @@ export function summary(view: View, compressed?: Compressed): HTMLElement[] {
     h("dl", "figures", ...figures),
     h("p", "note", ...prose(`Shadow stack: ${view.shadowStack}.${names}`)),
   ];
+  const said = effects(view).join(" ");
+  if (said) parts.push(h("p", "note", ...prose(said)));
   if (warnings.length > 0)
     parts.push(h("ul", { className: "warnings", ariaLabel: "Warnings", tabIndex: 0 }, ...warnings));
   return parts;
+}
+
+/** What the settings that change a module's behaviour or features did, or could do. */
+function effects({ panics, exportsRemoved, host }: View): string[] {
+  const trapping = panics.entries > 0 ? "Panics trap at once, with no message." : "No Rust panic was found.";
+  const saving = `Panics take about ${bytes(panics.saving)} of code; \`panics = "trap"\` makes them trap with no message.`;
+  return [
+    panics.trap ? trapping : panics.saving > 0 && saving,
+    exportsRemoved > 0 && `${counted(exportsRemoved, "export")} removed.`,
+    host !== null && `The output fits the host \`${host}\`.`,
+  ].filter((it) => it !== false);
 }
 
 function pastLimits(view: View, { gzip, brotli, limits }: Compressed): string[] {

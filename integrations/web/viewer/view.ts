@@ -16,6 +16,11 @@ export interface View {
   callsInlined: number;
   /** Whether the assumptions about the stack in linear memory were used, and why. */
   shadowStack: string;
+  /** What `panics = "trap"` did, or else about how many bytes of code it would save. */
+  panics: { trap: boolean; entries: number; saving: number };
+  exportsRemoved: number;
+  /** The host that the output was made to fit. */
+  host: string | null;
   warnings: string[];
   hintConflicts: HintConflict[];
   /** They add up to the file. */

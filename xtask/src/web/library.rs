@@ -7,7 +7,14 @@ use wasm_encoder::SectionId;
 use wasmparser::Export;
 
 /// They bring in a TOML editor and a printer of WebAssembly text.
-const PLAYGROUND_EXPORTS: [&str; 4] = ["functionText", "inspectSettings", "run_view", "steer"];
+const PLAYGROUND_EXPORTS: [&str; 6] = [
+    "readKeys",
+    "writeKey",
+    "functionText",
+    "inspectSettings",
+    "run_view",
+    "steer",
+];
 
 pub fn without_playground(engine: &[u8]) -> Result<Vec<u8>> {
     let mut editor = Editor::new(engine)?;

@@ -10,6 +10,7 @@ import { Key } from "selenium-webdriver";
 
 import {
   MANIFEST,
+  assemble,
   assertSameBehaviour,
   assertSameBytes,
   built,
@@ -20,7 +21,7 @@ import {
   scratch,
 } from "../setup.ts";
 import { MARKUP, assertNamesStayText } from "./modules.ts";
-import { type Check, type Page, labelled } from "./page.ts";
+import { type Check, type Page, eventually, labelled } from "./page.ts";
 import { host } from "./site.ts";
 
 const OURS = "[package.metadata.inline]\n";
@@ -93,6 +94,46 @@ export const PLAYGROUND: Record<string, Check> = {
     const forced = await assertCurrent(page, example("graph"));
     assert(!forced.equals(plain));
     assertSameBehaviour(readFileSync(example("graph")), forced);
+  },
+
+  async "the form edits the settings and follows them, and the result shows each effect"(page, t) {
+    const input = example("graph");
+    await open(page, t);
+    const start = await page.value("#settings");
+    const choose = async (key: string, value: string, line: string) => {
+      await page.fill(`#${key}`, value);
+      await eventually(async () => assert((await page.value("#settings")).includes(`\n${line}\n`)));
+    };
+    await page.press("graph");
+    const plain = await assertCurrent(page, input);
+    await page.find(".note", /^Panics take about/);
+
+    await choose("goal", "brotli", 'goal = "brotli"');
+    const aimed = await assertCurrent(page, input);
+    assert(brotliCompressSync(aimed).length < 0.98 * brotliCompressSync(plain).length);
+    await choose("panics", "trap", 'panics = "trap"');
+    await page.find(".note", /^Panics trap at once/);
+    await choose("keep-exports", " run  mem* ", 'keep-exports = ["run", "mem*"]');
+    await page.find(".note", / 2 exports removed/);
+    await choose("host", "mvp", 'host = "mvp"');
+    await page.find(".note", /The output fits the host mvp/);
+    assertSameBehaviour(readFileSync(input), await assertCurrent(page, input));
+    assert((await page.value("#settings")).startsWith(start));
+
+    // The module stays chosen, so that another host can be tried at once.
+    await page.upload("#file", assemble("vector", '(module (func (export "run") (result v128) v128.const i64x2 1 2))'));
+    await page.find("#failure", /^vector\.wasm: the output would be refused.*simd/);
+    await page.fill("#host", "any");
+    await page.find("#name", "vector.wasm");
+    assert.doesNotMatch(await page.value("#settings"), /host/);
+
+    await page.fill("#profile", "release");
+    await page.fill("#settings", "goal = 'size'\n[profile.release]\ngoal = 'gzip' # mine\n");
+    await eventually(async () => assert.equal(await page.value("#goal"), "gzip"));
+    assert.deepEqual([await page.value("#preset"), await page.value("#keep-exports")], ["balanced", ""]);
+    await choose("goal", "brotli", '[profile.release]\ngoal = "brotli" # mine');
+    await page.fill("#settings", "zebra = 1");
+    await page.find("#goal:disabled");
   },
 
   async "names that hold markup stay text, and can be steered"(page, t) {
