@@ -33,9 +33,10 @@ impl Command {
         let check = self.verify.check()?;
         let config = self.settings.laid_over(self.written.defaults())?;
         let settings = config.settings(self.settings.profile.as_deref());
-        // A wrong path fails before the input is read.
-        Output::new(&self.output)?;
-        self.report.as_deref().map(ReportFile::new).transpose()?;
+        // A wrong path fails before the input is read. Both stay open until the job has written,
+        // since closing a named pipe would end its reader.
+        let _output = Output::new(&self.output)?;
+        let _report = self.report.as_deref().map(ReportFile::new).transpose()?;
         let mut files = Files::default();
         files.add(Role::Input, &self.input)?;
         self.settings.add_files(&settings, &mut files)?;
