@@ -46,6 +46,9 @@ pub struct Args {
     /// With --tune, the time for each module
     #[arg(long, value_name = "SECONDS", default_value = "10", requires = "tune")]
     pub(super) budget: String,
+    /// Measure only the time of each preset and goal, and the wall time on one and on two threads
+    #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "timed", "tune", "stress", "large", "npm", "panics", "preset", "goal", "set"])]
+    pub(super) cost: bool,
     /// Measure only the time and memory that modules of extreme shapes take
     #[arg(long, conflicts_with_all = ["sizes_only", "scaling_only", "explain", "timed", "tune", "corpus"])]
     pub(super) stress: bool,

@@ -5,6 +5,7 @@
 mod args;
 mod breakdown;
 mod comparison;
+mod cost;
 mod explain;
 mod features;
 mod limits;
@@ -78,6 +79,9 @@ fn measure(args: &Args, page: &mut Page) -> Result<()> {
     }
     if args.train {
         return train::print(page, args);
+    }
+    if args.cost {
+        return cost::print(page, &args.selection.subjects()?, &binary(args)?);
     }
     if args.stress {
         return limits::print_stress(page, &optimizer(args)?);

@@ -23,9 +23,10 @@ pub struct Results {
 }
 
 #[rustfmt::skip]
-const ALL: [Results; 10] = [
+const ALL: [Results; 11] = [
     Results { file: "size.md", title: "Size, CPU time and memory", flags: "--corpus DIR" },
     Results { file: "panics.md", title: "The download when panics trap", flags: "--panics --goal brotli" },
+    Results { file: "cost.md", title: "The time of each preset", flags: "--cost --group z" },
     Results { file: "run-time.md", title: "Run time", flags: "--speed --group z" },
     Results { file: "profiles.md", title: "Profiles and growth", flags: "--pgo" },
     Results { file: "train.md", title: "Training", flags: "--train" },

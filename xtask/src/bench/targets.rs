@@ -11,7 +11,7 @@ const MEAN_LIMITS: [(Figure, &str, f64); 5] = [
     (Figure::Code, "Code section", 0.99),
     (Figure::Whole, "Whole module", 1.0),
     (Figure::Gzip, "Gzip", 1.0),
-    (Figure::CpuSeconds, "CPU time", 0.2),
+    (Figure::CpuSeconds, "CPU time", 0.1),
     (Figure::PeakMebibytes, "Peak memory", 1.0),
 ];
 /// The same for the code section of any one module.

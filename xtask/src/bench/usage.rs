@@ -1,4 +1,4 @@
-//! The CPU time and peak memory of a program.
+//! The time and peak memory of a program.
 //!
 //! Linux carries a process's memory high-water mark across `exec`, so a child of the benchmark,
 //! which holds whole modules, would report the benchmark's peak. A fresh, small process,
@@ -7,6 +7,7 @@
 use std::env;
 use std::ffi::OsString;
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,7 @@ const REPEAT_BUDGET: f64 = 20.0;
 pub struct Usage {
     /// User and system time, over all threads.
     pub cpu_seconds: f64,
+    pub wall_seconds: f64,
     pub peak_bytes: u64,
 }
 
@@ -54,7 +56,11 @@ impl Usage {
         let sh = Shell::new()?;
         let xtask = env::current_exe()?;
         let (program, args) = (command.get_program(), command.get_args());
-        let line = cmd!(sh, "{xtask} measure -- {program} {args...}").read()?;
+        let variables = command
+            .get_envs()
+            .filter_map(|(name, it)| Some((name, it?)));
+        let measure = cmd!(sh, "{xtask} measure -- {program} {args...}");
+        let line = measure.envs(variables).read()?;
         Ok(serde_json::from_str(&line)?)
     }
 
@@ -62,9 +68,12 @@ impl Usage {
         let middle = runs.len() / 2;
         runs.sort_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds));
         let cpu_seconds = runs[middle].cpu_seconds;
+        runs.sort_by(|a, b| a.wall_seconds.total_cmp(&b.wall_seconds));
+        let wall_seconds = runs[middle].wall_seconds;
         runs.sort_by_key(|run| run.peak_bytes);
         Self {
             cpu_seconds,
+            wall_seconds,
             peak_bytes: runs[middle].peak_bytes,
         }
     }
@@ -73,6 +82,7 @@ impl Usage {
 /// `xtask measure`: runs a program, and prints its [`Usage`] as JSON.
 pub fn run(args: &Args) -> Result<()> {
     let program = args.program.display();
+    let started = Instant::now();
     let ended = Command::new(&args.program)
         .args(&args.args)
         .stdout(Stdio::null())
@@ -83,6 +93,7 @@ pub fn run(args: &Args) -> Result<()> {
     ensure!(status.success(), "{program} ended with {status}");
     let usage = Usage {
         cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
+        wall_seconds: started.elapsed().as_secs_f64(),
         peak_bytes: ended.rusage.maxrss,
     };
     println!("{}", serde_json::to_string(&usage)?);
