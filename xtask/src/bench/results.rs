@@ -23,8 +23,10 @@ pub struct Results {
 }
 
 #[rustfmt::skip]
-const ALL: [Results; 11] = [
+const ALL: [Results; 13] = [
     Results { file: "size.md", title: "Size, CPU time and memory", flags: "--corpus DIR" },
+    Results { file: "brotli.md", title: "The download with brotli", flags: "--goal brotli --sizes-only" },
+    Results { file: "gzip.md", title: "The download with gzip", flags: "--goal gzip --sizes-only" },
     Results { file: "panics.md", title: "The download when panics trap", flags: "--panics --goal brotli" },
     Results { file: "cost.md", title: "The time of each preset", flags: "--cost --group z" },
     Results { file: "run-time.md", title: "Run time", flags: "--speed --group z" },

@@ -8,6 +8,8 @@ use crate::ir::{Body, Env, Item, Type};
 
 /// Bounds time and memory: a function with more pairs of variables that may conflict has no draft.
 const MAX_PAIRS: usize = 1 << 21;
+/// The same for each byte of it, since the drafts of many functions are held at once.
+const MAX_PAIRS_PER_BYTE: usize = 32;
 
 pub struct Draft {
     /// The instructions, with one byte for each local's index and stand-ins for other indices.
@@ -95,7 +97,7 @@ impl Draft {
                 }
                 pairs += 1;
             }
-            if pairs > MAX_PAIRS {
+            if pairs > MAX_PAIRS.min(MAX_PAIRS_PER_BYTE * self.text.len()) {
                 return false;
             }
         }

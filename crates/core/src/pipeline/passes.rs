@@ -183,7 +183,12 @@ pub const DEFER_ENCODING: Pass = Pass {
     reads: Reads::Stale,
     invalidates: Invalidates::Nothing,
     run: |job, _| {
-        job.program.defer_encoding(job.settings.max_function_size);
+        let Settings {
+            max_function_size,
+            max_locals,
+            ..
+        } = *job.settings;
+        job.program.defer_encoding(max_function_size, max_locals);
         Ok(false)
     },
 };

@@ -17,9 +17,9 @@ use crate::support::parallel;
 const MIN_VALUES: usize = 16;
 
 impl Program {
-    /// Defers the functions that were never encoded. One that may be near `max_size` bytes is left
-    /// out, since the inliner needs its exact size.
-    pub fn defer_encoding(&mut self, max_size: u32) {
+    /// Defers the functions that were never encoded. One that may be past `max_size` bytes or
+    /// `max_locals` is left out, since the inliner then needs its exact figures.
+    pub fn defer_encoding(&mut self, max_size: u32, max_locals: u32) {
         let fresh = self.defined().filter(|(_, it)| it.version == 0);
         let prints = parallel::map_funcs(fresh.map(|it| it.0).collect(), |func| {
             (
@@ -32,7 +32,9 @@ impl Program {
             *counts.entry(print).or_insert(0u32) += 1;
         }
         let may_wait = |function: &Function| {
-            function.body.insts.len() >= MIN_VALUES && function.rough_size() < max_size as usize
+            function.body.insts.len() >= MIN_VALUES
+                && function.rough_size() < max_size as usize
+                && function.origin.locals <= max_locals
         };
         let unique = prints.iter().filter(|(_, print)| counts[print] == 1);
         let chosen: Vec<Func> = (unique.map(|it| it.0).filter(|&it| may_wait(&self[it]))).collect();

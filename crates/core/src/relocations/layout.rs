@@ -120,11 +120,16 @@ impl<'a> Layout<'a> {
 
     pub fn read_only_data(&self) -> ReadOnly {
         let mut data = ReadOnly::default();
-        for segment in self.linked.segments.iter().filter(|it| it.is(READ_ONLY)) {
-            let (bytes, base) = (&self.linked.wasm[segment.place()], segment.addresses.start);
-            for part in subtract([segment.addresses.clone()], self.patchable.iter().cloned()) {
-                let offsets = (part.start - base) as usize..(part.end - base) as usize;
-                data.push(part.start.into(), &bytes[offsets]);
+        let segments = self.linked.segments.iter().filter(|it| it.is(READ_ONLY));
+        let addresses = segments.clone().map(|it| it.addresses.clone());
+        let parts = subtract(addresses, self.patchable.iter().cloned());
+        for segment in segments {
+            let (bytes, own) = (&self.linked.wasm[segment.place()], &segment.addresses);
+            let later = &parts[parts.partition_point(|it| it.end <= own.start)..];
+            for part in later.iter().take_while(|it| it.start < own.end) {
+                let (start, end) = (part.start.max(own.start), part.end.min(own.end));
+                let offsets = (start - own.start) as usize..(end - own.start) as usize;
+                data.push(start.into(), &bytes[offsets]);
             }
         }
         data
