@@ -68,8 +68,8 @@ impl Policy {
         if self.growth < FRUGAL_BELOW_GROWTH {
             options.extend(FRUGAL_LOOPS.map(str::to_owned));
         }
-        // The default growth gives 250, as opt-level 3 has. That has 325 for `#[inline]` functions.
-        let threshold = (175.0 + 25.0 * self.growth) as u32;
+        // Never under opt-level 3's 250, or the rounds of a hash stay calls. `#[inline]` has 325.
+        let threshold = (175.0 + 25.0 * self.growth).max(250.0) as u32;
         options.push(format!("hot-callsite-threshold={threshold}"));
         // This one decides in an edited function, which has no counts of its own.
         options.push(format!("inlinehint-threshold={}", threshold.min(325)));
