@@ -10,6 +10,7 @@ use cargo_metadata::Package;
 use globset::Glob;
 use inline_opt_config::Profiles;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::{Failure, read_settings_file};
 
@@ -25,6 +26,13 @@ pub(crate) struct CargoConfig {
 struct File {
     build: Build,
     target: BTreeMap<String, Target>,
+    profile: BTreeMap<String, Profile>,
+}
+
+/// Cargo ignores the other keys of a [`File`] in a manifest.
+#[derive(Deserialize)]
+struct Manifest {
+    #[serde(default)]
     profile: BTreeMap<String, Profile>,
 }
 
@@ -77,12 +85,14 @@ impl CargoConfig {
     /// `here` is the folder in which cargo runs.
     pub fn read(root_manifest: &Path, here: &Path) -> Result<Self, Failure> {
         let mut paths = config_files(here);
-        paths.push(root_manifest.to_owned());
-        let files = paths.iter().map(|path| {
-            toml::from_str(&read_settings_file(path)?)
-                .map_err(|error| Failure::WrongCall(format!("{}: {error}", path.display())))
+        let files = paths.iter().map(|path| parse(path));
+        let mut files = files.collect::<Result<Vec<File>, _>>()?;
+        let Manifest { profile } = parse(root_manifest)?;
+        files.push(File {
+            profile,
+            ..File::default()
         });
-        let files = files.collect::<Result<_, _>>()?;
+        paths.push(root_manifest.to_owned());
         Ok(Self { files, paths })
     }
 
@@ -102,10 +112,22 @@ impl CargoConfig {
         }
     }
 
-    /// The keys under `target` that have `rustflags`: triples, and `cfg(...)`.
+    /// The keys under `target` that give rustc at least one flag: triples, and `cfg(...)`.
     pub fn targets_with_rustflags(&self) -> impl Iterator<Item = &str> {
         let tables = self.files.iter().flat_map(|file| &file.target);
-        (tables.filter(|it| it.1.rustflags.is_some())).map(|(key, _)| key.as_str())
+        let mut has_flags = BTreeMap::new();
+        // From the weakest: a string replaces the earlier value, and a list adds to it.
+        for (key, table) in tables.rev() {
+            let has = has_flags.entry(key.as_str()).or_insert(false);
+            match &table.rustflags {
+                Some(toml::Value::String(text)) => *has = !text.trim().is_empty(),
+                Some(toml::Value::Array(flags)) => *has |= !flags.is_empty(),
+                _ => {}
+            }
+        }
+        has_flags
+            .into_iter()
+            .filter_map(|(key, has)| has.then_some(key))
     }
 
     /// The value of `build.rustflags`, if it is a string.
@@ -200,6 +222,11 @@ impl CargoConfig {
     fn tables<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Profile> {
         self.files.iter().filter_map(|file| file.profile.get(name))
     }
+}
+
+fn parse<T: DeserializeOwned>(path: &Path) -> Result<T, Failure> {
+    toml::from_str(&read_settings_file(path)?)
+        .map_err(|error| Failure::WrongCall(format!("{}: {error}", path.display())))
 }
 
 fn from_environment(profile: &str, key: &str) -> Option<String> {

@@ -4,7 +4,8 @@ use inline_opt_core::Error;
 use inline_opt_edit::map_modules;
 use sha2::{Digest, Sha256};
 
-use crate::sections;
+use crate::sections::{self, DWARF_SECTION, MAP_URL_SECTION, NAME_SECTION};
+use crate::{Failure, Input, Output};
 
 /// As the WebAssembly tool conventions define it: a length, then that many bytes.
 const BUILD_ID_SECTION: &str = "build_id";
@@ -46,6 +47,28 @@ pub(crate) fn pair(
     Ok(())
 }
 
+/// Refuses to replace `file` with the debug file of a stripped input, as a second run in place would.
+pub(crate) fn check_replaceable(file: &Output, input: &Input) -> Result<(), Failure> {
+    let (is_bare, id) = (contents(&input.wasm).is_none(), build_id(&input.wasm));
+    let Some(earlier) = (is_bare || id.is_some()).then(|| file.earlier()).flatten() else {
+        return Ok(());
+    };
+    let is_lost = |name| sections::has(&earlier, name) && !sections::has(&input.wasm, name);
+    // The module that was shipped with it may have kept its names, and lost the rest.
+    let is_its_module = id.is_some() && id == build_id(&earlier);
+    let loses_any = [NAME_SECTION, DWARF_SECTION, MAP_URL_SECTION]
+        .into_iter()
+        .any(is_lost);
+    if (is_bare && contents(&earlier).is_some()) || (is_its_module && loses_any) {
+        return Err(Failure::WrongCall(format!(
+            "{} has debug information that {} lacks, so nothing was written; optimize the unstripped module, or delete the debug file first",
+            file.name(),
+            input.name
+        )));
+    }
+    Ok(())
+}
+
 /// In hexadecimal.
 pub(crate) fn build_id(wasm: &[u8]) -> Option<String> {
     let mut reader = wasmparser::BinaryReader::new(sections::find(wasm, BUILD_ID_SECTION)?, 0);
@@ -66,7 +89,7 @@ pub fn is_debug_file(wasm: &[u8]) -> bool {
 
 /// What `wasm` has to read a trace with, in words. `None` if it has nothing.
 pub(crate) fn contents(wasm: &[u8]) -> Option<&'static str> {
-    match [sections::NAME_SECTION, sections::DWARF_SECTION].map(|it| sections::has(wasm, it)) {
+    match [NAME_SECTION, DWARF_SECTION].map(|it| sections::has(wasm, it)) {
         [true, true] => Some("names and DWARF"),
         [true, false] => Some("names, but no DWARF"),
         [false, true] => Some("DWARF, but no names"),

@@ -46,6 +46,9 @@ impl Job<'_> {
         console: &Console,
         optimize: impl FnOnce(&Settings, &RunFlags, Option<&ReportFile>) -> Result<Optimized, Failure>,
     ) -> Result<Written, Failure> {
+        if let Some(file) = self.extras.debug_file() {
+            debug_file::check_replaceable(file, self.input)?;
+        }
         let dropped = if self.finishes_strip {
             TOOL_SECTIONS
         } else {

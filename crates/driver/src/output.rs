@@ -84,6 +84,14 @@ impl Output {
         matches!(&self.sink, Sink::File(path) if holds(path, bytes))
     }
 
+    /// What it holds now, if it is a regular file.
+    pub(crate) fn earlier(&self) -> Option<Vec<u8>> {
+        match &self.sink {
+            Sink::File(path) => fs::read(path).ok(),
+            _ => None,
+        }
+    }
+
     /// Writes files that belong together. None is replaced until all are on the disk.
     pub(crate) fn write_all(files: &[(&Self, &[u8])]) -> Result<(), Failure> {
         let [(first, bytes), others @ ..] = files else {

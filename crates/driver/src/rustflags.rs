@@ -27,7 +27,8 @@ pub fn add(command: &mut Command, workspace: &Workspace, target: &str, flag: &st
 
     // A table of our own applies exactly where one of the user's does.
     let config = &workspace.cargo_config;
-    let has_variable = variable(command, &target_variable(target, "RUSTFLAGS")).is_some();
+    let has_variable = variable(command, &target_variable(target, "RUSTFLAGS"))
+        .is_some_and(|it| !it.trim().is_empty());
     let keys = (config.targets_with_rustflags()).chain(has_variable.then_some(target));
     let conditions = keys.filter_map(|key| match key == target {
         true => Some("all()"),

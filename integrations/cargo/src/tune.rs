@@ -24,8 +24,12 @@ impl Tune {
             .source
             .plan_over(&tuning_config(), &Console::TERMINAL)?;
         self.source.files(&plan)?.add(Role::Tuned, &self.output)?;
-        let file = TunedFile::new(&self.output)?;
+        let mut file = TunedFile::new(&self.output)?;
         let (input, member) = self.source.only_module(&plan)?;
+        // The plan has the user's settings, without the default profile.
+        let mut planned = plan.members.iter();
+        file.omits_pgo =
+            planned.any(|it| it.package.id == member.package.id && it.settings.pgo.is_none());
         tune(
             &input,
             &member.settings,

@@ -56,7 +56,8 @@ impl Build {
         let profile = self.profile();
         let folder = self.crate_folder()?;
         let project = Project::new(&folder.join("Cargo.toml"), profile.settings)?;
-        let project = project.built_with(profile.cargo, profile.wasm_pack);
+        let mut project = project.built_with(profile.cargo, profile.wasm_pack);
+        project.out_name = self.wasm_pack.out_name.clone();
         let settings = project.settings(&self.common.settings, &self.common.output, console)?;
         project.check_wasm_opt_step()?;
         self.common.check_files(&[], &project, &settings)?;

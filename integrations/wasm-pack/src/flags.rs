@@ -35,7 +35,7 @@ pub(crate) struct WasmPackFlags {
     pub out_dir: PathBuf,
     /// Name the files after NAME
     #[arg(long, value_name = "NAME")]
-    out_name: Option<String>,
+    pub out_name: Option<String>,
     /// The package's npm scope
     #[arg(short, long)]
     scope: Option<String>,

@@ -103,6 +103,7 @@ pub(crate) fn optimize(
     let mut files = flags.check_files(modules, project, settings)?;
     let check = flags.verify.check()?;
     attempt_all(modules.iter().map(|path| {
+        let settings = &project.settings_for(path, modules, settings);
         let (mut input, cache) = original(path, project)?;
         prepare(path, &mut input);
         let output = flags.output.for_one_of(path, modules);

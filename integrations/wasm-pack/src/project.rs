@@ -23,6 +23,8 @@ pub(crate) struct Project {
     table: &'static str,
     /// wasm-pack makes none, so the user has added it, and `debug` stays `keep` by default.
     pub has_source_map: bool,
+    /// The `--out-name` of a build that we run.
+    pub out_name: Option<String>,
 }
 
 impl Project {
@@ -73,6 +75,7 @@ impl Project {
             profile: profile.to_owned(),
             builds_with: None,
             has_source_map: false,
+            out_name: None,
             table: (["dev", "release", PROFILING].into_iter())
                 .find(|it| *it == profile)
                 .unwrap_or("custom"),
@@ -195,6 +198,37 @@ impl Project {
             console.warning(&warning);
         }
         Ok(config.settings(Some(profile)))
+    }
+
+    /// The settings for `module`, one of a folder's `modules`. The default profile is of the crate's
+    /// own module alone.
+    pub fn settings_for(
+        &self,
+        module: &Path,
+        modules: &[PathBuf],
+        settings: &Settings,
+    ) -> Settings {
+        let mut settings = settings.clone();
+        if settings.pgo == self.default_profile() && self.own_module(modules) != Some(module) {
+            settings.pgo = None;
+        }
+        settings
+    }
+
+    fn own_module<'a>(&self, modules: &'a [PathBuf]) -> Option<&'a Path> {
+        let only = |fits: &dyn Fn(&str) -> bool| {
+            let name_fits =
+                |path: &&PathBuf| fits(&path.file_name().unwrap_or_default().to_string_lossy());
+            let mut found = modules.iter().filter(name_fits);
+            found.next().filter(|_| found.next().is_none())
+        };
+        let library = self.package.targets.iter().find(|it| it.is_cdylib())?;
+        let stem = (self.out_name.clone()).unwrap_or_else(|| library.name.replace('-', "_"));
+        // An `--out-name` that we were not told of may have renamed it.
+        let own = only(&|name| name.strip_suffix("_bg.wasm") == Some(&stem))
+            .or_else(|| only(&|name| name.ends_with("_bg.wasm")))
+            .or_else(|| only(&|_| true));
+        own.map(PathBuf::as_path)
     }
 
     /// The files that `settings` come from, and the profile that they name.

@@ -6,7 +6,7 @@ use inline_opt_core::Profile;
 
 use inline_opt_driver::files::resolve;
 use inline_opt_driver::output::is_stdout;
-use inline_opt_driver::profile::{ProfileFile, read};
+use inline_opt_driver::profile::{ProfileFile, add_runs, read};
 use inline_opt_driver::{Failure, terminal};
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ impl Command {
         let mut sum = Profile::default();
         let others = (self.inputs.iter().enumerate()).filter(|&(index, _)| Some(index) != in_place);
         for (_, path) in others {
-            sum.merge(read(path)?).map_err(|error| {
+            add_runs(&mut sum, read(path)?).map_err(|error| {
                 Failure::Job(format!("cannot add {} to the sum: {error}", path.display()))
             })?;
         }

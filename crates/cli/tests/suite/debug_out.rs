@@ -118,3 +118,23 @@ fn a_stripped_input_gets_a_warning() {
     let said = Sandbox::with("(module)").run("in.wasm -o out.wasm --debug-out d.wasm", 0);
     assert_says(&said, "warning: in.wasm: it has no names or DWARF");
 }
+
+#[test]
+fn a_second_run_in_place_leaves_the_debug_file_alone() {
+    for flags in ["", "--set names=keep"] {
+        let sandbox = Sandbox::new();
+        let call = format!("in.wasm -o in.wasm --debug-out d.wasm --set rounds=0 {flags}");
+        assert_says(&sandbox.run(&call, 0), "d.wasm, with names");
+        if !flags.is_empty() {
+            // The module keeps its names, so only DWARF can be lost.
+            let section = b"\0\x0c\x0b.debug_info";
+            sandbox.write("d.wasm", [&sandbox.read("d.wasm"), &section[..]].concat());
+        }
+        let files = || ["in.wasm", "d.wasm"].map(|it| sandbox.read(it));
+        let before = files();
+        let said = sandbox.run(&format!("{call} --report r.json"), 2);
+        assert_says(&said, "d.wasm has debug information that in.wasm lacks");
+        assert_eq!(files(), before);
+        assert_eq!(sandbox.file_names(), ["d.wasm", "in.wasm"]);
+    }
+}

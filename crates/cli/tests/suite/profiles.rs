@@ -208,3 +208,23 @@ fn counters_past_the_limit_on_globals_leave_the_programs_memory_alone() {
         if (new Uint8Array(wasm.memory.buffer).some(Boolean)) throw new Error('touched')";
     assert_says(&record(&sandbox, script, 0), "3 calls of 2 of 12 functions");
 }
+
+#[test]
+fn adding_runs_to_a_trained_profile_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.make_profile();
+    let plain = inline_opt_core::Profile::from_bytes(&sandbox.read("p.profile")).unwrap();
+    let mut trained = plain.clone();
+    trained.merge(plain.steered_by(vec![1])).unwrap();
+    for (call, warnings) in [
+        ("t.profile p.profile p.profile -o sum.profile", 1),
+        ("p.profile t.profile -o sum.profile", 1),
+        ("t.profile p.profile -o t.profile", 1),
+        ("t.profile t.profile -o sum.profile", 0),
+        ("p.profile p.profile -o sum.profile", 0),
+    ] {
+        sandbox.write("t.profile", trained.to_bytes());
+        let said = sandbox.run(&format!("merge {call}"), 0);
+        assert_eq!(said.matches("train again").count(), warnings, "{call}");
+    }
+}

@@ -99,6 +99,8 @@ fn each_engines_lines_are_rewritten_and_all_else_passes() {
         ("N@<?>:wasm-function[N]", "at F"),
         ("\t<?>.wasm-function[N]@[wasm code]", "\tat F"),
         ("    0: <unknown>!<wasm function N>", "    0: at F"),
+        ("0:\u{a0}0x - a!b", "0:\u{a0}at F"),
+        ("\u{a0}0:\u{2003} 0x - é!b", "\u{a0}0:\u{2003}at F"),
     ] {
         let line = line.replace('N', index).replace("0x", offset);
         let trace = [

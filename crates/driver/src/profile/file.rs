@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use indicatif::HumanCount;
 use inline_opt_core::{Profile, ProfileError, Settings};
@@ -72,9 +73,7 @@ impl ProfileFile {
             _ => ", with the runs that ended meanwhile",
         };
         let mut profile = kept.unwrap_or_default();
-        profile
-            .merge(runs.clone())
-            .map_err(|it| self.cannot_write(it))?;
+        add_runs(&mut profile, runs.clone()).map_err(|it| self.cannot_write(it))?;
         let bytes = profile.to_bytes();
         if bytes.len() > Profile::MAX_BYTES {
             return Err(self.cannot_write(ProfileError::TooLarge));
@@ -129,6 +128,22 @@ impl ProfileFile {
     fn cannot_write(&self, error: impl std::error::Error) -> Failure {
         Failure::Job(format!("cannot write {}: {error}", self.output.name()))
     }
+}
+
+/// Merges, and warns once if that puts other runs beside those of `train`. Only now does that show:
+/// afterwards they are summed with its run of the plain build.
+pub fn add_runs(sum: &mut Profile, runs: Profile) -> Result<(), ProfileError> {
+    static WARNING: Once = Once::new();
+    let is_trained = |it: &Profile| !it.compiler_counts().is_empty();
+    let is_untrained = |it: &Profile| it.builds() > 0 && !is_trained(it);
+    if (is_trained(sum) && is_untrained(&runs)) || (is_untrained(sum) && is_trained(&runs)) {
+        WARNING.call_once(|| {
+            terminal::warning(
+                "a build that the profile steers ignores the runs that `train` did not record; add their work to its command, and train again",
+            )
+        });
+    }
+    sum.merge(runs)
 }
 
 pub fn read(path: &Path) -> Result<Profile, Failure> {

@@ -5,7 +5,7 @@ mod place;
 mod record;
 mod sharing;
 
-pub use file::{ProfileFile, read, supply};
+pub use file::{ProfileFile, add_runs, read, supply};
 pub use place::{DEFAULT_TRIPLE, default_path};
 pub use record::{Recording, record};
 pub(crate) use record::{add_profile, collect, outlive_interrupt};

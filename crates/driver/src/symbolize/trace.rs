@@ -47,13 +47,16 @@ impl<'a> Frame<'a> {
             Some((&text[..colon + 2], None, &text[colon + 2..]))
         })?;
         let numbered = head.trim_end().strip_suffix(':')?;
+        let (label, padding) = head.split_at(numbered.len() + ":".len());
+        // Pasted text may have a space of several bytes.
+        let space = padding.chars().next().map_or(0, char::len_utf8);
         Some(Self {
-            before: &head[..head.len().min(numbered.len() + 2)],
+            before: &head[..label.len() + space],
             after: &line[text.len()..],
             module: rest.split_once('!').map_or("", |it| it.0),
             function,
             offset,
-            number: Some(numbered.rsplit(' ').next()?.parse().ok()?),
+            number: Some(numbered.rsplit(char::is_whitespace).next()?.parse().ok()?),
         })
     }
 

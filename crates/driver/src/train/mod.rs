@@ -15,8 +15,10 @@ pub use built::{Built, GlueFiles, read_files, write_beside};
 use stage::Stage;
 
 use crate::compiler::{Compiler, Counters, Obstacle, Overrides, Training};
-use crate::profile::ProfileFile;
-use crate::{Failure, RunFlags, Written, create_folder_of};
+use crate::profile::{ProfileFile, read};
+use crate::{Failure, RunFlags, Written, create_folder_of, shown};
+
+const REMEDY: &str = "`--set cold-opt-level=false` trains on the plain build alone";
 
 pub struct Trainer<'a> {
     pub compiler: &'a Compiler<'a>,
@@ -55,7 +57,7 @@ impl Trainer<'_> {
         let mut profile = stage.record(self.plain)?;
         let steered = match self.settings.cold_opt_level {
             Some(ColdOptLevel::Off) => None,
-            _ => self.steer(&stage, build, &mut profile)?,
+            _ => self.steer(&stage, build, &mut profile, profile_path)?,
         };
         let summary = file.write(&profile)?;
         self.announce(&summary);
@@ -77,13 +79,16 @@ impl Trainer<'_> {
         stage: &Stage<'_>,
         build: Build<'_>,
         profile: &mut Profile,
+        profile_path: &Path,
     ) -> Result<Option<Built>, Failure> {
         let mut attempt = || -> Result<Built, Obstacle> {
             let counting = build(&self.compiler.counting()?)?;
             let mut counters = Counters::read(&counting.input.wasm)?;
             self.announce("recording the compiler's counts");
-            // The command passed on the plain build, so a failure here is not its own.
-            (stage.count(&counting, &mut counters)).map_err(|_| Obstacle::Uncounted)?;
+            (stage.count(&counting, &mut counters)).map_err(|failure| match failure {
+                Failure::Command { .. } => Obstacle::Failed(failure),
+                _ => Obstacle::Uncounted,
+            })?;
             let training = Training::new(counters.functions(), self.settings);
             let steered = build(&self.compiler.steered(&training, &counters, self.settings)?)?;
             self.announce("recording the build that those steer");
@@ -91,9 +96,17 @@ impl Trainer<'_> {
             (profile.merge(runs)).map_err(|error| Failure::Job(error.to_string()))?;
             Ok(steered)
         };
+        let was_trained = || read(profile_path).is_ok_and(|it| !it.compiler_counts().is_empty());
         match attempt() {
             Ok(steered) => Ok(Some(steered)),
-            Err(Obstacle::Failed(failure @ Failure::Command { .. })) => Err(failure),
+            Err(Obstacle::Failed(Failure::Command { message, status })) => Err(Failure::Command {
+                message: format!("{message}. The first run passed, and {REMEDY}"),
+                status,
+            }),
+            Err(obstacle) if was_trained() => Err(Failure::Job(format!(
+                "{} was kept, since it has counts for the compiler and this run has none: {obstacle}; {REMEDY}",
+                shown(profile_path)
+            ))),
             // The plain build worked, so the fault is not in the user's code.
             Err(obstacle) => {
                 self.compiler.warn(&obstacle);

@@ -17,6 +17,8 @@ const HEADING: &str = "# Written by `inline-opt tune`";
 pub struct TunedFile {
     output: Output,
     folder: PathBuf,
+    /// Leaves out `pgo`. The default profile is one build's own, and other builds may include the file.
+    pub omits_pgo: bool,
 }
 
 impl TunedFile {
@@ -38,7 +40,11 @@ impl TunedFile {
             }
         }
         let folder = Path::new(".").join(path.parent().unwrap_or(path));
-        Ok(Self { output, folder })
+        Ok(Self {
+            output,
+            folder,
+            omits_pgo: false,
+        })
     }
 
     /// What messages call it.
@@ -52,7 +58,10 @@ impl TunedFile {
         start: &Settings,
         gain: &str,
     ) -> Result<(), Failure> {
-        let mut tuned = tuned.clone();
+        let (mut tuned, mut start) = (tuned.clone(), start.clone());
+        if self.omits_pgo {
+            (tuned.pgo, start.pgo) = (None, None);
+        }
         // No key sets these two.
         (tuned.pgo_bytes, tuned.built_from_rust) = (None, false);
         tuned.included.clear();
@@ -75,7 +84,7 @@ impl TunedFile {
         let text = format!(
             "{HEADING} {}: {gain}.\n# Give it to inline-opt with `--config`, or name it in `include`.\n\n{}",
             env!("CARGO_PKG_VERSION"),
-            tuned.to_toml(start),
+            tuned.to_toml(&start),
         );
         if Settings::from_toml(&text).ok().as_ref() != Some(&tuned) {
             let bug = Error::Internal("the tuned settings would not read back".to_owned());

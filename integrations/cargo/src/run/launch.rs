@@ -45,8 +45,38 @@ pub(super) struct Call {
     here: OsString,
     target: String,
     runner: Vec<OsString>,
+    /// Empty for tests.
+    shipped: Vec<Shipped>,
+}
+
+/// A module as `build` makes it. Where a profile steers the compiler, that is not the one that
+/// `cargo run` hands over.
+#[derive(Serialize, Deserialize)]
+struct Shipped {
+    package: String,
+    is_example: bool,
+    path: OsString,
+    pgo: Option<OsString>,
     /// See [`Settings::built_from_rust`].
     is_rust_build: bool,
+}
+
+impl Shipped {
+    fn of(module: Module<'_>) -> Self {
+        Self {
+            package: module.member.package.id.repr,
+            is_example: module.is_example,
+            path: module.path.into(),
+            pgo: module.member.settings.pgo.map(Into::into),
+            is_rust_build: module.member.settings.built_from_rust,
+        }
+    }
+
+    fn stands_for(&self, module: &Module<'_>) -> bool {
+        self.package == module.member.package.id.repr
+            && self.is_example == module.is_example
+            && Path::new(&self.path).file_name() == module.path.file_name()
+    }
 }
 
 impl Launch {
@@ -65,17 +95,13 @@ impl Launch {
         };
         let here = env::current_dir().unwrap_or_default();
         let runner = runner::find(&plan.workspace, target, &here);
-        let (subcommand, is_rust_build) = match purpose {
+        let (subcommand, shipped) = match purpose {
             Purpose::Run if runner.is_empty() => return Err(runner::missing(target)),
-            // Built first for what cargo's messages tell, so that the module is the one that ships.
             Purpose::Run => {
                 let modules = self.source.build(&plan, console)?;
-                (
-                    "run",
-                    modules.iter().all(|it| it.member.settings.built_from_rust),
-                )
+                ("run", modules.into_iter().map(Shipped::of).collect())
             }
-            Purpose::Test => ("test", false),
+            Purpose::Test => ("test", Vec::new()),
         };
         let own_args = env::args_os().skip(1).skip_while(|it| it != subcommand);
         let call = Call {
@@ -84,7 +110,7 @@ impl Launch {
             here: here.into(),
             target: target.clone(),
             runner,
-            is_rust_build,
+            shipped,
         };
         let mut cargo = cargo_command(subcommand, &plan, &self.source.cargo, target, None);
         cargo
@@ -178,7 +204,8 @@ impl Launch {
     }
 }
 
-/// The module at `path`, with the settings of the package that cargo says it runs.
+/// The module to optimize for the one at `path`, with the settings of the package that cargo says
+/// it runs.
 fn module<'a>(plan: &Plan, call: &'a Call, path: PathBuf) -> Result<Module<'a>, Failure> {
     let folder = env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
     let package = plan
@@ -186,20 +213,24 @@ fn module<'a>(plan: &Plan, call: &'a Call, path: PathBuf) -> Result<Module<'a>, 
         .package_of(&Path::new(&folder).join("Cargo.toml"));
     let mut members = plan.members.iter();
     let member = members.find(|it| package.is_some_and(|package| package.id == it.package.id));
-    let mut member = member
+    let member = member
         .cloned()
         .ok_or_else(|| Failure::Job(format!("{} is of no selected package", shown(&path))))?;
-    member.settings.built_from_rust = call.is_rust_build;
-    if call.purpose == Purpose::Test {
-        fit_to_tests(&mut member.settings);
-    }
-    Ok(Module {
+    let mut module = Module {
         member,
         target: &call.target,
         unit: None,
         is_example: path.parent().is_some_and(|it| it.ends_with("examples")),
         path,
-    })
+    };
+    if call.purpose == Purpose::Test {
+        fit_to_tests(&mut module.member.settings);
+    } else if let Some(shipped) = call.shipped.iter().find(|it| it.stands_for(&module)) {
+        module.path = shipped.path.clone().into();
+        module.member.settings.pgo = shipped.pgo.clone().map(Into::into);
+        module.member.settings.built_from_rust = shipped.is_rust_build;
+    }
+    Ok(module)
 }
 
 /// Lifts the settings that describe the shipped module. A test module has other exports, a harness

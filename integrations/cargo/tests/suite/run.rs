@@ -100,3 +100,19 @@ fn run_without_a_runner_says_where_to_set_one() {
     let said = project("", "").run("run", 2);
     assert_says(&said, "set `runner` under `[target.wasm32-wasip1]`");
 }
+
+#[test]
+#[ignore = "needs a wasm target and Node"]
+fn run_and_test_leave_the_trained_module_as_it_is() {
+    const TRAINED: &str = "target/inline-opt/wasm32-wasip1/release/app.wasm";
+    let project = project("", "target.wasm32-wasip1.runner = ['node', 'run it.cjs']");
+    project.write("src/main.rs", "fn main() { println!(\"ran\") }");
+    output(&mut project.cargo("inline-opt train -r -q -- {wasm}"), 0);
+    let trained = project.read(TRAINED);
+    let said = output(&mut project.cargo("inline-opt run -r"), 0);
+    assert_says(&said, "100.0% of its counts");
+    assert_says(&said, "ran\n");
+    assert!(project.read(TRAINED) == trained);
+    output(&mut project.cargo("inline-opt test -r --bins"), 0);
+    assert!(project.read(TRAINED) == trained);
+}

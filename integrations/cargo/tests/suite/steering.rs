@@ -336,3 +336,51 @@ fn each_member_of_a_workspace_has_its_own_profile() {
     assert_says(&report("r.app.txt"), "Heat beside size");
     assert!(!report("r.other.txt").contains("Heat beside size"));
 }
+
+#[test]
+#[ignore = "needs a wasm target and Node"]
+fn a_later_run_that_fails_leaves_the_profile_as_it_was() {
+    let project = trained("");
+    let profile = project.read(PROFILE);
+    // The second run fails, and then it passes without loading the module.
+    for (exit, status) in [(7, 7), (0, 1)] {
+        let early = format!("if (process.env.INLINE_OPT_COUNTING) process.exit({exit});");
+        project.write("bench.mjs", &(early + BENCH));
+        assert_says(&project.run(TRAIN, status), "cold-opt-level=false");
+        assert!(project.read(PROFILE) == profile);
+    }
+}
+
+#[test]
+#[ignore = "needs a wasm target and Node"]
+fn tune_writes_only_a_profile_that_the_user_named() {
+    let project = trained("");
+    for (flags, is_named) in [(String::new(), false), (format!("--pgo {PROFILE}"), true)] {
+        project.run(&format!("tune -r -o tuned.toml --budget 1 {flags}"), 0);
+        let tuned = String::from_utf8(project.read("tuned.toml")).unwrap();
+        assert_eq!(tuned.contains("pgo ="), is_named, "{tuned}");
+    }
+}
+
+#[test]
+#[ignore = "needs a wasm target"]
+fn flags_that_cargo_ignores_do_not_hide_the_users_own() {
+    let table = "[target.wasm32-unknown-unknown]\nrustflags";
+    let project = Project::app(&format!("{table} = ['--cfg=ignored']"));
+    edit(
+        &project,
+        "src/lib.rs",
+        "#[inline",
+        "#[cfg(not(mine))] compile_error!(\"no flags\");\n#[inline",
+    );
+    for empty in ["[]", "' '"] {
+        let config = format!("build.rustflags = ['--cfg=mine']\n{table} = {empty}");
+        project.write(".cargo/config.toml", &config);
+        // This setting adds a flag for the linker.
+        let mut build = project.cargo("inline-opt -r --set panics=trap");
+        finish(
+            build.env("CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS", ""),
+            0,
+        );
+    }
+}

@@ -98,3 +98,20 @@ fn train_steers_the_compiler_for_a_package() {
     );
     assert!(project.module("plain") != project.module("pkg"));
 }
+
+#[test]
+#[ignore = "needs wasm-pack and its tools"]
+fn the_default_profile_is_for_the_crates_own_module() {
+    let project = Project::new(
+        "shared",
+        "[package.metadata.inline]\ncold-opt-level = false",
+    );
+    project.write("bench.cjs", "require('./pkg/shared.js').run(20)");
+    project.run(
+        &format!("wasm-pack-inline train -q {NO_INSTALL} -t nodejs -- node bench.cjs"),
+        0,
+    );
+    project.write("pkg/other_bg.wasm", b"\0asm\x01\0\0\0");
+    let said = project.run("wasm-pack-inline --set rounds=1", 0);
+    assert_eq!(said.matches("the profile matches").count(), 1, "{said}");
+}
