@@ -23,7 +23,7 @@ pub struct Results {
 }
 
 #[rustfmt::skip]
-const ALL: [Results; 13] = [
+const ALL: [Results; 12] = [
     Results { file: "size.md", title: "Size, CPU time and memory", flags: "--corpus DIR" },
     Results { file: "brotli.md", title: "The download with brotli", flags: "--goal brotli --sizes-only" },
     Results { file: "gzip.md", title: "The download with gzip", flags: "--goal gzip --sizes-only" },
@@ -32,7 +32,6 @@ const ALL: [Results; 13] = [
     Results { file: "run-time.md", title: "Run time", flags: "--speed --group z" },
     Results { file: "profiles.md", title: "Profiles and growth", flags: "--pgo" },
     Results { file: "train.md", title: "Training", flags: "--train" },
-    Results { file: "train-curve.md", title: "Training, by growth", flags: "--train --curve" },
     Results { file: "tuning.md", title: "Tuning", flags: "--tune --group z" },
     Results { file: "stress.md", title: "Extreme shapes", flags: "--stress" },
     Results { file: "large.md", title: "Cost at a large size", flags: "--large" },

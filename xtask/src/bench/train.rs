@@ -103,10 +103,8 @@ pub fn print(page: &mut Page, args: &Args) -> Result<()> {
         let points = Vec::from_iter(labels.iter().enumerate().map(point));
         let picture = chart::draw(&points, &ENGINES, "cargo inline-opt train, by max-growth");
         let path = cargo::target_path("bench/train-curve.svg")?;
-        fs::write(&path, &picture)?;
+        fs::write(&path, picture)?;
         eprintln!("drew {}", path.display());
-        page.add("![Code size against speed](train-curve.svg)");
-        page.attachments.push(("train-curve.svg", picture));
     }
     Ok(())
 }
