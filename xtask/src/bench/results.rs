@@ -31,7 +31,7 @@ const ALL: [Results; 12] = [
     Results { file: "cost.md", title: "The time of each preset", flags: "--cost --group z" },
     Results { file: "run-time.md", title: "Run time", flags: "--speed --group z" },
     Results { file: "profiles.md", title: "Profiles and growth", flags: "--pgo" },
-    Results { file: "train.md", title: "Training", flags: "--train" },
+    Results { file: "train.md", title: "Training", flags: "--train --curve" },
     Results { file: "tuning.md", title: "Tuning", flags: "--tune --group z" },
     Results { file: "stress.md", title: "Extreme shapes", flags: "--stress" },
     Results { file: "large.md", title: "Cost at a large size", flags: "--large" },

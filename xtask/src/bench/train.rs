@@ -24,7 +24,7 @@ use crate::tools::system;
 const ENGINES: [Engine; 3] = [Engine::Node, Engine::Wasmtime, Engine::JavaScriptCore];
 /// That of the default preset.
 const DEFAULT_GROWTH: u32 = 3;
-const GROWTHS: [u32; 5] = [0, 1, DEFAULT_GROWTH, 10, 30];
+const GROWTHS: [u32; 4] = [0, DEFAULT_GROWTH, 10, 30];
 /// The places in [`PEERS`] of the builds that code and time are measured against.
 const SMALLEST: usize = 0;
 const FASTEST: usize = 2;
@@ -103,7 +103,8 @@ pub fn print(page: &mut Page, args: &Args) -> Result<()> {
         let points = Vec::from_iter(labels.iter().enumerate().map(point));
         let picture = chart::draw(&points, &ENGINES, "cargo inline-opt train, by max-growth");
         let path = cargo::target_path("bench/train-curve.svg")?;
-        fs::write(&path, picture)?;
+        fs::write(&path, &picture)?;
+        page.attachments.push(("train-curve.svg", picture));
         eprintln!("drew {}", path.display());
     }
     Ok(())

@@ -3,6 +3,7 @@
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Body, Env, IntOp, Op, Reach, Value, Width, table};
+use crate::support::members;
 
 /// Each level of loop nesting can need another iteration. Real code takes two or three.
 const MAX_TURNS: usize = 12;
@@ -16,10 +17,8 @@ pub struct Derivation {
 }
 
 impl Derivation {
-    pub fn each_root(self) -> impl Iterator<Item = usize> {
-        let rests =
-            std::iter::successors(Some(self.roots), |rest| Some(rest & rest.wrapping_sub(1)));
-        (rests.take_while(|&rest| rest != 0)).map(|rest| rest.trailing_zeros() as usize)
+    fn each_root(self) -> impl Iterator<Item = usize> {
+        members(self.roots)
     }
 
     /// The root and the offset, if both are certain.

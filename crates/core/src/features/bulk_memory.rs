@@ -1,6 +1,6 @@
 //! Implements `memory.copy` and `memory.fill` on memory 0 as loops.
 
-use super::writer::Writer;
+use crate::ir::Writer;
 use crate::ir::{Access, Body, IntOp, MemoryInfo, Op, Signature, Type, Value, Width, opcode};
 
 /// Bytes moved in one step: whole words first, then the rest.
@@ -52,7 +52,7 @@ fn check_bounds(out: &mut Writer, start: Value, length: Value) {
     let [zero, minus_one] = [0, u64::MAX].map(|bits| out.int(start, bits));
     let either = out.compute(IntOp::Or, start, length);
     let ends_at_zero = out.compare(IntOp::Eq, either, zero);
-    out.leave_if(ends_at_zero, |out| out.run(Op::Return, &[]));
+    out.leave_if(ends_at_zero, |out| _ = out.run(Op::Return, &[]));
 
     let end = out.compute(IntOp::Add, start, length);
     // An end of exactly 2^32 wraps to 0, and is in bounds in a memory of 4 GiB.

@@ -7,7 +7,6 @@ mod bulk_memory;
 mod multi_value;
 mod saturation;
 mod sign_extension;
-mod writer;
 
 use std::collections::BTreeMap;
 

@@ -1,6 +1,6 @@
 //! Implements the saturating float-to-integer conversions as range checks around the trapping ones.
 
-use super::writer::Writer;
+use crate::ir::Writer;
 use crate::ir::{Body, Op, Signature, Type, Width, opcode};
 
 /// The trapping conversion for each saturating one, in the order of the latter's opcodes.
@@ -36,7 +36,7 @@ pub fn conversion(code: u8) -> (Signature, Body) {
         out.body.constant(Op::Const(bits), float)
     });
     let is_too_high = out.value(Op::Numeric(eq + GE), &[input, high], Type::I32);
-    out.leave_if(is_too_high, |out| out.run(Op::Return, &[max]));
+    out.leave_if(is_too_high, |out| _ = out.run(Op::Return, &[max]));
     let fits = out.value(Op::Numeric(eq + GT), &[input, low], Type::I32);
     out.leave_if(fits, |out| {
         let truncate = Op::Numeric(TRAPPING[usize::from(code)]);

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
 
-use crate::analysis::{Addresses, Derivation};
+use crate::analysis::Addresses;
 use crate::ir::{Access, Block, Body, Effects, Env, Frame, IntOp, Op, Preds, Span, Value, table};
+use crate::support::members;
 
 /// The limit on blocks times cells, which is the size of one dataflow analysis in bits.
 const MAX_BITS: usize = 1 << 27;
@@ -253,12 +254,7 @@ impl<'a> Events<'a> {
                     0
                 };
                 *done |= roots;
-                for frame in (Derivation {
-                    roots,
-                    offset: None,
-                })
-                .each_root()
-                {
+                for frame in members(roots) {
                     let cells = self.cells_near(frame, Span::ALL);
                     add(Action::Use {
                         cells,

@@ -7,6 +7,7 @@
 
 mod bulk;
 mod dead;
+mod depths;
 mod events;
 mod forward;
 mod moves;

@@ -6,45 +6,23 @@
 
 use cranelift_entity::PrimaryMap;
 
+use super::depths::{Depth, Depths};
 use crate::ir::{Block, Body, Env, Frame, Op, Value, table};
 
-/// Sets the stack pointer to `depth` bytes below its value on entry.
+/// Sets the stack pointer to `depth`.
 #[derive(Clone, Copy)]
 pub struct Move {
     pub block: Block,
     pub before: Value,
-    pub depth: u32,
-}
-
-/// For each frame, its size plus the sizes of its ancestors.
-pub struct Depths(PrimaryMap<Frame, u32>);
-
-impl Depths {
-    pub fn new(body: &Body) -> Self {
-        let mut depths = Self(PrimaryMap::with_capacity(body.frames.len()));
-        for frame in body.frames.values() {
-            depths
-                .0
-                .push(depths.of(frame.parent).wrapping_add(frame.bytes));
-        }
-        depths
-    }
-
-    pub fn of(&self, frame: Frame) -> u32 {
-        self.0.get(frame).copied().unwrap_or(0)
-    }
-
-    pub fn greatest(&self) -> u32 {
-        self.0.values().copied().max().unwrap_or(0)
-    }
+    pub depth: Depth,
 }
 
 /// Tries a few strategies, and returns the cheapest one's moves in program order.
 pub fn plan(env: &Env, body: &Body, depths: &Depths) -> Vec<Move> {
     let planner = Planner::new(env, body, depths);
     let usual = planner.usual_depth();
-    let mut strategies = vec![(0, true), (0, false)];
-    if usual > 0 {
+    let mut strategies = vec![(Depth::ON_ENTRY, true), (Depth::ON_ENTRY, false)];
+    if usual != Depth::ON_ENTRY {
         strategies.extend([(usual, true), (usual, false)]);
     }
     let plans = (strategies.into_iter()).map(|(held, returns_to_held)| {
@@ -61,7 +39,7 @@ pub fn plan(env: &Env, body: &Body, depths: &Depths) -> Vec<Move> {
 #[derive(Clone, Copy)]
 struct Strategy {
     /// The depth that the prologue sets.
-    held: u32,
+    held: Depth,
     /// Whether a block that sets another depth restores `held` at its end, rather than leaving that
     /// to the next instruction that needs it.
     returns_to_held: bool,
@@ -70,7 +48,7 @@ struct Strategy {
 /// What is known of the stack pointer.
 #[derive(Clone, Copy, PartialEq)]
 enum Pointer {
-    At(u32),
+    At(Depth),
     /// It was correct for this frame, but a call may since have left it lower, because the host
     /// caught an exception. The input tolerates that until the frame ends, so we may too.
     LeakedIn(Frame),
@@ -127,8 +105,8 @@ impl<'a> Planner<'a> {
         weights.sum::<f32>() - at_returns.skip(1).count() as f32
     }
 
-    /// The depth other than 0 that the most calls need, by weight; 0 if there is none.
-    fn usual_depth(&self) -> u32 {
+    /// The depth that the most calls need, by weight. That on entry only if they need no other.
+    fn usual_depth(&self) -> Depth {
         let mut weights = std::collections::BTreeMap::new();
         for (block, needs) in self.needs.iter() {
             for (_, need) in needs {
@@ -137,8 +115,9 @@ impl<'a> Planner<'a> {
                 }
             }
         }
-        let heaviest = weights.range(1..).max_by(|a, b| a.1.total_cmp(b.1));
-        heaviest.map_or(0, |(&depth, _)| depth)
+        weights.remove(&Depth::ON_ENTRY);
+        let heaviest = weights.iter().max_by(|a, b| a.1.total_cmp(b.1));
+        heaviest.map_or(Depth::ON_ENTRY, |(&depth, _)| depth)
     }
 
     fn moves(&self, strategy: Strategy) -> Vec<Move> {
@@ -156,7 +135,7 @@ impl<'a> Planner<'a> {
                 work.extend((on_entry[edge.target] != old).then_some(edge.target));
             }
         }
-        let mut moves = Vec::from_iter((strategy.held > 0).then(|| Move {
+        let mut moves = Vec::from_iter((strategy.held != Depth::ON_ENTRY).then(|| Move {
             block: Block::ENTRY,
             before: body[Block::ENTRY].insts[0],
             depth: strategy.held,
@@ -189,7 +168,7 @@ impl<'a> Planner<'a> {
         strategy: Strategy,
         mut add: impl FnMut(Move),
     ) -> Pointer {
-        let mut set = |before: Value, depth: u32| {
+        let mut set = |before: Value, depth: Depth| {
             add(Move {
                 block,
                 before,

@@ -3,7 +3,10 @@
 //! Each frame lies just below its parent, so frames that are never live together share their space,
 //! and no frame or call is deeper in the stack than it was in the input.
 
-use super::moves::{self, Depths, Move};
+use std::collections::BTreeMap;
+
+use super::depths::{Depth, Depths};
+use super::moves::{self, Move};
 use crate::ir::{
     Block, Body, Dominators, Edge, Env, Frame, IntOp, Loops, Op, Preds, Region, Type, Value,
     Values, Width,
@@ -18,21 +21,21 @@ pub fn place(env: &Env, body: &mut Body) {
         return;
     };
     let depths = Depths::new(body);
-    let total = depths.greatest();
     let mut moves = moves::plan(env, body, &depths);
     share_epilogue(body, &mut moves);
     let home = first_need(env, body, &moves);
 
     let top = body.make(Op::GlobalGet(pointer), &[], &[Type::I32]);
     let mut prologue = Values::from_slice(&[top]);
-    let base = offset_by(body, top, total.wrapping_neg(), &mut prologue);
+    let bases = Bases::new(body, &depths, top, &mut prologue);
     for moves in moves.chunk_by(|a, b| a.block == b.block) {
         let block = moves[0].block;
         let mut moves = moves.iter().peekable();
         let mut insts = Values::new();
         for inst in std::mem::take(&mut body[block].insts) {
             while let Some(next) = moves.next_if(|it| it.before == inst) {
-                let value = offset_by(body, base, total.wrapping_sub(next.depth), &mut insts);
+                let (base, offset) = bases.locate(next.depth);
+                let value = offset_by(body, base, offset, &mut insts);
                 insts.push(body.make(Op::GlobalSet(pointer), &[value], &[]));
             }
             insts.push(inst);
@@ -40,10 +43,43 @@ pub fn place(env: &Env, body: &mut Body) {
         body[block].insts = insts;
     }
     body[home].insts.insert_from_slice(0, &prologue);
-    rebase(body, &depths, total, base);
+    rebase(body, &depths, &bases);
     body.frames.clear();
     body.moves_stack_pointer = true;
     body.debug_verify(env, "placing frames");
+}
+
+/// For each anchor, the address of the deepest frame below it, and the distance to that.
+struct Bases(BTreeMap<Frame, (Value, u32)>);
+
+impl Bases {
+    /// Appends the instructions that compute them from `top`, the stack pointer on entry.
+    fn new(body: &mut Body, depths: &Depths, top: Value, insts: &mut Values) -> Self {
+        let base_below = |body: &mut Body, insts: &mut Values, anchor: Frame, address: Value| {
+            let total = depths.greatest(anchor);
+            (
+                anchor,
+                (offset_by(body, address, total.wrapping_neg(), insts), total),
+            )
+        };
+        let mut bases = Self([base_below(body, insts, Frame::NONE, top)].into());
+        for frame in body.frames.keys().filter(|&it| depths.of(it).anchor == it) {
+            let data = body.frames[frame];
+            let (base, offset) = bases.locate(depths.of(data.parent).lowered(data.bytes));
+            let mask = body.int(Width::W32, data.align.wrapping_neg().into());
+            let args = [offset_by(body, base, offset, insts), mask];
+            let address = body.make(Op::Int(IntOp::And, Width::W32), &args, &[Type::I32]);
+            insts.push(address);
+            bases.0.extend([base_below(body, insts, frame, address)]);
+        }
+        bases
+    }
+
+    /// A base, and the offset from it.
+    fn locate(&self, depth: Depth) -> (Value, u32) {
+        let (base, total) = self.0[&depth.anchor];
+        (base, total.wrapping_sub(depth.bytes))
+    }
 }
 
 /// Lets the returns that restore the stack pointer do so in one place.
@@ -55,7 +91,7 @@ fn share_epilogue(body: &mut Body, moves: &mut Vec<Move>) {
         moves.push(Move {
             block: exit,
             before: body.terminator(exit),
-            depth: 0,
+            depth: Depth::ON_ENTRY,
         });
     }
 }
@@ -135,12 +171,11 @@ fn share_return(body: &mut Body, returning: &[Block]) -> Option<Block> {
     Some(exit)
 }
 
-/// Rewrites every frame address as `base` plus an offset, folded into the using instruction's
+/// Rewrites every frame address as a base plus an offset, folded into the using instruction's
 /// constant where it has one.
-fn rebase(body: &mut Body, depths: &Depths, total: u32, base: Value) {
-    let offset_of = |body: &Body, value: Value| {
-        Some(total.wrapping_sub(depths.of(body.frame_begun_by(value)?)))
-    };
+fn rebase(body: &mut Body, depths: &Depths, bases: &Bases) {
+    let offset_of =
+        |body: &Body, value: Value| Some(bases.locate(depths.of(body.frame_begun_by(value)?)));
     for block in body.blocks.keys() {
         let mut insts = Values::new();
         for inst in std::mem::take(&mut body[block].insts) {
@@ -149,13 +184,13 @@ fn rebase(body: &mut Body, depths: &Depths, total: u32, base: Value) {
             match (&mut body[inst].op, offset) {
                 (Op::Frame(_), _) => continue,
                 (Op::Call(_, live), _) => *live = Frame::NONE,
-                (Op::Load(access) | Op::Store(access), Some(offset))
+                (Op::Load(access) | Op::Store(access), Some((base, offset)))
                     if let Some(sum) = access.offset.checked_add(offset) =>
                 {
                     access.offset = sum;
                     body.args_mut(inst)[0] = base;
                 }
-                (Op::Int(IntOp::Add, _), Some(offset)) => {
+                (Op::Int(IntOp::Add, _), Some((base, offset))) => {
                     if let Some(added) = body.bits(args[1]) {
                         let sum = body.int(Width::W32, added + u64::from(offset));
                         body.set_args(inst, &[base, sum]);
@@ -165,7 +200,7 @@ fn rebase(body: &mut Body, depths: &Depths, total: u32, base: Value) {
             }
             let mut address = |body: &mut Body, value: Value| match offset_of(body, value) {
                 None => value,
-                Some(offset) => offset_by(body, base, offset, &mut insts),
+                Some((base, offset)) => offset_by(body, base, offset, &mut insts),
             };
             for index in 0..args.len() {
                 body.args_mut(inst)[index] = address(body, body.args(inst)[index]);

@@ -10,6 +10,7 @@ use crate::ir::{
 };
 
 const MAX_FRAME_BYTES: u32 = 1 << 28;
+const MAX_ALIGNMENT: u32 = 1 << 16;
 
 /// A function's first subtraction of a frame's size from a global.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +55,50 @@ pub enum Usage {
 type Level = Option<i32>;
 
 pub fn usage(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage {
+    let found = classify(env, body, pointer, frame);
+    if found == Usage::Private
+        && let Some((unaligned, align)) =
+            frame.and_then(|it| without_realignment(body, pointer, it))
+        && let Usage::Frame(data) = classify(env, &unaligned, pointer, frame)
+    {
+        return Usage::Frame(FrameData { align, ..data });
+    }
+    found
+}
+
+/// If the prologue is `(pointer - bytes) & -align`, returns the body without the mask, and `align`.
+/// The pointer's value may have no other use than to be restored, since the mask hides how far it
+/// lies from the frame.
+fn without_realignment(body: &Body, pointer: u32, bytes: u32) -> Option<(Body, u32)> {
+    let (sum, aligned, align) = body.all_insts().find_map(|(_, inst)| {
+        let (Op::Int(IntOp::And, Width::W32), &[sum, mask]) = (body[inst].op, body.args(inst))
+        else {
+            return None;
+        };
+        let (Op::Int(IntOp::Add, _), &[read, added]) = (body[sum].op, body.args(sum)) else {
+            return None;
+        };
+        let [lowered, align] =
+            [body.bits(added)?, body.bits(mask)?].map(|it| (it as u32).wrapping_neg());
+        let is_stricter =
+            align.is_power_of_two() && (STACK_ALIGNMENT + 1..=MAX_ALIGNMENT).contains(&align);
+        (body[read].op == Op::GlobalGet(pointer) && lowered == bytes && is_stricter)
+            .then_some((sum, inst, align))
+    })?;
+    let (read, uses) = (body.args(sum)[0], body.use_counts());
+    let restores = |&(_, inst): &(Block, Value)| {
+        body[inst].op == Op::GlobalSet(pointer) && body.args(inst) == [read]
+    };
+    if uses[sum] > 1 || uses[read] as usize > 1 + body.all_insts().filter(restores).count() {
+        return None;
+    }
+    let mut body = body.clone();
+    body[aligned].op = Op::Int(IntOp::Add, Width::W32);
+    body.args_mut(aligned)[1] = body.int(Width::W32, 0);
+    Some((body, align))
+}
+
+fn classify(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage {
     let has = |op: Op| body.all_insts().any(|(_, inst)| body[inst].op == op);
     let is_written = has(Op::GlobalSet(pointer));
     let has_try = body.regions.len() > 1;
@@ -79,6 +124,7 @@ pub fn usage(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage 
         (_, Some(bytes)) if walk.is_plain => Usage::Frame(FrameData {
             parent: Frame::NONE,
             bytes,
+            align: STACK_ALIGNMENT,
             is_write_only: walk.is_write_only(),
         }),
         _ => Usage::Private,

@@ -8,6 +8,9 @@ const MAX_ESTIMATE: f64 = 1e6;
 /// A profile's counts are scaled so that the whole run has this many operations for each byte of code.
 /// With the default costs, 1% of the time is then worth about 12% of the code.
 const OPERATIONS_PER_BYTE: f64 = 4.0;
+/// The same where the profile has steered the compiler. That has bought all the speed that is cheap,
+/// and what is left must be as good a buy as what it turned down.
+const STEERED_OPERATIONS_PER_BYTE: f64 = 0.75;
 
 /// How many instructions a function runs in all.
 pub fn operations(function: &Function) -> f64 {
@@ -17,9 +20,15 @@ pub fn operations(function: &Function) -> f64 {
 }
 
 /// Makes the recorded counts independent of how long the run was.
-pub fn scale_entries(program: &mut Program, code_bytes: usize) {
+pub fn scale_entries(program: &mut Program, code_bytes: usize, is_steered: bool) {
+    let per_byte = if is_steered {
+        STEERED_OPERATIONS_PER_BYTE
+    } else {
+        OPERATIONS_PER_BYTE
+    };
     let each = program.defined().map(|(_, it)| operations(it));
-    let scale = OPERATIONS_PER_BYTE * code_bytes as f64 / each.sum::<f64>().max(1.0);
+    let scale = per_byte * code_bytes as f64 / each.sum::<f64>().max(1.0);
+    program.hot_count *= scale;
     for function in program.funcs.values_mut().flatten() {
         if let Some(count) = function.entries.recorded {
             function.entries = Entries::recorded(count * scale);
@@ -65,6 +74,9 @@ pub fn absorb((body, own): (&mut Body, &mut Entries), (other, added): (&Body, En
         return;
     };
     *own = Entries::recorded(first + second);
+    if second > 0.0 {
+        body.hot_runs = other.hot_runs * (second / (first + second)) as f32;
+    }
     if second > 0.0 && body.blocks.len() == other.blocks.len() {
         let share = (second / (first + second)) as f32;
         for (data, twin) in body.blocks.values_mut().zip(other.blocks.values()) {

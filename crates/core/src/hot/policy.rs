@@ -1,8 +1,10 @@
-//! Decides which blocks count as hot, which loops to unroll and which indirect calls to guard.
+//! Decides which blocks count as hot, and which of their loops, calls, switches and tails to edit.
 
 use inline_opt_config::Settings;
 
 use super::guard::{Guard, guards, insert_guards};
+use super::peel::{Peel, peel_cases, peels};
+use super::tails::{Tail, duplicate_tails, tails};
 use super::trips::{CountedLoop, counted_loops};
 use super::unroll::unroll;
 use crate::ir::{Body, Func, Op, size};
@@ -14,6 +16,10 @@ use crate::support::parallel;
 const GUARD_BYTES: f64 = (6 * size::TYPICAL_INST) as f64;
 /// Without a profile, the frequency from which a block is hot. In effect, this selects loops.
 const ESTIMATED_HOT_RUNS: f64 = 2.0;
+/// With no growth allowed, a block is hot if it runs this many times as often as the average one.
+const HOT_OVER_MEAN: f64 = 10.0;
+/// What stands in for an unlimited `max-growth`.
+const MAX_GROWTH: f64 = 100.0;
 
 /// The benefit that an edit must reach, and the bytes available.
 #[derive(Clone, Copy)]
@@ -24,6 +30,13 @@ pub struct Terms<'a> {
     /// With `None`, entry counts are ignored.
     pub price: Option<f64>,
     pub bytes: i64,
+}
+
+/// How often a block must run to be hot before any price is known. `mean` is the average of a
+/// profile's counters. The more growth is allowed, the more blocks are hot.
+pub fn hot_count(mean: f64, max_growth: Option<f64>) -> f64 {
+    let growth = max_growth.unwrap_or(MAX_GROWTH).min(MAX_GROWTH);
+    (HOT_OVER_MEAN * mean / (1.0 + growth)).max(2.0)
 }
 
 /// Requires that no function is stale. Returns whether any was changed.
@@ -55,7 +68,7 @@ fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
     let mut runs_per_byte = terms
         .price
         .map_or(1.0, |price| price / program[func].entries.now);
-    let mut hot_runs = runs_per_byte;
+    let mut hot_runs = runs_per_byte.min(program.hot_count / program[func].entries.now);
     if !program.is_profiled {
         runs_per_byte = runs_per_byte.max(1.0);
         hot_runs = hot_runs.max(ESTIMATED_HOT_RUNS);
@@ -68,19 +81,67 @@ fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
     body.hot_runs = hot_runs;
     let pays = |(benefit, growth): (f64, f64)| benefit >= growth * runs_per_byte;
 
+    let mut is_edited = false;
+    let mut tidy = |body: &mut Body| {
+        body.debug_verify(env, "editing hot code");
+        (*body, is_edited) = (simplify(env, body), true);
+    };
     let mut guards = guards(env, &body);
     guards.retain(|guard| pays(weigh_guard(&body, guard, terms)));
     let mut loops = counted_loops(&body);
     loops.retain(|it| pays(weigh_loop(&body, it, terms)));
     if !guards.is_empty() {
         insert_guards(env, &mut body, &guards);
+        tidy(&mut body);
     } else if !loops.is_empty() {
         unroll(&mut body, &loops);
-    } else if !gains_by_heat(program, old, &body) {
-        return None;
+        tidy(&mut body);
+    } else if gains_by_heat(program, old, &body) {
+        tidy(&mut body);
     }
-    body.debug_verify(env, "editing hot code");
-    Some(Finished::new(env, func, simplify(env, &body)))
+    // These rest on how often each edge is taken, which only a profile tells.
+    if program.is_profiled {
+        let mut peels = peels(env, &body);
+        peels.retain(|it| pays(weigh_peel(&body, it, terms)));
+        if !peels.is_empty() {
+            peel_cases(&mut body, &peels);
+            tidy(&mut body);
+        }
+        let tails = tails(&body, |it| pays(weigh_tail(it, terms)));
+        if !tails.is_empty() {
+            duplicate_tails(&mut body, &tails);
+            tidy(&mut body);
+        }
+    }
+    is_edited.then(|| Finished::new(env, func, body))
+}
+
+/// A peeled case saves an indirect jump, and every other case pays for one more branch.
+fn weigh_peel(
+    body: &Body,
+    peel: &Peel,
+    Terms {
+        settings, round, ..
+    }: Terms<'_>,
+) -> (f64, f64) {
+    let branch = settings.branch_cost.at(round);
+    let gain = f64::from(peel.share) * (settings.indirect_cost.at(round) + branch) - branch;
+    (
+        f64::from(body[peel.block].runs) * gain,
+        f64::from(2 * size::TYPICAL_INST),
+    )
+}
+
+fn weigh_tail(
+    tail: &Tail,
+    Terms {
+        settings, round, ..
+    }: Terms<'_>,
+) -> (f64, f64) {
+    (
+        f64::from(tail.saved) * settings.branch_cost.at(round),
+        (tail.insts + 1) as f64 * f64::from(size::TYPICAL_INST),
+    )
 }
 
 /// Whether a block has become hot that the simplifier or the lowering would now treat differently.

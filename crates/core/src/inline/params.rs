@@ -21,6 +21,8 @@ pub struct ParamUse {
     is_assigned: bool,
     /// How many uses are the address of a load or a store.
     pub accesses: u32,
+    /// How often those run in a call, by the blocks' frequencies.
+    pub access_runs: f32,
 }
 
 pub fn param_uses(body: &Body) -> SmallVec<[ParamUse; 4]> {
@@ -32,7 +34,9 @@ pub fn param_uses(body: &Body) -> SmallVec<[ParamUse; 4]> {
         });
         for &inst in &data.insts {
             if let Op::Load(_) | Op::Store(_) = body[inst].op {
-                uses[body.args(inst)[0]].accesses += 1;
+                let address = &mut uses[body.args(inst)[0]];
+                address.accesses += 1;
+                address.access_runs += data.runs;
             }
         }
         data.edges

@@ -8,13 +8,17 @@ use inline_opt_config::Settings;
 
 use super::site::Site;
 use super::trial::{MAX_INNER_LEVELS, Trial, Trials};
-use crate::ir::Steer;
+use crate::ir::{Func, Steer};
 use crate::program::Program;
 use crate::report::{Reason, Stage};
 
 /// Inlining a callee with more locals than this into a recursive caller would use too much native
 /// stack.
 const MAX_LOCALS_IN_RECURSION: u32 = 12;
+/// With a profile, inlining for size may fill only this part of `max-function-size` in a function
+/// that ran. That leaves room for its hot calls, and engines allocate registers badly in huge
+/// functions.
+const BASELINE_SIZE_DIVISOR: i64 = 4;
 /// When setting a trial's work limit, assume that it can remove this many operations or branches.
 const PRESUMED_REMOVED: f64 = 16.0;
 /// A trial's limit is derived from bytes but counts values. This slack allows for values that turn
@@ -168,12 +172,28 @@ impl Policy<'_> {
     }
 
     /// The limit, if any, that inlining would exceed in a caller of `size` bytes.
-    pub fn limit(&self, trial: Trial, size: i64) -> Option<Reason> {
+    pub fn limit(&self, caller: Func, trial: Trial, size: i64) -> Option<Reason> {
         let settings = self.phase.settings;
-        if trial.growth > 0 && size + trial.growth > settings.max_function_size.into() {
+        let mut max_size = i64::from(settings.max_function_size);
+        if self.phase.stage == Stage::Baseline
+            && self.program[caller].body.has_hot_code()
+            && self.program.is_profiled
+        {
+            max_size /= BASELINE_SIZE_DIVISOR;
+        }
+        if trial.growth > 0 && size + trial.growth > max_size {
             return Some(Reason::MaxFunctionSize);
         }
         (trial.locals > settings.max_locals).then_some(Reason::MaxLocals)
+    }
+
+    /// With a profile the gain is certain, so the copy may match the caller's own locals. Functions
+    /// that only might recurse, through a table, would otherwise keep their hottest calls.
+    fn max_locals_in_recursion(&self, site: &Site) -> u32 {
+        match self.phase.stage == Stage::Budget && self.program.is_profiled {
+            true => MAX_LOCALS_IN_RECURSION.max(self.program[site.caller].code.locals),
+            false => MAX_LOCALS_IN_RECURSION,
+        }
     }
 
     fn depth(&self, site: &Site) -> u32 {
@@ -285,11 +305,11 @@ impl Policy<'_> {
             + f64::from(trial.loops) * settings.loop_penalty.at(round);
         judgement.trial = Some(trial);
         let size = self.program[site.caller].code.size.into();
-        judgement.reason = match self.limit(trial, size) {
+        judgement.reason = match self.limit(site.caller, trial, size) {
             Some(limit) => limit,
             None if context.caller_is_recursive
                 && !site.in_loop
-                && trial.locals > MAX_LOCALS_IN_RECURSION =>
+                && trial.locals > self.max_locals_in_recursion(site) =>
             {
                 Reason::DeepFrame
             }

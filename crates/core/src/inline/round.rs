@@ -203,7 +203,10 @@ pub(super) fn reserve(
     let mut callee_survives = false;
     for judgement in judgements.iter_mut().filter(|it| it.reason.inlines()) {
         let size = &mut sizes[judgement.site.caller];
-        match judgement.trial.and_then(|trial| policy.limit(trial, *size)) {
+        match judgement
+            .trial
+            .and_then(|trial| policy.limit(judgement.site.caller, trial, *size))
+        {
             Some(limit) => (judgement.reason, callee_survives) = (limit, true),
             None => *size += judgement.growth(),
         }

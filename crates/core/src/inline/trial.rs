@@ -36,6 +36,9 @@ pub struct Trial {
 const MAX_WRAPPER_VALUES: usize = 24;
 /// The limit, in values, for the trial of a call inside a wrapper.
 const INNER_LIMIT: usize = 24;
+/// With a profile, an access to the caller's frame counts as often as it runs, up to this. One in a
+/// long loop often stays.
+const MAX_RUNS_PER_ACCESS: u32 = 4;
 /// How many nested wrappers a trial looks through.
 pub const MAX_INNER_LEVELS: u32 = 2;
 
@@ -132,7 +135,12 @@ impl<'a> Trials<'a> {
         for (&arg, &param) in call.args.iter().zip(&copy.params) {
             trial.growth += passing_cost(arg, param);
             if arg == Argument::Slot {
-                trial.removed.allocs += param.accesses;
+                trial.removed.allocs += match self.program.is_profiled {
+                    true => {
+                        (param.access_runs.round() as u32).min(param.accesses * MAX_RUNS_PER_ACCESS)
+                    }
+                    false => param.accesses,
+                };
             }
         }
         if copy.has_frame && call.caller_has_frame {

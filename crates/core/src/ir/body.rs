@@ -117,6 +117,8 @@ pub struct FrameData {
     pub parent: Frame,
     /// 0 for a frame that is kept only because its epilogue restores the stack pointer.
     pub bytes: u32,
+    /// Its address is rounded down to a multiple of this, if that is above the stack's alignment.
+    pub align: u32,
     /// The input function wrote the frame and never read it. Programs do that to wipe secrets that
     /// earlier calls left on the stack.
     pub is_write_only: bool,
@@ -297,6 +299,22 @@ impl Body {
     pub fn replace_with_jump(&mut self, block: Block, edge: Edge) {
         self[block].insts.pop();
         self.append_jump(block, edge);
+    }
+
+    /// Turns the terminator of `block` into a branch on a new comparison.
+    pub fn replace_with_branch(
+        &mut self,
+        block: Block,
+        op: Op,
+        args: [Value; 2],
+        edges: [Edge; 2],
+    ) {
+        let (branch, test) = (self.terminator(block), self.make(op, &args, &[Type::I32]));
+        self.inherit_place(test, branch);
+        self.insert_last(block, test);
+        self[branch].op = Op::Branch;
+        self.set_args(branch, &[test]);
+        self[block].edges = edges.into();
     }
 
     /// Interns a constant.

@@ -26,8 +26,8 @@ pub struct Env {
     pub tags: Vec<u32>,
     /// Maps (table, table index) to the function there, for tables that can never change.
     pub fixed_entries: FxHashMap<(u32, u64), Func>,
-    /// Maps an indirect call's input offset to the table index that the profile saw most often, and
-    /// that index's share of the calls.
+    /// Maps the input offset of an indirect call or a switch to the index that the profile saw most
+    /// often, and that index's share of the runs.
     pub dominant_targets: FxHashMap<u32, (u32, f32)>,
     /// The operators behind [`Op::Rare`]. Their order depends on thread timing, so no decision may
     /// depend on their indices.

@@ -11,6 +11,7 @@ mod frames;
 mod inst_effects;
 mod int;
 mod loops;
+mod note;
 mod op;
 mod order;
 mod position;
@@ -22,6 +23,7 @@ mod ssa;
 pub mod trace;
 mod trace_tree;
 mod verify;
+mod writer;
 
 pub use body::{BlockData, Body, Clause, Edge, FrameData, RegionData, RegionKind, Values};
 pub use canonical::Canonical;
@@ -31,12 +33,14 @@ pub use env::{Bulk, Env, FuncInfo, GlobalInfo, Item, MemoryInfo, Rare, Signature
 pub use frames::STACK_ALIGNMENT;
 pub use int::{IntOp, Width};
 pub use loops::{Loops, loop_ends};
-pub use op::{Access, Callee, Note, Op, Steer, opcode};
+pub use note::{Note, Steer};
+pub use op::{Access, Callee, Op, opcode};
 pub use preds::{Pred, Preds};
 pub use reach::{Reach, Span};
 pub use read_only::ReadOnly;
 pub use ssa::{Resolved, Variables};
 pub use wasmparser::ValType as Type;
+pub use writer::Writer;
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(

@@ -24,6 +24,19 @@ impl IndexMut<Pred> for Body {
     }
 }
 
+impl Body {
+    /// An estimate of how often an edge is taken, per call of the function.
+    pub fn edge_runs(&self, edge: Pred) -> f32 {
+        let last = &self[self.terminator(edge.block)];
+        let share = match (last.op, edge.edge) {
+            (Op::Branch, 0) => last.note.odds(),
+            (Op::Branch, _) => last.note.flipped().odds(),
+            _ => 1.0,
+        };
+        (self[edge.block].runs * share).min(self[self[edge].target].runs)
+    }
+}
+
 pub struct Preds {
     starts: Vec<u32>,
     edges: Vec<Pred>,

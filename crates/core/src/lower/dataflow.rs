@@ -8,6 +8,7 @@ use std::collections::BinaryHeap;
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Block, Preds, table};
+use crate::support::members;
 
 /// How many values are solved together.
 pub const WIDTH: usize = u64::BITS as usize;
@@ -26,14 +27,6 @@ pub struct Dataflow {
     touched: Vec<Block>,
     /// Later blocks come first, so only back edges cause a second visit.
     queue: BinaryHeap<Block>,
-}
-
-fn members(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        lowest
-    })
 }
 
 impl Dataflow {

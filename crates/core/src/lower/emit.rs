@@ -4,6 +4,7 @@ use super::Blocks;
 use super::colour::Colours;
 use super::copies::sequence;
 use super::edges::is_plain_exit;
+use super::fall_through;
 use super::nest::{Kind, Span, nest};
 use super::token::{Construct, Listing, Opening, Results, Test, Token};
 use crate::ir::{Block, Body, IntOp, Op, Preds, Region, RegionKind, Type, Width};
@@ -184,10 +185,11 @@ impl Emitter<'_> {
         let (op, mut note) = (self.body[inst].op, self.body[inst].note);
         let mut targets: smallvec::SmallVec<[Block; 2]> =
             self.body[block].edges.iter().map(|it| it.target).collect();
+        let detour = (span.is_none()).then(|| self.detour(block)).flatten();
         let inverts = op == Op::Branch
-            && match span {
-                Some(_) => targets[0].0 != block.0 + 1,
-                None => self.falls_through(block, targets[0]),
+            && match span.is_some() || detour.is_some() {
+                true => targets[0].0 != block.0 + 1,
+                false => self.falls_through(block, targets[0]),
             };
         if inverts {
             self.invert_condition();
@@ -207,6 +209,9 @@ impl Emitter<'_> {
         match (op, span) {
             (Op::Jump, _) => self.jump(block, targets[0]),
             (Op::Branch, Some(span)) => self.open(span, Construct::If(test)),
+            (Op::Branch, None) if let Some(usual) = detour => {
+                self.branch_in_else(block, usual, test)
+            }
             (Op::Branch, None) => {
                 self.out
                     .push(Token::BrIf(self.depth(block, targets[0]), test));
@@ -242,6 +247,26 @@ impl Emitter<'_> {
                 .push(Token::Rethrow(self.region_depth(region), inst)),
             _ => self.out.push(Token::Exit(inst)),
         }
+    }
+
+    fn detour(&self, block: Block) -> Option<Block> {
+        let (usual, next) = (fall_through::detour(self.body, block)?, Block(block.0 + 1));
+        let takes_no_values = |it: Block| it.0 < self.count && self.blocks[it].incoming.is_empty();
+        (self.falls_through(block, next) && takes_no_values(next) && takes_no_values(usual))
+            .then_some(usual)
+    }
+
+    /// Emits `if else br to end`, which is a `br_if` on the opposite condition.
+    fn branch_in_else(&mut self, from: Block, to: Block, test: Test) {
+        let opening = Token::Open(self.openings.len() as u32);
+        self.openings.push(Opening {
+            construct: Construct::If(test),
+            results: Results::Like(Default::default()),
+            first: from,
+            next: Block(from.0 + 1),
+        });
+        let branch = Token::Br(self.depth(from, to) + 1, test.branch);
+        self.out.extend([opening, Token::Else, branch, Token::End]);
     }
 
     fn invert_condition(&mut self) {

@@ -7,10 +7,8 @@
 use cranelift_entity::PrimaryMap;
 
 use super::edges::is_plain_exit;
+use super::fall_through::usual_and_rare;
 use crate::ir::{Block, Body, Dominators, Env, Op, Preds, Region, Value, table};
-
-/// A hot arm that runs this many times as often as the other comes first, whatever that costs in bytes.
-const FALL_THROUGH_ODDS: f32 = 4.0;
 
 /// The block order, without unreachable blocks. Blocks that are just a bare `return` come last.
 pub fn order(env: &Env, body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block> {
@@ -78,10 +76,8 @@ pub fn order(env: &Env, body: &Body, uses: &PrimaryMap<Value, u32>) -> Vec<Block
                 }
                 None => (swapped, otherwise) < (cost(then, otherwise), then),
             };
-            let is_likelier = |arm: Block, other: Block| {
-                body.is_hot(arm) && body[arm].runs > FALL_THROUGH_ODDS * body[other].runs
-            };
-            if is_likelier(otherwise, then) || is_shorter_swapped && !is_likelier(then, otherwise) {
+            let rare = usual_and_rare(body, block).map(|it| it.1);
+            if rare.map_or(is_shorter_swapped, |it| it == otherwise) {
                 leading.swap(0, 1);
             }
         }

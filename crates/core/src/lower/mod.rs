@@ -10,6 +10,7 @@ mod draft;
 mod edges;
 mod emit;
 mod encode;
+mod fall_through;
 mod layout;
 mod liveness;
 mod locations;

@@ -9,6 +9,7 @@ use cranelift_entity::PrimaryMap;
 
 use super::Blocks;
 use super::edges::is_plain_exit;
+use super::fall_through::shuns_if;
 use crate::ir::{Block, Body, Op, Preds, Region, RegionKind, table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -181,7 +182,8 @@ impl Nester<'_> {
                 && self.body[head]
                     .edges
                     .iter()
-                    .any(|edge| edge.target.0 == first + 1) =>
+                    .any(|edge| edge.target.0 == first + 1)
+                && !shuns_if(self.body, self.preds, head, Block(end)) =>
             {
                 Kind::If { else_at: None }
             }

@@ -10,6 +10,7 @@ use super::Blocks;
 use super::token::Token;
 use crate::ir::{Block, Body, Effects, Env, Op, Value, table};
 use crate::rules::Rule;
+use crate::support::members;
 
 /// Fills in each block's tokens. Returns a placeholder value for each try variable, so that it gets
 /// a local like any other value.
@@ -66,11 +67,7 @@ struct Scheduler<'a> {
 }
 
 fn flags(effects: Effects) -> impl Iterator<Item = usize> {
-    let bits = std::iter::successors(Some(effects.bits()), |bits| {
-        Some(bits & bits.wrapping_sub(1))
-    });
-    bits.take_while(|&bits| bits != 0)
-        .map(|bits| bits.trailing_zeros() as usize)
+    members(effects.bits().into())
 }
 
 impl Scheduler<'_> {

@@ -30,12 +30,20 @@ pub struct Loaded<'a> {
     pub input_calls: InputCalls,
 }
 
-/// No value numbering in the functions of `without_numbering`: with it they exceeded `max-locals`.
+/// What a run gives up, because an earlier one passed a limit.
+#[derive(Default)]
+pub struct Restraints {
+    /// With value numbering, these functions exceeded `max-locals`.
+    pub without_numbering: Vec<Func>,
+    /// Hot code is minimized like the rest, since sparing it cost more than `max-growth`.
+    pub spares_nothing: bool,
+}
+
 pub fn load<'a>(
     wasm: &'a [u8],
     settings: &Settings,
     options: &Options<'_>,
-    without_numbering: &[Func],
+    restraints: &Restraints,
     report: &mut Report,
 ) -> Result<Loaded<'a>, Error> {
     let Input {
@@ -61,6 +69,10 @@ pub fn load<'a>(
     let code: Vec<_> = bodies.iter().map(|(_, code)| code).collect();
     let first = (env.funcs.len() - code.len()) as u32;
     let counts = ModuleCounts::load(settings, wasm, &code, first, &names, report)?;
+    let spares_hot_code = settings.preset != Preset::Size && !restraints.spares_nothing;
+    let hot_count = (counts.as_ref().filter(|_| spares_hot_code)).map_or(f64::INFINITY, |it| {
+        hot::hot_count(it.mean, settings.max_growth)
+    });
 
     let progress = options.stage("reading", bodies.len());
     let named_outside_code: FxHashSet<Item> = links
@@ -89,7 +101,7 @@ pub fn load<'a>(
                 &code,
                 validator.into_validator(Default::default()),
             )?;
-            body.skips_value_numbering = without_numbering.contains(&func);
+            body.skips_value_numbering = restraints.without_numbering.contains(&func);
             body.debug_verify(&env, "lifting");
             customs.annotations.apply(&mut body);
             steering.mark(&env, func, &mut body);
@@ -103,6 +115,7 @@ pub fn load<'a>(
             };
             if let Some(counts) = &counts {
                 function.apply(counts.of(func), settings);
+                function.body.hot_runs = (hot_count / function.entries.now) as f32;
             }
             Ok(function)
         });
@@ -152,9 +165,10 @@ pub fn load<'a>(
         env,
         funcs,
         is_profiled: counts.is_some(),
+        hot_count,
     };
-    if program.is_profiled {
-        hot::scale_entries(&mut program, code_size);
+    if let Some(counts) = &counts {
+        hot::scale_entries(&mut program, code_size, counts.is_steered);
     }
     let facts = stack::Facts {
         links: &links,
@@ -198,8 +212,12 @@ impl Lifted {
         }
         match counts.filter(|it| it.entries() > 0) {
             Some(counts) => {
-                hot::record_runs(&mut self.body, counts, settings.preset != Preset::Size);
+                hot::record_runs(&mut self.body, counts);
+                if settings.preset != Preset::Size {
+                    hot::add_hints(&mut self.body, counts);
+                }
                 self.targets = hot::dominant_targets(&self.body, counts);
+                self.targets.extend(hot::dominant_cases(&self.body, counts));
             }
             None => hot::estimate_runs(&mut self.body, settings.branch_factor.at(0)),
         }

@@ -1,9 +1,11 @@
 //! One run over a module: load it, run the passes, and write it.
 
+mod budget;
 mod load;
 mod log;
 mod passes;
 mod preparation;
+mod reference;
 mod runner;
 mod schedule;
 mod strategy;
@@ -11,11 +13,11 @@ mod survivors;
 
 use inline_opt_config::Settings;
 
-use crate::inline::{Inliner, Record};
-use crate::ir::Func;
-use crate::shrink::{self, Conflicts};
-use crate::{Error, Options, Report, limits, module};
+use crate::inline::Record;
+use crate::{Error, Options, Report, limits, module, shrink};
+use budget::Budget;
 use load::Loaded;
+use load::Restraints;
 pub use load::load;
 pub use log::RunLog;
 use passes::Job;
@@ -45,7 +47,17 @@ pub fn run(
     keeps_log: bool,
 ) -> Result<(Optimized, RunLog), Error> {
     passes::check_names(&settings.skip_passes)?;
-    let run_once = |settings: &Settings| run_once(wasm, settings, options, keeps_log, &[]);
+    let budget = Budget::new(reference::measure(wasm, settings, options)?);
+    let run_once = |settings: &Settings| {
+        run_once(
+            wasm,
+            settings,
+            options,
+            keeps_log,
+            budget,
+            Restraints::default(),
+        )
+    };
     if !(settings.converge && Strategy::of(settings) == Strategy::Size) {
         return run_once(settings);
     }
@@ -74,13 +86,13 @@ pub fn run(
     Ok(best)
 }
 
-/// No value numbering in the functions of `without_numbering`: with it they exceeded `max-locals`.
 fn run_once(
     wasm: &[u8],
     settings: &Settings,
     options: &Options<'_>,
     keeps_log: bool,
-    without_numbering: &[Func],
+    budget: Budget,
+    mut restraints: Restraints,
 ) -> Result<(Optimized, RunLog), Error> {
     options.begin_step("read");
     let mut report = Report::default();
@@ -92,24 +104,19 @@ fn run_once(
         names,
         named_stack_pointer,
         input_calls,
-    } = load(wasm, settings, options, without_numbering, &mut report)?;
+    } = load(wasm, settings, options, &restraints, &mut report)?;
     let mut record = Record::new(&names, options.decisions.then_some(&input_calls));
     record.verdicts = keeps_log.then(Vec::new);
-    let inliner = Inliner::new(record, &links);
-    let mut job = Job {
-        preparation: Preparation::new(wasm, &declarations, &customs, &names, named_stack_pointer),
-        report,
-        program,
-        declarations,
-        links,
-        inliner,
-        conflicts: Conflicts::new(settings),
-        usage: Default::default(),
-        budget: Default::default(),
-        settings,
-        options,
-    };
+    let preparation = Preparation::new(wasm, &declarations, &customs, &names, named_stack_pointer);
+    let module = (program, declarations, links);
+    let mut job = Job::new(module, preparation, record, report, settings, options);
+    job.budget = budget;
     runner::run(&mut job)?;
+    if job.budget.is_overdrawn && job.program.hot_count.is_finite() {
+        drop(job);
+        restraints.spares_nothing = true;
+        return run_once(wasm, settings, options, keeps_log, budget, restraints);
+    }
 
     options.begin_step("write");
     let Job {
@@ -122,9 +129,10 @@ fn run_once(
         ..
     } = job;
     let crowded = limits::past_max_locals(&program, settings);
-    if without_numbering.is_empty() && !crowded.is_empty() {
+    if restraints.without_numbering.is_empty() && !crowded.is_empty() {
         drop((program, declarations));
-        return run_once(wasm, settings, options, keeps_log, &crowded);
+        restraints.without_numbering = crowded;
+        return run_once(wasm, settings, options, keeps_log, budget, restraints);
     }
     limits::check(&program, &names, &crowded, settings, &mut report)?;
     if report.panics.entries > 0 {

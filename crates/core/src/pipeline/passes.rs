@@ -1,15 +1,16 @@
 //! The table of passes over the module. `schedule.rs` says when each runs.
 
-use inline_opt_config::{Limit, Settings, ShadowStack};
+use inline_opt_config::{Limit, Settings};
 
+use super::budget::Budget;
 use super::preparation::Preparation;
-use crate::hot::{self, Terms};
-use crate::inline::{Inliner, Phase};
+use crate::inline::{Inliner, Phase, Record};
+use crate::ir::Func;
 use crate::module::{Declarations, Links};
 use crate::program::{CallGraph, Program, Usage};
 use crate::relocations::{self, Remaining};
 use crate::shrink::{self, Conflicts};
-use crate::{Error, Options, Report, features};
+use crate::{Error, Options, Report, features, hot};
 
 /// The state that the passes share.
 pub struct Job<'a> {
@@ -21,18 +22,38 @@ pub struct Job<'a> {
     pub inliner: Inliner<'a>,
     pub conflicts: Conflicts,
     pub budget: Budget,
+    /// The function that `short-copies` has added.
+    pub copy_helper: Option<Func>,
     pub preparation: Preparation<'a>,
     pub report: Report,
     pub settings: &'a Settings,
     pub options: &'a Options<'a>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Budget {
-    /// The limit on the total size of all functions; `None` without `max-growth`.
-    ceiling: Option<i64>,
-    /// The benefit per byte of the best call that did not fit in the last round's budget.
-    price: Option<f64>,
+impl<'a> Job<'a> {
+    pub fn new(
+        (program, declarations, links): (Program, Declarations, Links),
+        preparation: Preparation<'a>,
+        record: Record<'a>,
+        report: Report,
+        settings: &'a Settings,
+        options: &'a Options<'a>,
+    ) -> Self {
+        Self {
+            inliner: Inliner::new(record, &links),
+            conflicts: Conflicts::new(settings),
+            usage: Usage::default(),
+            budget: Budget::default(),
+            copy_helper: None,
+            program,
+            declarations,
+            links,
+            preparation,
+            report,
+            settings,
+            options,
+        }
+    }
 }
 
 /// A pass over the whole module.
@@ -69,7 +90,7 @@ pub enum Invalidates {
     Sections,
 }
 
-const ALL: [&Pass; 18] = [
+const ALL: [&Pass; 19] = [
     &REMOVE_EXPORTS,
     &TRAP_PANICS,
     &DEAD_DATA,
@@ -86,12 +107,13 @@ const ALL: [&Pass; 18] = [
     &SET_BUDGET,
     &INLINE_BY_WORTH,
     &HOT_CODE,
+    &SHORT_COPIES,
     &LOWER_FEATURES,
     &MEND_LOCALS,
 ];
 
 /// The passes that create new functions to hold shared code.
-pub const CODE_SHARING: [&str; 2] = [MERGE_SIMILAR.name, OUTLINE.name];
+pub const CODE_SHARING: [&str; 3] = [MERGE_SIMILAR.name, OUTLINE.name, SHORT_COPIES.name];
 
 // The next four run first, while every function is still stale. They update `job.links` themselves,
 // so that nothing is simplified before all four are done.
@@ -307,23 +329,7 @@ pub const SET_BUDGET: Pass = Pass {
     reads: Reads::Current,
     invalidates: Invalidates::Nothing,
     run: |job, _| {
-        // Take the percentage of a lower bound on the size, with one byte per index: indices may
-        // turn out shorter than estimated.
-        let codes = job.program.defined().map(|(_, it)| &it.code);
-        let certain: usize = codes.map(|it| it.bytes.len() + it.holes.len()).sum();
-        // `max-growth` is relative to the `size` preset, which under `auto` leaves frames alone and
-        // may come out slightly smaller than our baseline. Keep a margin for that. For larger
-        // budgets the lower bound above is margin enough.
-        let differs_from_size = job.program.env.stack_pointer.is_some()
-            && job.settings.shadow_stack == ShadowStack::Auto;
-        let allowed = |mut percent: f64| {
-            if differs_from_size && percent <= 5.0 {
-                percent -= (percent / 5.0).min(0.5);
-            }
-            i64::from((certain as f64 * percent / 100.0) as u32)
-        };
-        job.budget.ceiling =
-            (job.settings.max_growth).map(|it| job.program.footprint() + allowed(it));
+        job.budget.set(&job.program, job.settings);
         Ok(false)
     },
 };
@@ -349,20 +355,33 @@ pub const INLINE_BY_WORTH: Pass = Pass {
 
 pub const HOT_CODE: Pass = Pass {
     name: "hot-code",
-    does: "Unrolls hot loops, tests hot indirect calls for their usual target, and keeps hot frame slots in locals",
+    does: "Unrolls and rotates hot loops, tests hot indirect calls and switches for their usual target, and keeps hot frame slots in locals",
     is_optional: true,
     reads: Reads::Current,
     invalidates: Invalidates::Functions,
     run: |job, phase| {
         let graph = CallGraph::new(&job.program);
         hot::count_entries(&mut job.program, &graph);
-        let terms = Terms {
-            settings: phase.settings,
-            round: phase.round,
-            price: job.budget.price,
-            bytes: job.budget.ceiling() - job.program.footprint(),
-        };
+        let terms = job.budget.terms(&job.program, phase);
         Ok(hot::optimize(&mut job.program, &graph, terms))
+    },
+};
+
+pub const SHORT_COPIES: Pass = Pass {
+    name: "short-copies",
+    does: "With a profile, gives hot copies of unknown length a quick path for a few bytes",
+    is_optional: true,
+    reads: Reads::Current,
+    invalidates: Invalidates::Functions,
+    run: |job, phase| {
+        let graph = CallGraph::new(&job.program);
+        hot::count_entries(&mut job.program, &graph);
+        let terms = job.budget.terms(&job.program, phase);
+        Ok(hot::shorten_copies(
+            &mut job.program,
+            &mut job.copy_helper,
+            terms,
+        ))
     },
 };
 
@@ -407,11 +426,5 @@ pub fn check_names(skipped: &[String]) -> Result<(), Error> {
             "`skip-passes` has `{name}`, but the passes that can be skipped are {}",
             Vec::from_iter(optional()).join(", ")
         ))),
-    }
-}
-
-impl Budget {
-    fn ceiling(self) -> i64 {
-        self.ceiling.unwrap_or(u32::MAX.into())
     }
 }

@@ -7,12 +7,22 @@ use super::strategy::{baseline, listed_rounds};
 use crate::inline::Phase;
 use crate::ir::Steer;
 use crate::program::Program;
-use crate::{Error, shrink};
+use crate::{Error, Stage, shrink};
 
 /// Leaves every function encoded, and `job.usage` current.
 pub fn run(job: &mut Job<'_>) -> Result<(), Error> {
     let baseline = baseline(job.settings);
     for (phase, steps) in schedule::of(job.settings, &baseline) {
+        run_steps(job, phase, steps)?;
+    }
+    refresh(job)
+}
+
+/// Runs only what comes before `max-growth` is spent. Leaves every function encoded.
+pub fn run_baseline(job: &mut Job<'_>) -> Result<(), Error> {
+    let baseline = baseline(job.settings);
+    let stages = schedule::of(job.settings, &baseline).into_iter();
+    for (phase, steps) in stages.take_while(|(phase, _)| phase.stage != Stage::Budget) {
         run_steps(job, phase, steps)?;
     }
     refresh(job)
@@ -52,7 +62,8 @@ fn run_steps(job: &mut Job<'_>, phase: Phase<'_>, steps: &[Step]) -> Result<bool
 /// Repeats `steps`. Forced calls exposed by inlining get extra rounds after the regular ones.
 ///
 /// `max-depth` guarantees that those rounds, and `converge`, terminate: the calls in an inlined
-/// body are deeper than the call that it replaced.
+/// body are deeper than the call that it replaced. An edit of hot code is marked on what it guards,
+/// or leaves a path with one branch or jump less.
 fn run_rounds(job: &mut Job<'_>, mut phase: Phase<'_>, steps: &[Step]) -> Result<(), Error> {
     let settings = phase.settings;
     while phase.round < settings.rounds || settings.converge {

@@ -77,7 +77,10 @@ const GROW_FREELY: &[Step] = &[
 const GROW_WITHIN_BUDGET: &[Step] = &[
     Run(&SET_BUDGET),
     Run(&ESTIMATE_HEAT),
-    Rounds(&[Run(&INLINE_BY_WORTH), UnlessOnlyForced(&[Run(&HOT_CODE)])]),
+    Rounds(&[
+        Run(&INLINE_BY_WORTH),
+        UnlessOnlyForced(&[Run(&HOT_CODE), Run(&SHORT_COPIES)]),
+    ]),
 ];
 
 /// The stages that `settings` ask for, each as the inliner's parameters and a list of steps.

@@ -19,6 +19,10 @@ use crate::{Error, ProfileError, ProfileMatch, Report};
 pub struct ModuleCounts {
     first: u32,
     funcs: Vec<Option<FuncCounts>>,
+    /// The average of the counters, with those of the functions that never ran.
+    pub mean: f64,
+    /// They are of a module that was compiled with the profile's counts.
+    pub is_steered: bool,
 }
 
 /// What the recorded builds say of one function of the input.
@@ -94,7 +98,13 @@ impl ModuleCounts {
         let work = evidence.into_iter().zip(bodies).collect();
         let funcs = parallel::map(work, |(evidence, body)| evidence.counts(body, &tables));
         let funcs = funcs.into_iter().collect::<Result<_, _>>()?;
-        Ok(Some(Self { first, funcs }))
+        let counters: f64 = current.iter().map(|it| it.counters as f64).sum();
+        Ok(Some(Self {
+            first,
+            funcs,
+            mean: weight(&sources) / counters.max(1.0),
+            is_steered: sources.iter().any(|it| it.build.is_steered),
+        }))
     }
 
     /// `None` for a function that the profile doesn't know. That differs from one that never ran.

@@ -24,6 +24,8 @@ pub struct Program {
     pub funcs: PrimaryMap<Func, Option<Function>>,
     /// Entry counts and block frequencies come from a profile, for the functions that it covers.
     pub is_profiled: bool,
+    /// A block that runs this often in all is hot from the start. Infinite without a profile.
+    pub hot_count: f64,
 }
 
 impl Program {

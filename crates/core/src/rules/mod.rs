@@ -92,6 +92,7 @@ rules! {
     EqzOfSum           [32, 64] "!(x + c) => x == -c";
     EqzOfComparison    [32, 64] "!(x < y) => x >= y";
     EqzOfFloatEquality [32]     "!(x == y) => x != y, for floats";
+    OrderToComparison  [32, 64] "(x > y) - (x < y) == 1 => x > y";
     ComparisonKnown    [32, 64] "x < y => a constant, if the facts decide it";
     FrameComparison    [32]     "f + c <u f + d => c <u d";
     CompareToEqz       [32, 64] "x <u 1 => !x";
@@ -102,6 +103,7 @@ rules! {
     NarrowComparison   [64]     "extend_u(x) <u c => x <u c";
 
     // Conditions, of which only zero or not zero matters
+    IfOrder            [32, 64] "if (x > y) - (x < y) => if x != y";
     IfEqz              [32]     "if !x => unless x";
     IfNonZero          [32, 64] "if x != 0 => if x";
     IfNegation         [32]     "if 0 - x => if x";
@@ -142,6 +144,7 @@ rules! {
 
     // Branches
     SwitchKnown        [32]     "a switch on x => a jump, if the range of x leaves one edge";
+    SwitchOnOrder      [32, 64] "a switch on (x > y) - (x < y) => if x < y, else if x > y";
     SwitchToEq         [32]     "a switch with one case beside its default => if x == c";
     SwitchToLtU        [32]     "a switch whose cases all take one edge => if x <u c";
     ThreadByFolding    [32, 64] "a jump with c to a test of x + d => a jump past the test";

@@ -1,5 +1,5 @@
 //! Finds candidates for outlining: straight-line instruction sequences ("runs") that occur in many
-//! places outside loops.
+//! places in cold code.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -94,15 +94,21 @@ pub fn repeats(program: &Program) -> Vec<Repeat> {
     found
 }
 
-/// Where a run may start: not in a loop, not in a function that a loop calls, and not in one that is
-/// called through a table or from outside, since those calls may be in a loop too.
+/// Where a run may start: in the blocks that a profile shows to be cold. Without one, not in a loop,
+/// not in a function that a loop calls, and not in one that is called through a table or from
+/// outside, since those calls may be in a loop too.
 fn starts(program: &Program) -> impl Iterator<Item = Place> {
     const MIN_LENGTH: usize = 3;
+    let is_measured =
+        |func: Func| program.hot_count.is_finite() && program[func].entries.recorded.is_some();
     let funcs = program.defined().map(|(func, _)| func).collect();
     let (places, hot): (Vec<_>, Vec<_>) = parallel::map_funcs(funcs, |func| {
         let body = &program[func].body;
         let loops = Loops::new(body, &Preds::new(body));
-        let is_open = |block: &Block| !program[func].is_pinned && loops.depth(*block) == 0;
+        let is_open = |&block: &Block| match is_measured(func) {
+            true => !body.is_hot(block),
+            false => !program[func].is_pinned && loops.depth(block) == 0,
+        };
         let mut places = Vec::new();
         for block in body.blocks.keys().filter(is_open) {
             for (start, run) in (0..).zip(body.straight(block).windows(MIN_LENGTH)) {
@@ -120,7 +126,7 @@ fn starts(program: &Program) -> impl Iterator<Item = Place> {
     places
         .into_iter()
         .flatten()
-        .filter(move |it| !hot.contains(&it.func))
+        .filter(move |it| is_measured(it.func) || !hot.contains(&it.func))
 }
 
 /// Whether an instruction may be outlined. Calls may not, since they would lose their `always` or

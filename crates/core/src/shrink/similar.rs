@@ -127,9 +127,11 @@ fn hints(body: &Body) -> impl Iterator<Item = Option<bool>> {
         .map(|block| body[body.terminator(block)].note.hint)
 }
 
-/// Excludes tail calls: behind a wrapper's plain call, they would no longer run in constant stack.
+/// Excludes hot code, and tail calls: behind a wrapper's plain call, they would no longer run in
+/// constant stack.
 fn can_share(Function { body, code, .. }: &Function) -> bool {
     code.size >= MIN_SIZE
+        && !body.blocks.keys().any(|it| body.is_hot(it))
         && body.regions.len() == 1
         && body.try_vars.is_empty()
         && !code

@@ -2,10 +2,11 @@
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::substitute;
-use crate::ir::{Block, BlockData, Body, Edge, Env, IntOp, Op, Preds, Type, Value, Values, Width};
+use crate::analysis::Ordering;
+use crate::ir::{Block, BlockData, Body, Edge, Env, IntOp, Op, Preds, Value, Values, Width};
 use crate::rules::Rule;
 
 pub fn tidy(_env: &Env, body: &mut Body, preds: &Preds) -> bool {
@@ -45,7 +46,9 @@ pub fn tidy(_env: &Env, body: &mut Body, preds: &Preds) -> bool {
                 body.replace_with_jump(block, body[block].edges[0].clone());
                 true
             }
-            Op::Switch(id) => tidy_switch(body, block, id as usize),
+            Op::Switch(id) => {
+                branch_on_order(body, block, id as usize) || tidy_switch(body, block, id as usize)
+            }
             _ => false,
         };
         let data = &body[block];
@@ -142,14 +145,49 @@ fn tidy_switch(body: &mut Body, block: Block, id: usize) -> bool {
     };
     let bound = rule.apply(Width::W32, bound, |bound| bound + 1);
     let args = [body.args(switch)[0], body.int(Width::W32, bound as u64)];
-    let condition = body.make(Op::Int(op, Width::W32), &args, &[Type::I32]);
-    body.inherit_place(condition, switch);
-    body.insert_last(block, condition);
-    body[switch].op = Op::Branch;
-    body.set_args(switch, &[condition]);
-    body[block].edges = smallvec![
-        edges[other as usize].clone(),
-        edges[default as usize].clone()
-    ];
+    let edges = [other, default].map(|it| edges[it as usize].clone());
+    body.replace_with_branch(block, Op::Int(op, Width::W32), args, edges);
+    true
+}
+
+/// Turns a switch on a three-way comparison into branches, the most frequent case first.
+fn branch_on_order(body: &mut Body, block: Block, id: usize) -> bool {
+    let switch = body.terminator(block);
+    let index = body.args(switch)[0];
+    let Some(ordering) = Ordering::of(body, body[index].op, body.args(index)) else {
+        return false;
+    };
+    let cases = &body.cases[id];
+    let taken = (ordering.outcomes).map(|it| cases[it.min(cases.len() as u64 - 1) as usize]);
+    let taken = Rule::SwitchOnOrder.apply(ordering.width, taken, |[a, b, c]| [b, c, a]);
+    let edges = body[block].edges.clone();
+    let edge = |it: u32| edges[it as usize].clone();
+    // Equality is usually the rarest case.
+    let mut order = vec![taken[0], taken[2], taken[1]];
+    if body.is_hot(block) {
+        let runs = |it: &u32| body[edge(*it).target].runs;
+        order.sort_by(|a, b| runs(b).total_cmp(&runs(a)));
+    }
+    let (first, last) = (order[0], order[2]);
+    let branch = |body: &mut Body, block, chosen: u32, otherwise: Edge| {
+        let Some(op) = ordering.test(taken.map(|it| it == chosen)) else {
+            return body.replace_with_jump(block, edge(chosen));
+        };
+        let (op, args) = (Op::Int(op, ordering.width), [ordering.left, ordering.right]);
+        body.replace_with_branch(block, op, args, [edge(chosen), otherwise]);
+    };
+    let otherwise = match order[1] {
+        second if second == first => edge(last),
+        second if second == last || first == last => edge(second),
+        second => {
+            let rest = body.add_block(body[block].region);
+            body[rest].runs = (body[block].runs - body[edge(first).target].runs).max(0.0);
+            let test = body.append(rest, Op::Branch, &[], &[]);
+            body.inherit_place(test, switch);
+            branch(body, rest, second, edge(last));
+            Edge::new(rest, &[])
+        }
+    };
+    branch(body, block, first, otherwise);
     true
 }

@@ -163,6 +163,7 @@ impl<'a> Builder<'a> {
     /// or else the instruction, unless that is a store or sets a global.
     pub fn inst(&mut self, op: Op, args: &[Value], results: &[Type], note: Note) -> Option<Value> {
         Some(match op {
+            Op::Int(..) | Op::Select if let Some(test) = self.one_comparison(op, args) => test,
             Op::Int(op, width) if op.is_unary() => self.unary(op, width, args[0]),
             Op::Int(op, width) => self.binary(op, width, args[0], args[1]),
             Op::Numeric(code) => self.numeric(code, args, results[0]),

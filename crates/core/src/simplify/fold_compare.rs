@@ -5,6 +5,7 @@ use std::ops::Not;
 use super::builder::Builder;
 use super::facts::Condition;
 use super::fold_int::Rewrite;
+use crate::analysis::Ordering;
 use crate::ir::IntOp::{self, *};
 use crate::ir::Width::{self, W32, W64};
 use crate::ir::{Op, Type, Value, opcode};
@@ -86,6 +87,23 @@ impl Builder<'_> {
         })
     }
 
+    /// Rewrites a truth value that is computed from several comparisons of two integers as one.
+    pub(super) fn one_comparison(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        // A quick test that spares long chains of arithmetic the search.
+        if matches!(op, Op::Int(op, _) if !op.is_test()) && self.possible_bits(*args.last()?) > 1 {
+            return None;
+        }
+        let ordering = Ordering::of(&self.body, op, args)?;
+        let is_boolean = ordering.outcomes.iter().all(|&it| it <= 1);
+        let value = is_boolean.then(|| self.is_nonzero(ordering))??;
+        Some(self.rewritten(ordering.width, (OrderToComparison, value)))
+    }
+
+    fn is_nonzero(&mut self, ordering: Ordering) -> Option<Value> {
+        let op = ordering.test(ordering.outcomes.map(|it| it != 0))?;
+        Some(self.binary(op, ordering.width, ordering.left, ordering.right))
+    }
+
     /// Whether an integer is nonzero, if that is known here.
     fn truth(&self, value: Value) -> Option<bool> {
         let (rule, truth) = match (
@@ -111,6 +129,14 @@ impl Builder<'_> {
         loop {
             if let Some(truth) = self.truth(value) {
                 return Condition::Known(truth != inverted);
+            }
+            if let Some(ordering) =
+                Ordering::of(&self.body, self.body[value].op, self.body.args(value))
+                && let Some(test) = self.is_nonzero(ordering)
+            {
+                value = test;
+                inverted ^= IfOrder.apply(ordering.width, false, Not::not);
+                continue;
             }
             let bits = |value: Value| self.body.bits(value);
             let (rule, width, inner, inverts) = match (self.body[value].op, self.body.args(value)) {

@@ -6,9 +6,7 @@
 
 use super::builder::Builder;
 use super::contents::Place;
-use crate::ir::{
-    Access, Frame, IntOp, Note, Op, STACK_ALIGNMENT, Type, Value, Width, opcode, size,
-};
+use crate::ir::{Access, Frame, IntOp, Note, Op, Type, Value, Width, opcode, size};
 use crate::rules::Rule::*;
 
 /// A longer constant takes more bytes than the load that it would replace.
@@ -17,7 +15,7 @@ const MAX_FORWARDED_CONSTANT: u32 = 5;
 impl Builder<'_> {
     pub(super) fn begin_frame(&mut self, frame: Frame) -> Value {
         let address = self.append(Op::Frame(frame), &[], &[Type::I32], Note::default());
-        self.possible[address] = !u64::from(STACK_ALIGNMENT - 1);
+        self.possible[address] = !u64::from(self.body.frames[frame].align - 1);
         self.learn_accessed(address, self.body.frames[frame].bytes.into());
         address
     }

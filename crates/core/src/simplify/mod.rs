@@ -23,6 +23,7 @@ mod tries;
 use crate::frame;
 use crate::ir::{Body, Env, Preds, Value};
 pub use copy::{Copied, Plan};
+pub use thread::decided_edge;
 
 /// Each pass can expose work for the next; real code settles within this many.
 const MAX_PASSES: usize = 5;

@@ -38,7 +38,7 @@ pub fn thread_jumps(env: &Env, body: &mut Body, preds: &Preds) -> bool {
             continue;
         }
         let outcomes: Vec<(Pred, usize)> = (preds.of(test).iter())
-            .filter_map(|&pred| Some((pred, outcome(body, pred, test)?)))
+            .filter_map(|&pred| Some((pred, decided_edge(body, pred)?)))
             .collect();
         if outcomes.is_empty()
             || !only_feeds_its_test(body, test, uses.get_or_insert_with(|| body.use_counts()))
@@ -64,9 +64,12 @@ pub fn thread_jumps(env: &Env, body: &mut Body, preds: &Preds) -> bool {
     changed
 }
 
-/// The edge that `test` takes when it is entered by `pred`, if that is certain.
-fn outcome(body: &Body, pred: Pred, test: Block) -> Option<usize> {
-    let args = &body[pred].args;
+/// The edge that a branch or a switch takes when its block is entered by `pred`, if that is certain.
+pub fn decided_edge(body: &Body, pred: Pred) -> Option<usize> {
+    let Edge {
+        target: test,
+        ref args,
+    } = body[pred];
     let came_by = body.terminator(pred.block);
     let branched_on = (body[came_by].op == Op::Branch).then(|| body.args(came_by)[0]);
     let mut computed: SmallVec<[(Value, u64); MAX_TEST_INSTS]> = SmallVec::new();
@@ -81,13 +84,13 @@ fn outcome(body: &Body, pred: Pred, test: Block) -> Option<usize> {
             .or((branched_on == Some(value) && pred.edge == 1).then_some(0))
     };
     for &inst in body.straight(test) {
-        let (Op::Int(op, width), operands) = (body[inst].op, body.args(inst)) else {
-            return None;
+        let (Op::Int(op, width), operands @ &[first, ..]) = (body[inst].op, body.args(inst)) else {
+            continue;
         };
-        let (a, b) = (
-            bits(&computed, operands[0])?,
-            bits(&computed, *operands.last()?)?,
-        );
+        let (Some(a), Some(b)) = (bits(&computed, first), bits(&computed, *operands.last()?))
+        else {
+            continue;
+        };
         let bits = Rule::ThreadByFolding.apply(width, op.eval(width, a, b)?, |bits| bits ^ 1);
         computed.push((inst, bits));
     }
@@ -107,8 +110,8 @@ fn outcome(body: &Body, pred: Pred, test: Block) -> Option<usize> {
 
 fn only_feeds_its_test(body: &Body, test: Block, uses: &PrimaryMap<Value, u32>) -> bool {
     let operands = || body[test].insts.iter().flat_map(|&inst| body.args(inst));
-    (body.straight(test).iter())
-        .all(|&inst| operands().filter(|&&arg| arg == inst).count() == uses[inst] as usize)
+    let mut results = body.straight(test).iter().flat_map(|&it| body.results(it));
+    results.all(|it| operands().filter(|&&arg| arg == it).count() == uses[it] as usize)
 }
 
 /// Adds a block with the same parameters as `test` that jumps straight along its edge `taken`.

@@ -55,7 +55,13 @@ impl Calls {
             decisions: true,
             ..Options::default()
         };
-        let loaded = load(wasm, settings, &options, &[], &mut Report::default())?;
+        let loaded = load(
+            wasm,
+            settings,
+            &options,
+            &Default::default(),
+            &mut Report::default(),
+        )?;
         let funcs = || loaded.program.funcs.keys();
         let lookup = Lookup::new(&loaded.names, funcs().len());
         let keeps_names = settings.names == Names::Keep && loaded.names.has_name_section();

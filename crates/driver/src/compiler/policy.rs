@@ -11,9 +11,9 @@ const COMMON: [&str; 2] = ["disable-vp", "disable-preinline"];
 const STEERING: [&str; 5] = [
     // We say ourselves which functions have changed.
     "no-pgo-warn-mismatch",
-    // A call that is not hot is inlined as at opt-level z.
-    "inline-threshold=5",
-    "inline-cold-callsite-threshold=5",
+    // A call that is not hot is inlined about as at opt-level z, which has 5.
+    "inline-threshold=15",
+    "inline-cold-callsite-threshold=15",
     // These two copy hot code whatever its size.
     "inline-enable-cost-benefit-analysis=false",
     "enable-chr=false",
@@ -57,7 +57,7 @@ impl Policy {
         let peak = functions.iter().map(Function::peak).max().unwrap_or(0);
         let growth = growth.unwrap_or(MAX_GROWTH).min(MAX_GROWTH);
         // A block is worth its bytes if its share of the time is large beside its share of the code.
-        let worthwhile = 1.5 / (1.0 + growth) * total / blocks as f64;
+        let worthwhile = total / blocks as f64 / (1.0 + growth);
         let hot = (worthwhile as u64).min(peak).max(2);
         Self { hot, growth }
     }
@@ -105,7 +105,7 @@ mod tests {
     fn more_growth_makes_more_code_hot() {
         let counts = [40_000, 0, 0, 0];
         let thresholds = [Some(0.0), Some(3.0), Some(15.0), None].map(|it| hot(&counts, it));
-        assert_eq!(thresholds, [15_000, 3750, 937, 131]);
+        assert_eq!(thresholds, [10_000, 2500, 625, 87]);
     }
 
     #[test]

@@ -91,6 +91,7 @@ pub(super) const TEST_BODY: Choices = &[
     (1, "(if G (then (drop (HARD V W)))) (if (result i32) H (then P) (else Q))"),
     (1, "(block (block (block (br_table CASE CASE2 CASE3 CASE4 (local.get $a32))) (return RANGE32)) (return (i32.rotl RANGE32 (i32.const 1)))) (i32.rotr RANGE32 (i32.const 1))"),
     (1, "(if G32 (then unreachable)) (block (block (block (br_table CASE CASE2 CASE3 (local.get $a32))) (return X32)) (return Y32)) Z32"),
+    (1, "(block (block (block (br_table CASE CASE2 CASE3 (i32.sub (CMP V W) (CMP2 V W)))) (return X32)) (return Y32)) Z32"),
     (1, "(if P (then (local.set $a C)) (else (local.set $a X) (local.set $b Y))) (if G (then unreachable)) Q"),
 ];
 
@@ -239,6 +240,15 @@ pub(super) const CONDITION: Choices = &[
     (1, "(select X32 (i32.const 0) X32)"),
     (1, "(select P (i32.const 0) Q)"),
     (1, "(select (i32.const 1) P Q)"),
+    (1, "(i32.sub (CMP V W) (CMP2 V W))"),
+    (
+        1,
+        "(CMP32 (i32.and (i32.sub (CMP2 V W) (CMP3 W V)) C32) D32)",
+    ),
+    (
+        1,
+        "(LOGIC32 (select (i32.const 0) (CMP V W) (CMP2 W V)) (CMP3 V W))",
+    ),
 ];
 
 /// The first serves where no depth is left.

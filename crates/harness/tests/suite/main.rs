@@ -25,6 +25,7 @@ mod profile_sources;
 mod proofs;
 mod real_stacks;
 mod shadow_stack;
+mod short_copies;
 mod spec_runner;
 mod stack_cases;
 mod stack_limits;

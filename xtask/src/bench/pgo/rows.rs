@@ -27,7 +27,7 @@ pub struct Row {
 
 #[rustfmt::skip]
 pub const ROWS: [Row; 5] = [
-    Row { build: Build::OptZ, preset: "speed", growth: Some(10), peer: "-Oz", speed_targets: [1.25, 1.40], code_target: 1.10 },
+    Row { build: Build::OptZ, preset: "speed", growth: Some(10), peer: "-Oz", speed_targets: [1.36, 1.60], code_target: 1.10 },
     Row { build: Build::OptS, preset: "speed", growth: Some(8), peer: "-O3", speed_targets: [1.10, 1.15], code_target: 1.08 },
     Row { build: Build::Opt3, preset: "speed", growth: Some(1), peer: "-O3", speed_targets: [0.98, 1.03], code_target: 1.00 },
     Row { build: Build::OptZ, preset: "speed", growth: None, peer: "-Oz", speed_targets: [1.10, 1.25], code_target: 1.30 },

@@ -53,7 +53,7 @@ impl<'a> Body<'a> {
         let is_entry = role == Role::Entry;
         let is_recursive = signature.params.contains(&Param::Depth);
         Self {
-            frame: Frame::random(rng, program, role),
+            frame: Frame::random(rng, role),
             may_throw: program.exceptions != Exceptions::None && role == Role::Inner && rng.bool(),
             is_leaf: !is_entry && !is_recursive && rng.u8(..10) < 3,
             is_quiet: !is_entry && rng.u8(..10) < 6,

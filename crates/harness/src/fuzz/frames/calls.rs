@@ -68,7 +68,7 @@ impl Body<'_> {
             self.program.functions.len(),
             self.signature.params.len() - 1,
         );
-        let mut frame = Frame::random(self.rng, self.program, Role::Inner);
+        let mut frame = Frame::random(self.rng, Role::Inner);
         frame.require();
         let operands: String = (0..depth).map(|index| get(&index.to_string())).collect();
         let code = format!(

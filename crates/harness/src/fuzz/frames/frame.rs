@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::places::Place;
-use super::{Layout, Program, Role, get, int};
+use super::{Layout, Role, get, int};
 
 pub(super) struct Frame {
     pub is_allowed: bool,
@@ -22,10 +22,10 @@ impl Frame {
     /// Stands for the epilogue until the frame's size is known.
     pub(super) const EPILOGUE: &'static str = "@epilogue";
 
-    pub(super) fn random(rng: &mut Rng, program: &Program, role: Role) -> Self {
+    pub(super) fn random(rng: &mut Rng, role: Role) -> Self {
         // With no names, an entry's frame is what gives the stack pointer away.
         let is_entry = role == Role::Entry;
-        let is_realigned = program.irregular && !is_entry && rng.u8(..6) == 0;
+        let is_realigned = !is_entry && rng.u8(..6) == 0;
         Self {
             is_allowed: is_entry || rng.u8(..5) != 0,
             top: 0,

@@ -68,8 +68,8 @@ fn stop(store: &mut StoreContextMut<'_, Session>) {
         0x24 if store.data().wasm[here as usize + 1] == 0 => store.data().is_input,
         // `unreachable`, `if`, `br_if`, `br_table`, calls, `global.set` and stores.
         0x00 | 0x04 | 0x0d | 0x0e | 0x10 | 0x11 | 0x14 | 0x24 | 0x36..=0x3e => true,
-        // Branches on references come out as plain ones.
-        0xd5 | 0xd6 | 0xfb => store.data().is_input,
+        // Branches on references come out as plain ones, and a short `memory.copy` or fill as stores.
+        0xd5 | 0xd6 | 0xfb | 0xfc => store.data().is_input,
         _ => false,
     };
     if !is_stop {
@@ -258,6 +258,7 @@ pub fn compare(before: &[Vec<Stop>], after: &[Vec<Stop>], tally: &mut Tally) -> 
     for (before, after) in before.iter().zip(after) {
         let mut unclaimed: HashMap<_, Vec<&Stop>> = HashMap::new();
         (before.iter()).for_each(|stop| unclaimed.entry(line(stop)).or_default().push(stop));
+        let mut last: Option<&Stop> = None;
         for stop in after {
             tally.stops += 1;
             let candidates = unclaimed.entry(line(stop)).or_default();
@@ -272,10 +273,14 @@ pub fn compare(before: &[Vec<Stop>], after: &[Vec<Stop>], tally: &mut Tally) -> 
                         .filter(|it| it.1.is_some())
                         .count()
                 };
-                let old = candidates.remove(index);
+                let old = *last.insert(candidates.remove(index));
                 tally.complete += usize::from(lines(old) == lines(stop));
                 tally.values += values(stop);
                 tally.values_before += values(old);
+                continue;
+            }
+            // One instruction can become several, such as a test and the switch that follows it.
+            if last.is_some_and(|it| line(it) == line(stop) && is_part_of(stop, it)) {
                 continue;
             }
             // Merged code has no variables of its own, and may lack its innermost frames.

@@ -1,7 +1,8 @@
 //! The fuzzer's programs, with DWARF that speaks of every instruction and every local.
 
+use inline_opt_harness::Configuration;
 use inline_opt_harness::fuzz::Generator;
-use inline_opt_harness::oracle::Call;
+use inline_opt_harness::oracle::{Call, Oracle};
 
 use super::code;
 use super::debugger::{Tally, compare, watch};
@@ -36,7 +37,9 @@ fn step_through(seeds: std::ops::Range<u64>, configuration: fn(u64) -> &'static 
             continue;
         }
         let input = annotated(&wat, seed);
-        let output = optimize(&input, configuration(seed));
+        let configuration = Configuration::parse(configuration(seed)).unwrap();
+        let settings = configuration.settings_for(&mut Oracle::default(), &input, &calls);
+        let output = inline_opt_harness::optimize(&input, &settings.unwrap(), 1).unwrap();
         let before = watch(&input, &calls, true);
         let after = watch(&output.wasm, &calls[..before.len()], false);
         compare(&before, &after, &mut tally).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
@@ -49,6 +52,15 @@ fn values_follow_their_locals_under_a_compressed_goal() {
     let tally = step_through(seeds(20), |_| "size; goal = 'brotli'");
     assert!(
         tally.stops > 200 && tally.values > 2 * tally.stops,
+        "{tally:?}"
+    );
+}
+
+#[test]
+fn values_follow_the_blocks_that_a_profile_copies() {
+    let tally = step_through(seeds(30), |_| "speed profiled; branch-cost = 200");
+    assert!(
+        tally.stops > 500 && tally.values > 2 * tally.stops,
         "{tally:?}"
     );
 }

@@ -1,6 +1,6 @@
 //! A small builder for the bodies of helper functions.
 
-use crate::ir::{Block, Body, Edge, IntOp, Op, Region, Signature, Type, Value, Width};
+use super::{Block, Body, Edge, IntOp, Op, Region, Signature, Type, Value, Width};
 
 pub struct Writer {
     pub body: Body,
@@ -33,8 +33,8 @@ impl Writer {
     }
 
     /// An instruction that has no result.
-    pub fn run(&mut self, op: Op, args: &[Value]) {
-        self.body.append(self.current, op, args, &[]);
+    pub fn run(&mut self, op: Op, args: &[Value]) -> Value {
+        self.body.append(self.current, op, args, &[])
     }
 
     /// A constant of the same type as the integer `like`.
