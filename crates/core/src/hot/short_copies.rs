@@ -5,7 +5,9 @@
 //! than the copying.
 
 use super::policy::Terms;
-use crate::ir::{Access, Body, Bulk, Callee, Frame, Func, IntOp, Op, Steer, Type, Value, Writer};
+use crate::ir::{
+    Access, Body, Bulk, Callee, Frame, Func, IntOp, Op, Steer, Type, Value, Writer, trace,
+};
 use crate::program::{Function, Program};
 use crate::simplify::simplify;
 
@@ -33,8 +35,11 @@ pub fn shorten_copies(program: &mut Program, helper: &mut Option<Func>, terms: T
         return false;
     };
     let helper = *helper.get_or_insert_with(|| {
-        let copy = program[first.func].body[first.inst].op;
-        let body = simplify(&program.env, &build(copy));
+        let host = &program[first.func].body;
+        let mut body = simplify(&program.env, &build(host[first.inst].op));
+        // Debug info then shows its instructions at the call, as it does for outlined code.
+        (body.insts.values_mut()).for_each(|it| it.loc = host[first.inst].loc);
+        trace::merge_outlined(&mut body, host);
         let func = program.add(body.clone(), Vec::new());
         // Its callers need its summary at once: they must know that it uses no stack.
         program.install_plain(func, body);

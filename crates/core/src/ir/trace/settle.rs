@@ -53,17 +53,23 @@ fn place_strangers(trace: &mut Trace, body: &Body) -> FxHashSet<Value> {
 }
 
 fn node_like(trace: &mut Trace, twins: &[Value], loc: u32) -> Node {
-    let mut known = twins.iter().map(|&twin| {
-        let innermost = trace.stack(trace.place(twin)).activations.pop();
-        innermost.map(|it| (it.call, it.at))
-    });
-    let first = known.next().flatten();
-    let (call, common) = match first.filter(|_| known.all(|other| other == first)) {
-        Some(agreed) => agreed,
-        None => (
-            trace.add(Node::ROOT, Kind::Call { loc: 0 }),
-            Common::all(loc),
-        ),
+    let innermost = |&twin: &Value| {
+        let activation = trace.stack(trace.place(twin)).activations.pop();
+        activation.map(|it| (it.call, it.at))
+    };
+    let known: Vec<_> = twins.iter().map(innermost).collect();
+    let (call, common) = match known.first() {
+        Some(&Some(agreed)) if known.iter().all(|&it| it == Some(agreed)) => agreed,
+        _ => {
+            // A twin that was merged with other code stands for more than `loc`.
+            let is_plain =
+                |it: &Option<(Node, Common)>| it.is_some_and(|it| it.1 == Common::all(loc));
+            let shown = if known.iter().all(is_plain) { loc } else { 0 };
+            (
+                trace.add(Node::ROOT, Kind::Call { loc: 0 }),
+                Common::all(shown),
+            )
+        }
     };
     trace.add(call, Kind::Merged(common))
 }

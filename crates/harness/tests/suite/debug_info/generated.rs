@@ -58,7 +58,7 @@ fn values_follow_their_locals_under_a_compressed_goal() {
 
 #[test]
 fn values_follow_the_blocks_that_a_profile_copies() {
-    let tally = step_through(seeds(30), |_| "speed profiled; branch-cost = 200");
+    let tally = step_through(seeds(45), |_| "speed profiled; branch-cost = 200");
     assert!(
         tally.stops > 500 && tally.values > 2 * tally.stops,
         "{tally:?}"
@@ -67,7 +67,7 @@ fn values_follow_the_blocks_that_a_profile_copies() {
 
 #[test]
 fn lines_and_values_are_right_or_absent() {
-    let tally = step_through(seeds(80), configuration);
+    let tally = step_through(seeds(85), configuration);
     println!("{tally:?}");
     assert!(
         tally.stops > 2_000 && tally.values > 2 * tally.stops,
