@@ -9,7 +9,7 @@ const MAX_BYTES: u64 = 64;
 
 /// Returns whether it expanded any.
 pub fn expand_bulk(env: &Env, body: &mut Body) -> bool {
-    if !body.has_hot_code() || env.memory.shared {
+    if !body.may_grow || env.memory.shared {
         return false;
     }
     let short = |body: &Body, inst: Value| {

@@ -48,7 +48,7 @@ pub fn remove_traffic(env: &Env, body: &mut Body) -> bool {
 
 fn remove_from(env: &Env, body: &mut Body, frames: &[Value]) -> Option<bool> {
     let mut events = Events::new(env, body, frames)?;
-    if body.has_hot_code() {
+    if body.may_grow {
         for prepare in [split::split_loads, promote::bracket_cold_uses] {
             if prepare(body, &events) {
                 body.debug_verify(env, "preparing frames");

@@ -90,7 +90,7 @@ impl<'a> Planner<'a> {
 
     /// The cost of a move in `block`: 1 for its size, plus its frequency-weighted time if hot.
     fn weight(&self, block: Block) -> f32 {
-        match self.body.is_hot(block) {
+        match self.body.grows_for_speed(block) {
             true => 1.0 + 16.0 * self.body[block].runs,
             false => 1.0,
         }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 
-use crate::ir::{Body, Env, Frame, FrameData, Op, Value, table};
+use crate::ir::{Body, Env, Frame, FrameData, Op, STACK_ALIGNMENT, Value, table};
 
 /// `live` marks the instructions that dead code elimination will keep. This adds the `Op::Frame` of
 /// each frame that is kept.
@@ -31,11 +31,15 @@ pub fn drop_unused(env: &Env, body: &mut Body, live: &mut PrimaryMap<Value, bool
     let mut heirs: PrimaryMap<Frame, Frame> = PrimaryMap::new();
     for (frame, data) in std::mem::take(&mut body.frames) {
         let parent = heirs.get(data.parent).copied().unwrap_or(Frame::NONE);
-        let bytes = if is_used[frame] { data.bytes } else { 0 };
+        let (bytes, align) = match is_used[frame] {
+            true => (data.bytes, data.align),
+            false => (0, STACK_ALIGNMENT),
+        };
         heirs.push(match is_used[frame] || is_repaired[frame] {
             true => body.frames.push(FrameData {
                 parent,
                 bytes,
+                align,
                 ..data
             }),
             false => parent,

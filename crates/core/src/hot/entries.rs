@@ -69,16 +69,17 @@ pub fn count_entries(program: &mut Program, graph: &CallGraph) {
 
 /// Merges the entry count and block frequencies of `other` into `body`, which replaces it.
 pub fn absorb((body, own): (&mut Body, &mut Entries), (other, added): (&Body, Entries)) {
-    let (Some(first), Some(second)) = (own.recorded, added.recorded) else {
-        own.recorded = own.recorded.or(added.recorded);
+    let Some(second) = added.recorded else {
         return;
     };
-    *own = Entries::recorded(first + second);
-    if second > 0.0 {
-        body.hot_runs = other.hot_runs * (second / (first + second)) as f32;
+    let total = own.recorded.unwrap_or(0.0) + second;
+    *own = Entries::recorded(total);
+    if second == 0.0 {
+        return;
     }
-    if second > 0.0 && body.blocks.len() == other.blocks.len() {
-        let share = (second / (first + second)) as f32;
+    let share = (second / total) as f32;
+    body.hot_runs = other.hot_runs * share;
+    if body.blocks.len() == other.blocks.len() {
         for (data, twin) in body.blocks.values_mut().zip(other.blocks.values()) {
             data.runs += (twin.runs - data.runs) * share;
         }

@@ -17,6 +17,5 @@ pub use entries::{absorb, count_entries, operations, scale_entries};
 pub use guard::dominant_targets;
 pub use hints::add_hints;
 pub use peel::dominant_cases;
-pub use policy::{Terms, hot_count, optimize};
+pub use policy::{Terms, hot_count, optimize, shorten_copies};
 pub use runs::{estimate_runs, record_runs};
-pub use short_copies::shorten_copies;

@@ -1,9 +1,10 @@
-//! Decides which blocks count as hot, and which of their loops, calls, switches and tails to edit.
+//! Decides which blocks count as hot, and which of their loops, calls, switches, tails and copies to edit.
 
 use inline_opt_config::Settings;
 
 use super::guard::{Guard, guards, insert_guards};
 use super::peel::{Peel, peel_cases, peels};
+use super::short_copies::{self, HELPER_BYTES};
 use super::tails::{Tail, duplicate_tails, tails};
 use super::trips::{CountedLoop, counted_loops};
 use super::unroll::unroll;
@@ -14,6 +15,8 @@ use crate::support::parallel;
 
 /// The size of a guard: the test, and the second call with its arguments.
 const GUARD_BYTES: f64 = (6 * size::TYPICAL_INST) as f64;
+/// What a short copy saves, in calls.
+const SAVED_CALLS: f64 = 2.0;
 /// Without a profile, the frequency from which a block is hot. In effect, this selects loops.
 const ESTIMATED_HOT_RUNS: f64 = 2.0;
 /// With no growth allowed, a block is hot if it runs this many times as often as the average one.
@@ -62,6 +65,27 @@ pub fn optimize(program: &mut Program, graph: &CallGraph, terms: Terms<'_>) -> b
     changed
 }
 
+/// Requires that no function is stale. `helper` is the function that an earlier call added. Returns
+/// whether it changed any copy, and leaves those functions stale.
+pub fn shorten_copies(program: &mut Program, helper: &mut Option<Func>, terms: Terms<'_>) -> bool {
+    if !program.is_profiled {
+        return false;
+    }
+    *helper = helper.filter(|&it| program.funcs[it].is_some());
+    let sites = short_copies::sites(program);
+    let runs: f64 = sites.iter().map(|it| it.runs).sum();
+    let benefit = runs * SAVED_CALLS * terms.settings.call_penalty.at(terms.round);
+    let pays = i64::from(HELPER_BYTES) <= terms.bytes
+        && benefit >= terms.price.unwrap_or(1.0) * f64::from(HELPER_BYTES);
+    let Some(first) = sites.first().filter(|_| pays || helper.is_some()) else {
+        return false;
+    };
+    // A call is no larger than a copy, so once the helper is paid for, every site may use it.
+    let helper = *helper.get_or_insert_with(|| short_copies::add_helper(program, first));
+    short_copies::redirect(program, &sites, helper);
+    true
+}
+
 fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
     let (env, old) = (&program.env, &program[func].body);
     // The block frequency at which a benefit of 1 per execution pays for one byte.
@@ -78,7 +102,7 @@ fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
         return None;
     }
     let mut body = old.clone();
-    body.hot_runs = hot_runs;
+    (body.hot_runs, body.may_grow) = (hot_runs, true);
     let pays = |(benefit, growth): (f64, f64)| benefit >= growth * runs_per_byte;
 
     let mut is_edited = false;
@@ -148,7 +172,7 @@ fn weigh_tail(
 fn gains_by_heat(program: &Program, old: &Body, new: &Body) -> bool {
     let mut heated = new
         .all_insts()
-        .filter(|&(block, _)| new.is_hot(block) && !old.is_hot(block));
+        .filter(|&(block, _)| new.is_hot(block) && !old.grows_for_speed(block));
     heated.any(|(_, inst)| match new[inst].op {
         // Only measured probabilities justify reordering the arms.
         Op::Branch if program.is_profiled => true,

@@ -1,10 +1,9 @@
-//! Sends hot `memory.copy` instructions of unknown length through a function that copies short
-//! lengths itself.
+//! Sends `memory.copy` instructions of unknown length through a function that copies short lengths
+//! itself.
 //!
 //! Most hot copies are of a few bytes, for which an engine's call into its runtime takes far longer
 //! than the copying.
 
-use super::policy::Terms;
 use crate::ir::{
     Access, Body, Bulk, Callee, Frame, Func, IntOp, Op, Steer, Type, Value, Writer, trace,
 };
@@ -14,60 +13,20 @@ use crate::simplify::simplify;
 /// The widths of the accesses. Four of one width cover any length below four times that.
 const WIDTHS: [u32; 3] = [8, 4, 1];
 /// A little more than the function's size.
-const HELPER_BYTES: i64 = 310;
-/// What a short copy saves, in calls.
-const SAVED_CALLS: f64 = 2.0;
+pub const HELPER_BYTES: u32 = 310;
 
-/// Requires that no function is stale. `helper` is the function that an earlier call added. Returns
-/// whether it changed any copy, and leaves those functions stale.
-pub fn shorten_copies(program: &mut Program, helper: &mut Option<Func>, terms: Terms<'_>) -> bool {
-    let memory = program.env.memory;
-    if !program.is_profiled || memory.shared || memory.is_64 {
-        return false;
-    }
-    *helper = helper.filter(|&it| program.funcs[it].is_some());
-    let sites = sites(program);
-    let runs: f64 = sites.iter().map(|it| it.runs).sum();
-    let benefit = runs * SAVED_CALLS * terms.settings.call_penalty.at(terms.round);
-    let pays =
-        HELPER_BYTES <= terms.bytes && benefit >= terms.price.unwrap_or(1.0) * HELPER_BYTES as f64;
-    let Some(first) = sites.first().filter(|_| pays || helper.is_some()) else {
-        return false;
-    };
-    let helper = *helper.get_or_insert_with(|| {
-        let host = &program[first.func].body;
-        let mut body = simplify(&program.env, &build(host[first.inst].op));
-        // Debug info then shows its instructions at the call, as it does for outlined code.
-        (body.insts.values_mut()).for_each(|it| it.loc = host[first.inst].loc);
-        trace::merge_outlined(&mut body, host);
-        let func = program.add(body.clone(), Vec::new());
-        // Its callers need its summary at once: they must know that it uses no stack.
-        program.install_plain(func, body);
-        program[func].is_stale = true;
-        func
-    });
-    for Site { func, inst, .. } in sites {
-        let is_forbidden = program.env.funcs[func].steer == Steer::Never;
-        let function = &mut program[func];
-        function.body[inst].op = Op::Call(Callee::Direct(helper), Frame::ANY);
-        if is_forbidden {
-            function.body[inst].note.steer = Steer::Never;
-        }
-        function.code.calls.push(inst);
-        function.is_stale = true;
-    }
-    true
-}
-
-struct Site {
+pub struct Site {
     func: Func,
     inst: Value,
-    runs: f64,
+    pub runs: f64,
 }
 
-/// The copies of unknown length that ran. A call is no larger, so each may as well have one.
-fn sites(program: &Program) -> Vec<Site> {
+/// The copies of unknown length that ran.
+pub fn sites(program: &Program) -> Vec<Site> {
     let mut sites = Vec::new();
+    if program.env.memory.shared || program.env.memory.is_64 {
+        return sites;
+    }
     for (func, Function { body, entries, .. }) in program.defined() {
         for (block, inst) in body.all_insts() {
             let runs = entries.now * f64::from(body[block].runs);
@@ -81,6 +40,34 @@ fn sites(program: &Program) -> Vec<Site> {
         }
     }
     sites
+}
+
+/// Debug info shows the function's instructions at its call, as it does for outlined code.
+pub fn add_helper(program: &mut Program, example: &Site) -> Func {
+    let host = &program[example.func].body;
+    let copy = &host[example.inst];
+    let mut body = simplify(&program.env, &build(copy.op));
+    (body.insts.values_mut()).for_each(|it| it.loc = copy.loc);
+    trace::merge_outlined(&mut body, host);
+    let func = program.add(body.clone(), Vec::new());
+    // Its callers need its summary at once: they must know that it uses no stack.
+    program.install_plain(func, body);
+    program[func].is_stale = true;
+    func
+}
+
+pub fn redirect(program: &mut Program, sites: &[Site], helper: Func) {
+    for &Site { func, inst, .. } in sites {
+        let is_forbidden = program.env.funcs[func].steer == Steer::Never;
+        let function = &mut program[func];
+        function.body[inst].op = Op::Call(Callee::Direct(helper), Frame::ANY);
+        // No glob can name the helper, so a `never` on the caller covers it: `*` then inlines nothing.
+        if is_forbidden {
+            function.body[inst].note.steer = Steer::Never;
+        }
+        function.code.calls.push(inst);
+        function.is_stale = true;
+    }
 }
 
 fn with(out: &mut Writer, op: IntOp, value: Value, constant: u32) -> Value {

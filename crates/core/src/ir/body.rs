@@ -31,8 +31,10 @@ pub struct Body {
     pub frame_is_edited: bool,
     /// The body manipulates the stack pointer explicitly, so `frames` must be empty.
     pub moves_stack_pointer: bool,
-    /// Blocks whose `runs` is at least this are hot, and are optimized for speed over size.
+    /// Blocks whose `runs` is at least this are hot: they give up no speed for size.
     pub hot_runs: f32,
+    /// Hot blocks may also grow for speed. Whoever sets this checks the result against the limits.
+    pub may_grow: bool,
     /// `None` unless there is debug info to keep.
     pub trace: Option<Box<Trace>>,
     operands: Vec<Value>,
@@ -173,6 +175,7 @@ impl Default for Body {
             frame_is_edited: false,
             moves_stack_pointer: false,
             hot_runs: f32::INFINITY,
+            may_grow: false,
             trace: None,
             operands: Vec::new(),
             constants: FxHashMap::default(),
@@ -186,6 +189,7 @@ impl Body {
         let mut body = Self {
             skips_value_numbering: other.skips_value_numbering,
             hot_runs: other.hot_runs,
+            may_grow: other.may_grow,
             frame_is_edited: other.frame_is_edited,
             ..Self::default()
         };
@@ -243,6 +247,10 @@ impl Body {
 
     pub fn is_hot(&self, block: Block) -> bool {
         self[block].runs >= self.hot_runs
+    }
+
+    pub fn grows_for_speed(&self, block: Block) -> bool {
+        self.may_grow && self.is_hot(block)
     }
 
     pub fn add_param(&mut self, block: Block, ty: Type) -> Value {

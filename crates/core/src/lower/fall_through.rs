@@ -16,10 +16,11 @@ const MIN_DETOUR_BIAS: u8 = 5;
 pub fn usual_and_rare(body: &Body, block: Block) -> Option<(Block, Block)> {
     let branch = &body[body.terminator(block)];
     let bias = branch.note.bias;
-    (branch.op == Op::Branch && body.is_hot(block) && bias.unsigned_abs() >= MIN_BIAS).then(|| {
-        let target = |edge: bool| body[block].edges[usize::from(edge)].target;
-        (target(bias < 0), target(bias > 0))
-    })
+    (branch.op == Op::Branch && body.grows_for_speed(block) && bias.unsigned_abs() >= MIN_BIAS)
+        .then(|| {
+            let target = |edge: bool| body[block].edges[usize::from(edge)].target;
+            (target(bias < 0), target(bias > 0))
+        })
 }
 
 /// Whether `block` should branch to `target` with a `br_if`, since an `if` would hold the usual

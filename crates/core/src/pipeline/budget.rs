@@ -22,8 +22,6 @@ pub struct Budget {
     ceiling: Option<i64>,
     /// The benefit per byte of the best call that did not fit in the last round's budget.
     pub price: Option<f64>,
-    /// The baseline stage alone has passed the limit.
-    pub is_overdrawn: bool,
 }
 
 impl Reference {
@@ -42,9 +40,9 @@ impl Reference {
 }
 
 impl Budget {
-    pub fn new(reference: Option<Reference>) -> Self {
+    pub fn new(reference: Reference) -> Self {
         Self {
-            reference,
+            reference: Some(reference),
             ..Self::default()
         }
     }
@@ -52,7 +50,8 @@ impl Budget {
     /// `program` is the result of the baseline stage. Without a reference, it stands in for one.
     pub fn set(&mut self, program: &Program, settings: &Settings) {
         // The `size` preset leaves frames alone under `auto`, and may come out slightly smaller than
-        // the baseline. Small budgets keep a margin for that; in larger ones the lower bound does.
+        // the baseline. A small budget holds some bytes back for that. A large one needs none, since
+        // its percentage is of `certain`, which is a little under the real size.
         let differs_from_size =
             program.env.stack_pointer.is_some() && settings.shadow_stack == ShadowStack::Auto;
         self.ceiling = settings.max_growth.map(|percent| match self.reference {
@@ -62,7 +61,12 @@ impl Budget {
             }
             None => Reference::of(program).plus(percent),
         });
-        self.is_overdrawn = program.footprint() > self.ceiling();
+    }
+
+    /// Whether `baseline`, the size after that stage, is already past the limit.
+    pub fn is_overdrawn(self, baseline: Reference, settings: &Settings) -> bool {
+        let limit = self.reference.zip(settings.max_growth);
+        limit.is_some_and(|(reference, percent)| baseline.footprint > reference.plus(percent))
     }
 
     /// What an edit of hot code must meet. Requires that no function is stale.

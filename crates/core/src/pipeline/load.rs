@@ -31,7 +31,7 @@ pub struct Loaded<'a> {
 }
 
 /// What a run gives up, because an earlier one passed a limit.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Restraints {
     /// With value numbering, these functions exceeded `max-locals`.
     pub without_numbering: Vec<Func>,

@@ -15,14 +15,14 @@ use inline_opt_config::Settings;
 
 use crate::inline::Record;
 use crate::{Error, Options, Report, limits, module, shrink};
-use budget::Budget;
+use budget::{Budget, Reference};
 use load::Loaded;
-use load::Restraints;
-pub use load::load;
+pub use load::{Restraints, load};
 pub use log::RunLog;
 use passes::Job;
 pub use passes::{CODE_SHARING, Pass, passes};
 use preparation::Preparation;
+use runner::Part;
 use strategy::{Strategy, listed_rounds};
 use survivors::Survivors;
 
@@ -47,7 +47,7 @@ pub fn run(
     keeps_log: bool,
 ) -> Result<(Optimized, RunLog), Error> {
     passes::check_names(&settings.skip_passes)?;
-    let budget = Budget::new(reference::measure(wasm, settings, options)?);
+    let (budget, restraints) = reference::measure(wasm, settings, options)?;
     let run_once = |settings: &Settings| {
         run_once(
             wasm,
@@ -55,7 +55,7 @@ pub fn run(
             options,
             keeps_log,
             budget,
-            Restraints::default(),
+            restraints.clone(),
         )
     };
     if !(settings.converge && Strategy::of(settings) == Strategy::Size) {
@@ -111,12 +111,16 @@ fn run_once(
     let module = (program, declarations, links);
     let mut job = Job::new(module, preparation, record, report, settings, options);
     job.budget = budget;
-    runner::run(&mut job)?;
-    if job.budget.is_overdrawn && job.program.hot_count.is_finite() {
+    runner::run(&mut job, Part::Baseline)?;
+    if job.program.hot_count.is_finite()
+        && settings.bisect.is_none()
+        && budget.is_overdrawn(Reference::of(&job.program), settings)
+    {
         drop(job);
         restraints.spares_nothing = true;
         return run_once(wasm, settings, options, keeps_log, budget, restraints);
     }
+    runner::run(&mut job, Part::Rest)?;
 
     options.begin_step("write");
     let Job {

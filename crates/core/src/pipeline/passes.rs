@@ -54,6 +54,13 @@ impl<'a> Job<'a> {
             options,
         }
     }
+
+    /// Brings the entry counts up to date, and gives what an edit of hot code must meet.
+    fn weigh<'p>(&mut self, phase: Phase<'p>) -> (CallGraph, hot::Terms<'p>) {
+        let graph = CallGraph::new(&self.program);
+        hot::count_entries(&mut self.program, &graph);
+        (graph, self.budget.terms(&self.program, phase))
+    }
 }
 
 /// A pass over the whole module.
@@ -360,23 +367,33 @@ pub const HOT_CODE: Pass = Pass {
     reads: Reads::Current,
     invalidates: Invalidates::Functions,
     run: |job, phase| {
-        let graph = CallGraph::new(&job.program);
-        hot::count_entries(&mut job.program, &graph);
-        let terms = job.budget.terms(&job.program, phase);
+        let (graph, terms) = job.weigh(phase);
         Ok(hot::optimize(&mut job.program, &graph, terms))
     },
 };
 
+/// The part of `hot-code` that needs no price. It comes before any call takes its bytes, and shows
+/// the inliner which frame slots a callee really touches.
+pub const UNPRICED_HOT_CODE: Pass = Pass {
+    run: |job, phase| {
+        if !job.program.is_profiled {
+            return Ok(false);
+        }
+        let (graph, mut terms) = job.weigh(phase);
+        terms.price = Some(f64::INFINITY);
+        Ok(hot::optimize(&mut job.program, &graph, terms))
+    },
+    ..HOT_CODE
+};
+
 pub const SHORT_COPIES: Pass = Pass {
     name: "short-copies",
-    does: "With a profile, gives hot copies of unknown length a quick path for a few bytes",
+    does: "With a profile, gives copies of unknown length a quick path for a few bytes, if they run often",
     is_optional: true,
     reads: Reads::Current,
     invalidates: Invalidates::Functions,
     run: |job, phase| {
-        let graph = CallGraph::new(&job.program);
-        hot::count_entries(&mut job.program, &graph);
-        let terms = job.budget.terms(&job.program, phase);
+        let (_, terms) = job.weigh(phase);
         Ok(hot::shorten_copies(
             &mut job.program,
             &mut job.copy_helper,

@@ -5,29 +5,40 @@
 
 use inline_opt_config::{DebugInfo, Preset, Settings};
 
-use super::budget::Reference;
+use super::budget::{Budget, Reference};
 use super::load::{Restraints, load};
 use super::passes::Job;
 use super::preparation::Preparation;
-use super::runner;
+use super::runner::{self, Part};
 use crate::inline::Record;
 use crate::{Error, Options, Report};
 
-/// `None` if the settings need no such run.
+/// Makes the separate runs that `settings` need, if any.
 pub fn measure(
     wasm: &[u8],
     settings: &Settings,
     options: &Options<'_>,
-) -> Result<Option<Reference>, Error> {
+) -> Result<(Budget, Restraints), Error> {
+    let mut restraints = Restraints::default();
     if settings.preset == Preset::Size
         || settings.pgo_bytes.is_none()
         || settings.max_growth.is_none()
     {
-        return Ok(None);
+        return Ok((Budget::default(), restraints));
     }
-    let mut size = settings.clone();
-    (size.preset, size.debug) = (Preset::Size, DebugInfo::Strip);
-    (size.pgo, size.pgo_bytes) = (None, None);
+    let mut whole = settings.clone();
+    (whole.bisect, whole.debug) = (None, DebugInfo::Strip);
+    let mut size = whole.clone();
+    (size.preset, size.pgo, size.pgo_bytes) = (Preset::Size, None, None);
+    let budget = Budget::new(baseline(wasm, &size, options)?);
+    // A bisected run must begin as the whole one does, and its own size can't tell how that is.
+    if settings.bisect.is_some() {
+        restraints.spares_nothing = budget.is_overdrawn(baseline(wasm, &whole, options)?, settings);
+    }
+    Ok((budget, restraints))
+}
+
+fn baseline(wasm: &[u8], settings: &Settings, options: &Options<'_>) -> Result<Reference, Error> {
     let options = Options {
         decisions: false,
         debug_copy: false,
@@ -35,7 +46,13 @@ pub fn measure(
     };
     options.begin_step("read");
     let mut report = Report::default();
-    let it = load(wasm, &size, &options, &Restraints::default(), &mut report)?;
+    let it = load(
+        wasm,
+        settings,
+        &options,
+        &Restraints::default(),
+        &mut report,
+    )?;
     let preparation = Preparation::new(
         wasm,
         &it.declarations,
@@ -45,7 +62,7 @@ pub fn measure(
     );
     let module = (it.program, it.declarations, it.links);
     let record = Record::new(&it.names, None);
-    let mut job = Job::new(module, preparation, record, report, &size, &options);
-    runner::run_baseline(&mut job)?;
-    Ok(Some(Reference::of(&job.program)))
+    let mut job = Job::new(module, preparation, record, report, settings, &options);
+    runner::run(&mut job, Part::Baseline)?;
+    Ok(Reference::of(&job.program))
 }

@@ -9,20 +9,26 @@ use crate::ir::Steer;
 use crate::program::Program;
 use crate::{Error, Stage, shrink};
 
-/// Leaves every function encoded, and `job.usage` current.
-pub fn run(job: &mut Job<'_>) -> Result<(), Error> {
-    let baseline = baseline(job.settings);
-    for (phase, steps) in schedule::of(job.settings, &baseline) {
-        run_steps(job, phase, steps)?;
-    }
-    refresh(job)
+/// A share of the schedule.
+#[derive(Clone, Copy)]
+pub enum Part {
+    /// The stages before `max-growth` is spent: all of them, if there is no budget.
+    Baseline,
+    Rest,
 }
 
-/// Runs only what comes before `max-growth` is spent. Leaves every function encoded.
-pub fn run_baseline(job: &mut Job<'_>) -> Result<(), Error> {
+/// Leaves every function encoded, and `job.usage` current.
+pub fn run(job: &mut Job<'_>, part: Part) -> Result<(), Error> {
     let baseline = baseline(job.settings);
-    let stages = schedule::of(job.settings, &baseline).into_iter();
-    for (phase, steps) in stages.take_while(|(phase, _)| phase.stage != Stage::Budget) {
+    let stages = schedule::of(job.settings, &baseline);
+    let budget = stages.iter().position(|it| it.0.stage == Stage::Budget);
+    let (before, after) = stages.split_at(budget.unwrap_or(stages.len()));
+    let stages = match part {
+        Part::Baseline => before,
+        Part::Rest if after.is_empty() => return Ok(()),
+        Part::Rest => after,
+    };
+    for &(phase, steps) in stages {
         run_steps(job, phase, steps)?;
     }
     refresh(job)
@@ -62,8 +68,8 @@ fn run_steps(job: &mut Job<'_>, phase: Phase<'_>, steps: &[Step]) -> Result<bool
 /// Repeats `steps`. Forced calls exposed by inlining get extra rounds after the regular ones.
 ///
 /// `max-depth` guarantees that those rounds, and `converge`, terminate: the calls in an inlined
-/// body are deeper than the call that it replaced. An edit of hot code is marked on what it guards,
-/// or leaves a path with one branch or jump less.
+/// body are deeper than the call that it replaced. Edits of hot code end too: a call or a switch is
+/// guarded only once, and a copied block leaves its path with one branch or jump less.
 fn run_rounds(job: &mut Job<'_>, mut phase: Phase<'_>, steps: &[Step]) -> Result<(), Error> {
     let settings = phase.settings;
     while phase.round < settings.rounds || settings.converge {

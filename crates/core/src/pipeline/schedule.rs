@@ -77,6 +77,7 @@ const GROW_FREELY: &[Step] = &[
 const GROW_WITHIN_BUDGET: &[Step] = &[
     Run(&SET_BUDGET),
     Run(&ESTIMATE_HEAT),
+    Run(&UNPRICED_HOT_CODE),
     Rounds(&[
         Run(&INLINE_BY_WORTH),
         UnlessOnlyForced(&[Run(&HOT_CODE), Run(&SHORT_COPIES)]),

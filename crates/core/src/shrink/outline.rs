@@ -38,6 +38,7 @@ pub fn outline(program: &mut Program, max_locals: u32) -> bool {
             runs.sort_by_key(|&(place, ..)| Reverse(place));
             for (place, repeat, callee) in runs {
                 let call = replace_with_call(&program.env, &mut body, place, repeat, callee);
+                // No glob can name the new function, so a `never` on its host covers it.
                 if program.env.funcs[host].steer == Steer::Never {
                     body[call].note.steer = Steer::Never;
                 }

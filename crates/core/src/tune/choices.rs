@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::inline::{InputCalls, Lookup};
 use crate::ir::Func;
-use crate::pipeline::load;
+use crate::pipeline::{Restraints, load};
 use crate::{Error, Options, Report, Settings};
 
 /// A set of the input's calls to one function. Wider scopes sort first, so that the rules for
@@ -59,7 +59,7 @@ impl Calls {
             wasm,
             settings,
             &options,
-            &Default::default(),
+            &Restraints::default(),
             &mut Report::default(),
         )?;
         let funcs = || loaded.program.funcs.keys();
