@@ -1,13 +1,17 @@
 //! Decides where a body with frames writes the stack pointer.
 //!
 //! At a call that may use the stack, the pointer must be exactly below the live frames, so that no
-//! path and no recursion uses more stack than in the input. Between such calls it may have any
-//! value, which leaves a choice of where to write it.
+//! path and no recursion uses more stack than in the input. Between such calls only a trap can
+//! show its value, which leaves a choice of where to write it.
 
 use cranelift_entity::PrimaryMap;
 
 use super::depths::{Depth, Depths};
-use crate::ir::{Block, Body, Env, Frame, Op, Value, table};
+use crate::ir::{Block, Body, Env, Frame, Op, STACK_ALIGNMENT, Value, table};
+
+/// How far the pointer may be held below the live frames. A trap leaves it there, so those bytes
+/// are lost to a host that goes on.
+const MAX_HELD_AHEAD: u64 = 1024;
 
 /// Sets the stack pointer to `depth`.
 #[derive(Clone, Copy)]
@@ -105,12 +109,30 @@ impl<'a> Planner<'a> {
         weights.sum::<f32>() - at_returns.skip(1).count() as f32
     }
 
-    /// The depth that the most calls need, by weight. That on entry only if they need no other.
+    /// For each frame, the most bytes that it and its ancestors take beyond what every path takes.
+    fn bytes_ahead(&self) -> PrimaryMap<Frame, u64> {
+        let body = self.body;
+        let mut on_entry = body[Block::ENTRY].insts.iter();
+        let first = on_entry.find_map(|&inst| body.frame_begun_by(inst));
+        let mut ahead = PrimaryMap::with_capacity(body.frames.len());
+        for (frame, data) in body.frames.iter() {
+            let own = u64::from(data.bytes) + u64::from(data.align - STACK_ALIGNMENT);
+            let own = if first == Some(frame) { 0 } else { own };
+            ahead.push(ahead.get(data.parent).unwrap_or(&0) + own);
+        }
+        ahead
+    }
+
+    /// Of the depths that may be held, the one that the most calls need, by weight. That on entry
+    /// only if there is no other.
     fn usual_depth(&self) -> Depth {
+        let ahead = self.bytes_ahead();
         let mut weights = std::collections::BTreeMap::new();
         for (block, needs) in self.needs.iter() {
             for (_, need) in needs {
-                if let Need::Call { live, .. } = *need {
+                if let Need::Call { live, .. } = *need
+                    && ahead.get(live).is_some_and(|&it| it <= MAX_HELD_AHEAD)
+                {
                     *weights.entry(self.depths.of(live)).or_insert(0.0) += self.weight(block);
                 }
             }

@@ -117,6 +117,9 @@ fn classify(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage {
         addresses,
         reads: &reads,
         read_at: FxHashMap::default(),
+        is_lowered: false,
+        // A read in a loop can't become an `Op::Frame`: that has unspecified contents, but the loop
+        // would see what its previous iteration stored.
         is_plain: reads.len() == 1 && !has_try && !is_in_loop(body, reads[0]),
     };
     match (walk.run(), frame) {
@@ -131,10 +134,8 @@ fn classify(env: &Env, body: &Body, pointer: u32, frame: Option<u32>) -> Usage {
     }
 }
 
-/// A read in a loop can't become an `Op::Frame`: that has unspecified contents, but the loop would
-/// see what its previous iteration stored.
-fn is_in_loop(body: &Body, read: Value) -> bool {
-    let found = body.all_insts().find(|&(_, inst)| inst == read);
+fn is_in_loop(body: &Body, inst: Value) -> bool {
+    let found = body.all_insts().find(|it| it.1 == inst);
     found.is_some_and(|(block, _)| {
         block != Block::ENTRY && Loops::new(body, &Preds::new(body)).depth(block) > 0
     })
@@ -149,6 +150,8 @@ struct Walk<'a> {
     addresses: Addresses,
     reads: &'a [Value],
     read_at: FxHashMap<Value, Level>,
+    /// A write that sets the pointer to the frame has been seen.
+    is_lowered: bool,
     /// Everything so far is consistent with one frame of a fixed size.
     is_plain: bool,
 }
@@ -198,6 +201,12 @@ impl Walk<'_> {
             Op::GlobalSet(global) if global == self.pointer => {
                 let new = self.level_of(args[0]);
                 self.is_plain &= new == Some(0) || (new.is_some() && new == bottom);
+                // A later write of the same value repairs the pointer after the host caught an
+                // exception. A frame would do that only at its end.
+                if new == bottom && self.is_plain {
+                    self.is_plain = !self.is_lowered && !is_in_loop(self.body, inst);
+                    self.is_lowered = true;
+                }
                 let is_own = self.addresses[args[0]].roots != 0 && new <= Some(0);
                 return is_own.then_some(new);
             }

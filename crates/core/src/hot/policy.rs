@@ -35,6 +35,28 @@ pub struct Terms<'a> {
     pub bytes: i64,
 }
 
+/// What the settings make each kind of operation worth in one round.
+#[derive(Clone, Copy)]
+struct Costs {
+    call: f64,
+    indirect: f64,
+    branch: f64,
+    alloc: f64,
+    prim: f64,
+}
+
+impl Terms<'_> {
+    fn costs(self) -> Costs {
+        Costs {
+            call: self.settings.call_penalty.at(self.round),
+            indirect: self.settings.indirect_cost.at(self.round),
+            branch: self.settings.branch_cost.at(self.round),
+            alloc: self.settings.alloc_cost.at(self.round),
+            prim: self.settings.prim_cost.at(self.round),
+        }
+    }
+}
+
 /// How often a block must run to be hot before any price is known. `mean` is the average of a
 /// profile's counters. The more growth is allowed, the more blocks are hot.
 pub fn hot_count(mean: f64, max_growth: Option<f64>) -> f64 {
@@ -74,7 +96,7 @@ pub fn shorten_copies(program: &mut Program, helper: &mut Option<Func>, terms: T
     *helper = helper.filter(|&it| program.funcs[it].is_some());
     let sites = short_copies::sites(program);
     let runs: f64 = sites.iter().map(|it| it.runs).sum();
-    let benefit = runs * SAVED_CALLS * terms.settings.call_penalty.at(terms.round);
+    let benefit = runs * SAVED_CALLS * terms.costs().call;
     let pays = i64::from(HELPER_BYTES) <= terms.bytes
         && benefit >= terms.price.unwrap_or(1.0) * f64::from(HELPER_BYTES);
     let Some(first) = sites.first().filter(|_| pays || helper.is_some()) else {
@@ -103,6 +125,7 @@ fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
     }
     let mut body = old.clone();
     (body.hot_runs, body.may_grow) = (hot_runs, true);
+    let costs = terms.costs();
     let pays = |(benefit, growth): (f64, f64)| benefit >= growth * runs_per_byte;
 
     let mut is_edited = false;
@@ -111,9 +134,9 @@ fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
         (*body, is_edited) = (simplify(env, body), true);
     };
     let mut guards = guards(env, &body);
-    guards.retain(|guard| pays(weigh_guard(&body, guard, terms)));
+    guards.retain(|guard| pays(weigh_guard(&body, guard, costs)));
     let mut loops = counted_loops(&body);
-    loops.retain(|it| pays(weigh_loop(&body, it, terms)));
+    loops.retain(|it| pays(weigh_loop(&body, it, costs)));
     if !guards.is_empty() {
         insert_guards(env, &mut body, &guards);
         tidy(&mut body);
@@ -126,12 +149,12 @@ fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
     // These rest on how often each edge is taken, which only a profile tells.
     if program.is_profiled {
         let mut peels = peels(env, &body);
-        peels.retain(|it| pays(weigh_peel(&body, it, terms)));
+        peels.retain(|it| pays(weigh_peel(&body, it, costs)));
         if !peels.is_empty() {
             peel_cases(&mut body, &peels);
             tidy(&mut body);
         }
-        let tails = tails(&body, |it| pays(weigh_tail(it, terms)));
+        let tails = tails(&body, |it| pays(weigh_tail(it, costs)));
         if !tails.is_empty() {
             duplicate_tails(&mut body, &tails);
             tidy(&mut body);
@@ -141,29 +164,17 @@ fn edit(program: &Program, func: Func, terms: Terms<'_>) -> Option<Finished> {
 }
 
 /// A peeled case saves an indirect jump, and every other case pays for one more branch.
-fn weigh_peel(
-    body: &Body,
-    peel: &Peel,
-    Terms {
-        settings, round, ..
-    }: Terms<'_>,
-) -> (f64, f64) {
-    let branch = settings.branch_cost.at(round);
-    let gain = f64::from(peel.share) * (settings.indirect_cost.at(round) + branch) - branch;
+fn weigh_peel(body: &Body, peel: &Peel, costs: Costs) -> (f64, f64) {
+    let gain = f64::from(peel.share) * (costs.indirect + costs.branch) - costs.branch;
     (
         f64::from(body[peel.block].runs) * gain,
         f64::from(2 * size::TYPICAL_INST),
     )
 }
 
-fn weigh_tail(
-    tail: &Tail,
-    Terms {
-        settings, round, ..
-    }: Terms<'_>,
-) -> (f64, f64) {
+fn weigh_tail(tail: &Tail, costs: Costs) -> (f64, f64) {
     (
-        f64::from(tail.saved) * settings.branch_cost.at(round),
+        f64::from(tail.saved) * costs.branch,
         (tail.insts + 1) as f64 * f64::from(size::TYPICAL_INST),
     )
 }
@@ -181,30 +192,17 @@ fn gains_by_heat(program: &Program, old: &Body, new: &Body) -> bool {
 }
 
 /// A guard's benefit per call of the function, and its cost in bytes.
-fn weigh_guard(
-    body: &Body,
-    guard: &Guard,
-    Terms {
-        settings, round, ..
-    }: Terms<'_>,
-) -> (f64, f64) {
-    let gain = f64::from(guard.share)
-        * (settings.indirect_cost.at(round) + settings.call_penalty.at(round) / 2.0);
+fn weigh_guard(body: &Body, guard: &Guard, costs: Costs) -> (f64, f64) {
+    let gain = f64::from(guard.share) * (costs.indirect + costs.call / 2.0);
     (
-        f64::from(body[guard.block].runs) * (gain - settings.branch_cost.at(round)),
+        f64::from(body[guard.block].runs) * (gain - costs.branch),
         GUARD_BYTES,
     )
 }
 
 /// The benefit and the cost in bytes of fully unrolling a loop. Values known in each iteration fold
 /// away, and accesses to the frame slots that they index can be forwarded.
-fn weigh_loop(
-    body: &Body,
-    counted: &CountedLoop,
-    Terms {
-        settings, round, ..
-    }: Terms<'_>,
-) -> (f64, f64) {
+fn weigh_loop(body: &Body, counted: &CountedLoop, costs: Costs) -> (f64, f64) {
     let trip = &counted.trips[0];
     let (mut benefit, mut all, mut kept) = (0.0, 0.0, 0.0);
     for &block in &counted.blocks {
@@ -215,19 +213,17 @@ fn weigh_loop(
                 .is_some_and(|it| body.is_frame_address(it));
             let worth = match body[inst].op {
                 Op::Jump | Op::Frame(_) => continue,
-                Op::Branch if first.is_some_and(|it| it.base.is_none()) => {
-                    Some(&settings.branch_cost)
-                }
+                Op::Branch if first.is_some_and(|it| it.base.is_none()) => Some(costs.branch),
                 Op::Load(_) | Op::Store(_) if is_slot => {
                     kept += 0.5;
-                    Some(&settings.alloc_cost)
+                    Some(costs.alloc)
                 }
-                _ if trip.contains_key(&inst) => Some(&settings.prim_cost),
+                _ if trip.contains_key(&inst) => Some(costs.prim),
                 _ => None,
             };
             all += 1.0;
             match worth {
-                Some(worth) => benefit += worth.at(round) * f64::from(body[block].runs),
+                Some(worth) => benefit += worth * f64::from(body[block].runs),
                 None => kept += 1.0,
             }
         }
