@@ -163,7 +163,7 @@ fn branch_on_order(body: &mut Body, block: Block, id: usize) -> bool {
     let edges = body[block].edges.clone();
     let edge = |it: u32| edges[it as usize].clone();
     // Equality is usually the rarest case.
-    let mut order = vec![taken[0], taken[2], taken[1]];
+    let mut order = [taken[0], taken[2], taken[1]];
     if body.is_hot(block) {
         let runs = |it: &u32| body[edge(*it).target].runs;
         order.sort_by(|a, b| runs(b).total_cmp(&runs(a)));
