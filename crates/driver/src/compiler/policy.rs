@@ -8,7 +8,7 @@ use super::training::Function;
 /// and on its opt-level, so that counts would stop matching. It also inlines cold calls.
 const COMMON: [&str; 2] = ["disable-vp", "disable-preinline"];
 
-const STEERING: [&str; 5] = [
+const STEERING: [&str; 9] = [
     // We say ourselves which functions have changed.
     "no-pgo-warn-mismatch",
     // A call that is not hot is inlined about as at opt-level z, which has 5.
@@ -17,19 +17,19 @@ const STEERING: [&str; 5] = [
     // These two copy hot code whatever its size.
     "inline-enable-cost-benefit-analysis=false",
     "enable-chr=false",
-];
-
-/// Loops whose trip count is not known stay as they are. They give the least speed for their bytes.
-const FRUGAL_LOOPS: [&str; 4] = [
+    // Copies of a loop whose trip count is not known gain nothing on average, at any growth.
     "unroll-runtime=false",
     "unroll-allow-partial=false",
     "unroll-peel-max-count=0",
     "unswitch-threshold=0",
 ];
-const FRUGAL_BELOW_GROWTH: f64 = 8.0;
 
-/// What stands in for an unlimited `max-growth`. It gives LLVM's own threshold for hot calls.
-const MAX_GROWTH: f64 = 113.0;
+/// For inlining a hot call. Under opt-level 3's 250, the rounds of a hash stay calls. Past the upper
+/// end the code grows fast, and engines lose as much in such large functions as the calls cost.
+const HOT_THRESHOLDS: (f64, f64) = (250.0, 425.0);
+
+/// What stands in for an unlimited `max-growth`.
+const MAX_GROWTH: f64 = 100.0;
 
 pub struct Policy {
     /// A block that ran this often is hot, and any other is cold.
@@ -65,13 +65,10 @@ impl Policy {
     pub fn options(&self, is_minsize: bool, hot_symbols: &BTreeSet<String>) -> Vec<String> {
         let mut options = Vec::from(COMMON.map(str::to_owned));
         options.extend(STEERING.map(str::to_owned));
-        if self.growth < FRUGAL_BELOW_GROWTH {
-            options.extend(FRUGAL_LOOPS.map(str::to_owned));
-        }
-        // Never under opt-level 3's 250, or the rounds of a hash stay calls. `#[inline]` has 325.
-        let threshold = (175.0 + 25.0 * self.growth).max(250.0) as u32;
+        let (least, most) = HOT_THRESHOLDS;
+        let threshold = (175.0 + 25.0 * self.growth).clamp(least, most) as u32;
         options.push(format!("hot-callsite-threshold={threshold}"));
-        // This one decides in an edited function, which has no counts of its own.
+        // This one decides in an edited function, which has no counts of its own. LLVM's is 325.
         options.push(format!("inlinehint-threshold={}", threshold.min(325)));
         for attribute in ["optsize"]
             .into_iter()
@@ -105,7 +102,7 @@ mod tests {
     fn more_growth_makes_more_code_hot() {
         let counts = [40_000, 0, 0, 0];
         let thresholds = [Some(0.0), Some(3.0), Some(15.0), None].map(|it| hot(&counts, it));
-        assert_eq!(thresholds, [10_000, 2500, 625, 87]);
+        assert_eq!(thresholds, [10_000, 2500, 625, 99]);
     }
 
     #[test]
