@@ -24,7 +24,7 @@ use crate::tools::system;
 const ENGINES: [Engine; 3] = [Engine::Node, Engine::Wasmtime, Engine::JavaScriptCore];
 /// That of the default preset.
 const DEFAULT_GROWTH: u32 = 3;
-const GROWTHS: [u32; 4] = [0, DEFAULT_GROWTH, 10, 30];
+const GROWTHS: [u32; 4] = [0, DEFAULT_GROWTH, 10, 100];
 /// The places in [`PEERS`] of the builds that code and time are measured against.
 const SMALLEST: usize = 0;
 const FASTEST: usize = 2;

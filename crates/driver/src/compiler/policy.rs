@@ -25,7 +25,7 @@ const STEERING: [&str; 9] = [
 ];
 
 /// For inlining a hot call. Under opt-level 3's 250, the rounds of a hash stay calls. Past the upper
-/// end the code grows fast, and engines lose as much in such large functions as the calls cost.
+/// end the code grows fast, and runs no faster.
 const HOT_THRESHOLDS: (f64, f64) = (250.0, 425.0);
 
 /// What stands in for an unlimited `max-growth`.
