@@ -262,10 +262,12 @@ pub fn compare(before: &[Vec<Stop>], after: &[Vec<Stop>], tally: &mut Tally) -> 
         for stop in after {
             tally.stops += 1;
             let candidates = unclaimed.entry(line(stop)).or_default();
-            if let Some(index) = candidates
-                .iter()
-                .position(|it| stop[0].0.line > 0 && is_part_of(stop, it))
-            {
+            let fits = |old: &&Stop| stop[0].0.line > 0 && is_part_of(stop, old);
+            // One instruction can become several, such as a test and the switch that follows it.
+            // The second must not claim a stop of the loop's next trip.
+            let same = last.filter(|it| line(it) == line(stop) && fits(it));
+            let next = || Some(candidates.remove(candidates.iter().position(fits)?));
+            if let Some(old) = same.or_else(next) {
                 let lines = |stop: &Stop| stop.iter().map(|it| it.0.line).collect::<Vec<_>>();
                 let values = |stop: &Stop| {
                     stop.iter()
@@ -273,14 +275,10 @@ pub fn compare(before: &[Vec<Stop>], after: &[Vec<Stop>], tally: &mut Tally) -> 
                         .filter(|it| it.1.is_some())
                         .count()
                 };
-                let old = *last.insert(candidates.remove(index));
+                last = Some(old);
                 tally.complete += usize::from(lines(old) == lines(stop));
                 tally.values += values(stop);
                 tally.values_before += values(old);
-                continue;
-            }
-            // One instruction can become several, such as a test and the switch that follows it.
-            if last.is_some_and(|it| line(it) == line(stop) && is_part_of(stop, it)) {
                 continue;
             }
             // Merged code has no variables of its own, and may lack its innermost frames.
