@@ -2,7 +2,7 @@
 
 import { after, before, describe, test } from "node:test";
 
-import { type Browser, ENGINES } from "./browser/engines.ts";
+import { type Browser, ENGINES, isCrash } from "./browser/engines.ts";
 import { LARGE } from "./browser/large.ts";
 import { Page } from "./browser/page.ts";
 import { PLAYGROUND } from "./browser/playground.ts";
@@ -23,9 +23,19 @@ for (const [engine, start] of Object.entries(ENGINES)) {
     for (const [group, checks] of Object.entries(groups)) {
       for (const [name, check] of Object.entries(checks)) {
         test(`${group}: ${name}`, async (t) => {
-          const page = new Page(browser!.driver);
-          await check(page, t);
-          await page.assertNoProblems();
+          const attempt = async () => {
+            const page = new Page(browser!.driver);
+            await check(page, t);
+            await page.assertNoProblems();
+          };
+          await attempt().catch(async (error: unknown) => {
+            // WebKit 2.50's wasm interpreter now and then crashes on valid code. A second crash fails the test.
+            if (engine !== "WebKit" || !isCrash(error)) throw error;
+            t.diagnostic("WebKit crashed, and was started again");
+            await browser!.stop().catch(() => {});
+            browser = await start();
+            await attempt();
+          });
         });
       }
     }

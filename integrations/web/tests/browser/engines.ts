@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-import { Capabilities, WebDriver } from "selenium-webdriver";
+import { Capabilities, WebDriver, error as errors } from "selenium-webdriver";
 import { Executor, HttpClient } from "selenium-webdriver/http/index.js";
 import { DriverService } from "selenium-webdriver/remote/index.js";
 
@@ -18,6 +18,8 @@ export interface Browser {
 
 /** Only a bound on a test that hangs. */
 export const TIMEOUT_MS = 180_000;
+
+export const isCrash = (error: unknown) => error instanceof errors.NoSuchSessionError;
 
 export const ENGINES: Record<string, () => Promise<Browser>> = {
   Chromium() {

@@ -6,7 +6,7 @@ import { setTimeout } from "node:timers/promises";
 
 import { By, type WebDriver, type WebElement } from "selenium-webdriver";
 
-import { TIMEOUT_MS } from "./engines.ts";
+import { TIMEOUT_MS, isCrash } from "./engines.ts";
 
 /** A string is the whole of an element's text. */
 type Text = string | RegExp;
@@ -24,7 +24,7 @@ export async function eventually<T>(attempt: () => Promise<T>, timeout = TIMEOUT
     try {
       return await attempt();
     } catch (error) {
-      if (Date.now() > deadline) throw error;
+      if (Date.now() > deadline || isCrash(error)) throw error;
     }
   }
 }
