@@ -91,13 +91,16 @@ fn panel(points: &[Point], engine: usize, name: &str) -> Vec<String> {
         let series = points.iter().filter(|it| it.is_ours == is_ours);
         let place = |point: &Point| (x.at(point.code), y.at(point.speed_up[engine]));
         lines.push(line(series.clone().map(place), colour));
-        for point in series {
+        let last = series.clone().count().saturating_sub(1);
+        for (index, point) in series.enumerate() {
             let (x, y) = place(point);
+            // Our curve flattens, so its last points lie close together.
+            let shift = if is_ours && index == last { 14.0 } else { 0.0 };
             let offset = if is_ours { -9.0 } else { 18.0 };
             lines.push(format!(
                 r#"<circle cx="{x}" cy="{y}" r="4" fill="{colour}"/>"#
             ));
-            lines.push(text(x, y + offset, colour, &point.label));
+            lines.push(text(x + shift, y + offset, colour, &point.label));
         }
     }
     lines
