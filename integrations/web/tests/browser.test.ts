@@ -29,7 +29,7 @@ for (const [engine, start] of Object.entries(ENGINES)) {
             await page.assertNoProblems();
           };
           await attempt().catch(async (error: unknown) => {
-            // WebKit 2.50's wasm interpreter now and then crashes on valid code. A second crash fails the test.
+            // WebKit 2.50 can crash while it runs a valid module. A second crash fails the test.
             if (engine !== "WebKit" || !isCrash(error)) throw error;
             t.diagnostic("WebKit crashed, and was started again");
             await browser!.stop().catch(() => {});
